@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.desktop
+	$(BIN)/pilotfish demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+# mypy does not follow setup.cfg's folder mapping, so it sees the tree through a link.
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p $(VENV)/typecheck && ln -sfn $(CURDIR) $(VENV)/typecheck/pilotfish
+	cd $(VENV)/typecheck && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml \
+		$(addprefix pilotfish/,firmware_bridge controller calibration tools)
+	$(BIN)/lint-imports --no-cache
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m tests.benchmarks
+
+$(VENV)/.desktop $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: setup.cfg
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,27 @@
+"""All of a policy but its weights: what it sees, how often it acts, and what its outputs mean."""
+
+from typing import NamedTuple
+
+from .profile import Profile
+
+
+class Design(NamedTuple):
+    profile: Profile
+    """The robot it is made for. This holds the task, the sample rate and the limits."""
+    state: str
+    """The state's versioned name, such as "cable-paper/1"."""
+    samples_per_action: int = 1
+    actions: tuple[tuple[float, float], ...] = ()
+    """If given, the largest output picks one of these commands. If not, outputs are commands."""
+
+    @property
+    def sample_rate_hz(self) -> float:
+        return self.profile.control.rate_hz
+
+    @property
+    def action_rate_hz(self) -> float:
+        return self.sample_rate_hz / self.samples_per_action
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.actions) or 2

@@ -1,0 +1,136 @@
+"""The integer network, which is what drives the robot.
+
+A layer computes, exactly and within int32,
+
+    activation(saturate((weights @ inputs + bias) >> shift))
+
+with int16 weights, inputs and outputs. The shift floors; the bias holds the half that rounds.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..firmware_bridge.errors import PilotfishError
+from .arrays import Floats, Int16s
+from .network import Layer, forward
+
+INT16_MIN, INT16_MAX, INT32_MAX = -32768, 32767, 2**31 - 1
+FRACTION_BITS = 12
+"""States, and tanh's input and output, are multiples of 1/4096 in [-8, 8)."""
+ONE = 1 << FRACTION_BITS
+MAX_SHIFT = 30
+TANH_STEP_BITS = 7
+TANH_KNOTS = np.rint(np.tanh(np.arange(257) * (1 << TANH_STEP_BITS) / ONE) * ONE).astype(np.int16)
+"""tanh from 0 to 8 in steps of 1/32. No knot is near a tie, so every CPU rounds them alike."""
+
+
+class IntLayer(NamedTuple):
+    weights: Int16s
+    """(outputs, inputs)"""
+    bias: NDArray[np.int32]
+    shift: int
+    activation: str
+    output_bits: int
+    """An output of 2 ** output_bits stands for 1."""
+
+    def can_overflow(self) -> bool:
+        """Whether any int16 input takes any partial sum out of int32."""
+        return _can_overflow(self.weights, self.bias)
+
+
+def _can_overflow(weights: NDArray[np.number], bias: NDArray[np.number]) -> bool:
+    worst = np.abs(weights.astype(np.float64)).sum(-1) * -INT16_MIN + np.abs(
+        bias.astype(np.float64)
+    )
+    return bool(worst.max() > INT32_MAX)
+
+
+def to_fixed(features: Floats) -> Int16s:
+    """Round to the nearest step and saturate."""
+    scaled = np.rint(features * ONE)
+    return np.minimum(np.maximum(scaled, INT16_MIN), INT16_MAX).astype(np.int16)
+
+
+@cache
+def _activation_table(activation: str) -> Int16s:
+    """The activation of every int16, from INT16_MIN up."""
+    values = np.arange(INT16_MIN, INT16_MAX + 1, dtype=np.int16)
+    if activation != "tanh":
+        return np.maximum(values, 0) if activation == "relu" else values
+    # Linear between knots, and odd. Differences times steps stay far inside int16.
+    steps = np.arange(1 << TANH_STEP_BITS, dtype=np.int16)
+    rise = (np.diff(TANH_KNOTS)[:, None] * steps + (1 << TANH_STEP_BITS - 1)) >> TANH_STEP_BITS
+    positive = (TANH_KNOTS[:-1, None] + rise).ravel()
+    return np.concatenate([-TANH_KNOTS[-1:], -positive[:0:-1], positive])
+
+
+class IntNetwork:
+    """Evaluates integer layers in as few numpy calls as there can be.
+
+    float64 holds every int32 sum exactly, and a shift is an exact scaling, so BLAS gives the
+    integer result in any order of summation. One clipped look-up then saturates and activates.
+    """
+
+    def __init__(self, layers: Sequence[IntLayer]) -> None:
+        self._steps = [
+            (
+                np.ascontiguousarray(layer.weights.T * 2.0**-layer.shift),
+                layer.bias * 2.0**-layer.shift - INT16_MIN,
+                _activation_table(layer.activation).take,
+            )
+            for layer in layers
+        ]
+
+    def forward(self, values: Int16s) -> Int16s:
+        for weights, offset, look_up in self._steps:
+            sums = values.dot(weights) if values.ndim < 3 else values @ weights
+            sums += offset
+            values = look_up(sums.astype(np.intp), None, None, "clip")
+        return values
+
+
+def quantise(layers: Sequence[Layer], sample_states: Floats | None = None) -> list[IntLayer]:
+    """The most precise integer layers that cannot overflow.
+
+    ReLU and linear outputs get the range that `sample_states` (n, inputs) drive them to; without
+    samples, the range that any state could.
+    """
+    quantised: list[IntLayer] = []
+    input_bits, input_bound = FRACTION_BITS, 8.0
+    for index, layer in enumerate(layers):
+        weights, bias = layer.weights.astype(np.float64), layer.bias.astype(np.float64)
+        if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+            raise PilotfishError(f"Layer {index + 1} has weights that are not finite. Train again.")
+        if layer.activation == "tanh":
+            output_bits, bound = FRACTION_BITS, 1.0
+        else:
+            bound = float((np.abs(weights).sum(-1) * input_bound + np.abs(bias)).max())
+            if sample_states is not None:
+                seen = float(np.abs(forward(layers[: index + 1], sample_states)).max())
+                bound = min(bound, 2 * seen)
+            output_bits = int(np.clip(np.floor(np.log2(INT16_MAX / max(bound, 1))), 0, 14))
+        for shift in range(MAX_SHIFT, -1, -1):
+            int_weights = np.rint(weights * 2.0 ** (output_bits + shift - input_bits))
+            int_bias = np.rint(bias * 2.0 ** (output_bits + shift)) + (1 << shift) // 2
+            if np.abs(int_weights).max() <= INT16_MAX and not _can_overflow(int_weights, int_bias):
+                break
+        else:
+            raise PilotfishError(
+                f"Layer {index + 1} has weights up to {np.abs(weights).max():.3g}, too large for "
+                "16 bits. Train with smaller weights."
+            )
+        quantised.append(
+            IntLayer(
+                int_weights.astype(np.int16),
+                int_bias.astype(np.int32),
+                shift,
+                layer.activation,
+                output_bits,
+            )
+        )
+        input_bits, input_bound = output_bits, bound
+    return quantised

@@ -1,0 +1,1 @@
+"""Learning rules that the laptop's trainers and the vehicle share."""

@@ -1,0 +1,136 @@
+"""A trained policy: its design, its integer network, and the float weights it came from."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ..firmware_bridge.errors import PilotfishError
+from .arrays import Floats, Int16s
+from .design import Design
+from .files import PathLike, read_limited, write_atomically
+from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
+from .network import Layer
+from .policy_file import MAX_POLICY_BYTES, Contents, decode, encode
+from .profile import Profile
+from .states import make_state
+
+_INT16 = np.dtype(np.int16)
+
+
+class Policy:
+    """Made only from a file's bytes, so every policy in use has passed the file's checks."""
+
+    def __init__(self, data: bytes, source: str = "the policy") -> None:
+        """`source` names where the bytes came from, in errors."""
+        contents = decode(data, source)
+        self.data = data
+        self.source = source
+        self.design: Design = contents.design
+        self.layers: Sequence[IntLayer] = contents.layers
+        self.float_layers: Sequence[Layer] = contents.float_layers
+        self.training: dict[str, Any] = contents.training
+        self.known_inputs, self.known_outputs = contents.known_inputs, contents.known_outputs
+        self.n_inputs: int = self.layers[0].weights.shape[1]
+        self.n_outputs: int = self.layers[-1].weights.shape[0]
+        self._forward = IntNetwork(self.layers).forward
+        self._output_step = np.float32(2.0 ** -self.layers[-1].output_bits)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return cls(read_limited(path, MAX_POLICY_BYTES, "policy file"), os.fspath(path))
+
+    @classmethod
+    def from_float(
+        cls,
+        design: Design,
+        layers: Sequence[Layer],
+        training: dict[str, Any],
+        sample_states: Floats | None = None,
+    ) -> Self:
+        """Quantise a trained network. `training` is plain data on how it was made."""
+        int_layers = quantise(layers, sample_states)
+        inputs = _known_inputs(int_layers[0])
+        outputs = IntNetwork(int_layers).forward(inputs)
+        return cls(encode(Contents(design, int_layers, layers, training, inputs, outputs)))
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(path, self.data)
+
+    @property
+    def sha256(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def task(self) -> str:
+        return self.design.profile.task
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return make_state(self.design.state, self.design.profile).input_names
+
+    def forward(self, x: Int16s) -> Int16s:
+        """int16 (..., n_inputs) to int16 (..., n_outputs)."""
+        if not isinstance(x, np.ndarray) or x.dtype != _INT16 or x.shape[-1:] != (self.n_inputs,):
+            return self._forward(self._as_input(x))
+        return self._forward(x)
+
+    def outputs(self, state: Int16s) -> Floats:
+        """The integer network's outputs, scaled so that 1 is a full command."""
+        return self._forward(state) * self._output_step
+
+    def decide(self, features: Floats) -> Floats:
+        return self.outputs(to_fixed(features))
+
+    def design_for(self, robot: Profile | None) -> Design:
+        """This policy on `robot`, with its calibration and the tighter of both limits.
+
+        Refuses a robot that the policy cannot drive.
+        """
+        if robot is None:
+            return self.design
+        trained = self.design.profile
+        problem = None
+        if robot.task != trained.task:
+            problem = f"follows a {trained.task}, but {robot.name} follows a {robot.task}"
+        elif robot.task == "wall" and robot.ir.angles_deg != trained.ir.angles_deg:
+            problem = (
+                f"needs IR sensors at {list(trained.ir.angles_deg)} degrees, but {robot.name} has "
+                f"them at {list(robot.ir.angles_deg)}"
+            )
+        elif (robot.link.kind == "ardusub") != (trained.link.kind == "ardusub"):
+            problem = (
+                f"was trained for {trained.name}, and only one of that robot and {robot.name} "
+                "takes yaw as a rate of turn"
+            )
+        if problem:
+            raise PilotfishError(
+                f"{self.source} {problem}. Train a policy with this robot's profile."
+            )
+        ours, theirs = trained.limits.to_table(), robot.limits.to_table()
+        limits = {name: list(map(min, ours[name], theirs[name])) for name in ours}
+        # The weights were trained for one rate and one speed, whatever the robot's file says now.
+        control = trained.control.replace(duration_s=robot.control.duration_s)
+        return self.design._replace(profile=robot.replace(limits=limits, control=control))
+
+    def _as_input(self, x: Any) -> Int16s:
+        array = np.asarray(x)
+        if array.dtype.kind in "iu" and array.shape[-1:] == (self.n_inputs,):
+            narrowed = array.astype(np.int16)
+            if np.array_equal(narrowed, array):
+                return narrowed
+        raise PilotfishError(
+            f"The network got {array.dtype} values of shape {array.shape}, but takes int16 values "
+            f"of shape (..., {self.n_inputs}). Multiply a float state by 4096, round and clip it."
+        )
+
+
+def _known_inputs(first: IntLayer) -> Int16s:
+    """Zero, the inputs that push the first sum furthest, and a spread of ordinary ones."""
+    extreme = np.where(first.weights[0] < 0, -32768, 32767)
+    spread = np.random.default_rng(0).normal(size=(5, len(extreme)))
+    spread *= np.array([[100], [400], [1000], [2000], [4000]])
+    return np.vstack([0 * extreme, extreme, -1 - extreme, spread]).astype(np.int16)

@@ -1,0 +1,69 @@
+"""From a built-in name or a TOML file to a profile."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..files import PathLike, read_limited
+from .robot import FORMAT_VERSION, Profile
+from .schema import ProfileError, fold_keys
+
+MAX_PROFILE_BYTES = 256 * 1024
+BUILT_IN_ROBOTS = ("auv", "auv-arduino", "bluerov2", "epuck")
+
+
+def is_built_in(robot: PathLike) -> bool:
+    return os.fspath(robot).lower() in BUILT_IN_ROBOTS
+
+
+def load_profile(robot: PathLike) -> Profile:
+    """`robot` is a built-in name or a file's path."""
+    path = Path(robot)
+    if is_built_in(robot):
+        path = Path(__file__).with_name("robots") / f"{os.fspath(robot).lower()}.toml"
+    elif not os.path.exists(path):
+        raise ProfileError(
+            f"{robot} is neither a file nor a built-in robot ({', '.join(BUILT_IN_ROBOTS)}). "
+            "Check the name, or make a profile with `pilotfish init`."
+        )
+    try:
+        text = read_limited(path, MAX_PROFILE_BYTES, "profile").decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ProfileError(f"{robot} is not UTF-8 text. Save the profile as UTF-8.") from None
+    return parse_profile(text, os.fspath(robot))
+
+
+def parse_profile(text: str, source: str) -> Profile:
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise ProfileError(f"{source} nests far deeper than a profile does.") from None
+    except ValueError as error:
+        raise ProfileError(
+            f"{source} is not valid TOML: {error}. Write `key = value`, with text in straight "
+            "quotes, true and false in lower case, and a point in decimals (0.3)."
+        ) from None
+    return profile_from_table(table, source)
+
+
+def profile_from_table(table: dict[str, Any], source: str) -> Profile:
+    """`source` names where the table came from, in errors."""
+    try:
+        table = fold_keys(table)
+        version = table.get("format")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ProfileError(
+                f"its format is {version}, and this pilotfish reads up to {FORMAT_VERSION}. "
+                "Upgrade pilotfish."
+            )
+        profile = Profile(**table)
+        # A guess at either would send one robot's bytes to another.
+        if "task" not in table or "kind" not in fold_keys(table.get("link", {})):
+            raise ProfileError(
+                "a profile must give `task`, and `kind` under [link]. "
+                "Start from the file that `pilotfish init` writes."
+            )
+    except ProfileError as error:
+        raise ProfileError(f"{source}: {error}") from None
+    return profile

@@ -1,0 +1,42 @@
+"""A whole robot: every section, and what must hold between them."""
+
+from .camera import Camera
+from .control import Control, Limits
+from .link import LinkSettings
+from .safety import Safety
+from .schema import ProfileError, Section, key
+from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster
+from .vehicle import Vehicle
+from .wheeled import Course, Infrared, Wheels
+
+FORMAT_VERSION = 1
+
+
+class Profile(Section):
+    format: int = key(FORMAT_VERSION, "Version of this file's format.", 1, FORMAT_VERSION)
+    name: str = key("auv", "What logs and reports call this robot.")
+    task: str = key("cable", "What it follows.", choices=("cable", "wall"))
+    link: LinkSettings = key(LinkSettings(), "The wire to the robot.")
+    control: Control = key(Control(), "Rate, speed and length of a run.")
+    limits: Limits = key(Limits(), "Limits that bind every policy.")
+    safety: Safety = key(Safety(), "When a run stops.")
+    camera: Camera = key(Camera(), "The camera and its mounting.", task="cable")
+    vehicle: Vehicle = key(Vehicle(), "Dynamics, and how well they are known.", task="cable")
+    thrust_curve: ThrustCurve = key(ThrustCurve(), "Force against pulse width.", task="cable")
+    thrusters: tuple[Thruster, ...] = key(
+        REFERENCE_THRUSTERS, "One table for each thruster.", task="cable"
+    )
+    wheels: Wheels = key(Wheels(), "Body and wheels.", task="wall")
+    ir: Infrared = key(Infrared(), "The IR sensors.", task="wall")
+    course: Course = key(Course(), "Where the robot drives.", task="wall")
+
+    def check(self) -> None:
+        if (self.link.kind == "epuck") != (self.task == "wall"):
+            raise ProfileError(
+                f"link.kind is {self.link.kind!r}, which cannot do the task {self.task!r}: "
+                "epuck goes with wall, the others with cable."
+            )
+
+    @property
+    def command_names(self) -> tuple[str, str]:
+        return ("surge", "yaw") if self.task == "cable" else ("left", "right")

@@ -1,0 +1,160 @@
+"""Profile sections as classes whose keys carry their own default, range and comment."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, get_args, get_origin
+
+from ...firmware_bridge.errors import PilotfishError
+
+MAX_LIST_LENGTH = 4096
+T = TypeVar("T")
+
+
+class ProfileError(PilotfishError):
+    """A key or value that a profile cannot have."""
+
+
+class Key(NamedTuple):
+    default: Any
+    comment: str
+    low: float
+    high: float
+    choices: tuple[str, ...]
+    task: str | None
+
+
+def key(
+    default: T,
+    comment: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    choices: tuple[str, ...] = (),
+    task: str | None = None,
+) -> T:
+    """Declare a key. In a list, the range binds each item. `task` shows it for that task only."""
+    return cast(T, Key(default, comment, low, high, choices, task))
+
+
+class Section:
+    """An immutable, validated table. A key is a bool, int, float, str, Section or a tuple of them.
+
+    Not a dataclass, since making those would be a large share of `run`'s start-up time.
+    """
+
+    KEYS: ClassVar[dict[str, Key]]
+    TYPES: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls.KEYS = {name: value for name, value in vars(cls).items() if isinstance(value, Key)}
+        cls.TYPES = cls.__annotations__
+
+    def __init__(self, **values: Any) -> None:
+        for name in sorted(values.keys() - self.KEYS.keys()):
+            raise ProfileError(f"{name} is not a known key. {suggest(name, self._key_paths())}")
+        for name, declared in self.KEYS.items():
+            value = declared.default
+            if name in values:
+                value = _convert(name, values[name], self.TYPES[name], declared)
+            vars(self)[name] = value
+        self.check()
+
+    def check(self) -> None:
+        """Raise `ProfileError`, starting with a key's name, if the keys contradict each other."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A changed copy. A dict changes some keys of an inner section and keeps the others."""
+        for name, change in changes.items():
+            if isinstance(change, dict) and isinstance(vars(self).get(name), Section):
+                changes[name] = vars(self)[name].to_table() | change
+        return type(self)(**vars(self) | changes)
+
+    def to_table(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"A profile is immutable: use replace({name}=...).")
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.to_table()})"
+
+    def _key_paths(self) -> list[str]:
+        """With inner keys too, so that a key put above its [section] is pointed there."""
+        inner = (
+            f"{name}.{inner_name}"
+            for name, declared in self.KEYS.items()
+            if isinstance(declared.default, Section)
+            for inner_name in declared.default.KEYS
+        )
+        return [*self.KEYS, *inner]
+
+
+def suggest(found: str, valid: Iterable[str]) -> str:
+    import difflib
+
+    return f"The nearest valid one is {difflib.get_close_matches(found, list(valid), 1, 0)[0]}."
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Section):
+        return value.to_table()
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _convert(name: str, value: Any, kind: Any, declared: Key) -> Any:
+    def refuse(expected: str) -> ProfileError:
+        return ProfileError(f"{name} is {value!r:.60}, but must be {expected}.")
+
+    if get_origin(kind) is tuple:
+        if not isinstance(value, list | tuple) or len(value) > MAX_LIST_LENGTH:
+            raise refuse(f"a list of at most {MAX_LIST_LENGTH} items")
+        item_kind, *others = get_args(kind)
+        if others != [...] and len(value) != len(others) + 1:
+            raise refuse(f"a list of {len(others) + 1} items")
+        return tuple(
+            _convert(f"{name}[{index}]", item, item_kind, declared)
+            for index, item in enumerate(value)
+        )
+    if issubclass(kind, Section):
+        if isinstance(value, kind):
+            return value
+        if not isinstance(value, dict):
+            raise refuse(f"a table, as in [{name}]")
+        try:
+            return kind(**fold_keys(value))
+        except ProfileError as error:
+            raise ProfileError(f"{name}.{error}") from None
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise refuse("true or false, without quotes")
+        return value
+    if kind is str:
+        if not isinstance(value, str):
+            raise refuse("text in quotes")
+        if declared.choices and value.strip().lower() not in declared.choices:
+            raise refuse(f"one of {', '.join(declared.choices)}")
+        return value.strip().lower() if declared.choices else value
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise refuse("a finite number, without quotes")
+    if kind is int and value != int(value):
+        raise refuse("a whole number")
+    if not declared.low <= value <= declared.high:
+        raise refuse(f"from {declared.low:g} to {declared.high:g}")
+    return kind(value)
+
+
+def fold_keys(table: dict[str, Any]) -> dict[str, Any]:
+    """People type Rate-Hz for rate_hz."""
+    folded: dict[str, Any] = {}
+    for name, value in table.items():
+        plain_name = str(name).lower().replace("-", "_")
+        if plain_name in folded:
+            raise ProfileError(f"{plain_name} is given twice, in two spellings. Keep one.")
+        folded[plain_name] = value
+    return folded

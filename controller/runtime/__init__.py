@@ -1,0 +1,1 @@
+"""The realtime loop, and what keeps it safe."""

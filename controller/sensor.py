@@ -1,0 +1,15 @@
+"""A reading with its age, and where readings come from."""
+
+from typing import Any, NamedTuple, Protocol
+
+
+class Reading(NamedTuple):
+    value: Any
+    """A frame, or the IR readings."""
+    arrived_at_s: float
+    sequence: int
+
+
+class Sensor(Protocol):
+    def newest(self) -> Reading | None:
+        """Never blocks. None until the first reading arrives."""

@@ -1,0 +1,62 @@
+"""From measurement to limited command, for one robot or a batch. `Pilot` and trainers share it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .arrays import Bools, Floats, Shape, feature_array
+from .design import Design
+from .states import make_state
+
+Decide = Callable[[Floats], Floats]
+"""A network: (*batch, inputs) to (*batch, outputs)."""
+
+
+class Steering:
+    def __init__(self, design: Design, batch_shape: Shape = ()) -> None:
+        self.design = design
+        self.state = make_state(design.state, design.profile, batch_shape)
+        self.period_s = 1 / design.sample_rate_hz
+        remember = self.state.remember
+        self.command: Floats = remember("command", feature_array(batch_shape, 2))
+        """The last command. Changed in place: copy it to keep it."""
+        self._wish: Floats = remember("wish", feature_array(batch_shape, 2))
+        self._phase = remember("phase", np.zeros((), np.int64))
+        self._actions = np.array(design.actions, np.float32)
+        self._max_command = np.array(design.profile.limits.max_command, np.float32)
+        self._min_command = -self._max_command
+        self._slew_per_s = np.array(design.profile.limits.slew_per_s, np.float32)
+
+    def step(self, measurement: Floats, decide: Decide, elapsed_s: float | None = None) -> Floats:
+        features = self.observe(measurement)
+        return self.drive(decide(features) if self.action_due else None, elapsed_s)
+
+    def observe(self, measurement: Floats) -> Floats:
+        return self.state.update(measurement, self.command)
+
+    @property
+    def action_due(self) -> bool:
+        return int(self._phase) == 0
+
+    def drive(self, outputs: Floats | None, elapsed_s: float | None = None) -> Floats:
+        """Turn the network's outputs into the command. None holds the previous action."""
+        if self.design.samples_per_action > 1:
+            self._phase[...] = (self._phase + 1) % self.design.samples_per_action
+        if outputs is not None:
+            self._wish[...] = self._actions[outputs.argmax(-1)] if self.design.actions else outputs
+        wish = self._wish.copy(order="K")
+        np.minimum(np.maximum(wish, -1, out=wish), 1, out=wish)
+        return self.limit(self.state.guide(wish), elapsed_s)
+
+    def limit(self, wish: Floats, elapsed_s: float | None = None) -> Floats:
+        """Move the command as near to `wish` as the thrust and slew limits allow."""
+        command = self.command
+        max_change = self._slew_per_s * (self.period_s if elapsed_s is None else elapsed_s)
+        lowest = command - max_change
+        command += max_change
+        np.maximum(np.minimum(command, wish, out=command), lowest, out=command)
+        np.minimum(command, self._max_command, out=command)
+        return np.maximum(command, self._min_command, out=command)
+
+    def reset(self, which: Bools | None = None) -> None:
+        self.state.reset(which)

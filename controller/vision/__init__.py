@@ -1,0 +1,1 @@
+"""From camera frames to where the cable lies on the bottom."""

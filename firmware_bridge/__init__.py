@@ -1,0 +1,1 @@
+"""Bytes on wires: one module per protocol. Knows no task and no policy."""

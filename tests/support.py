@@ -1,0 +1,26 @@
+"""What many tests share."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from pilotfish.tools.cli import main
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests" / "samples"
+PILOTFISH = [sys.executable, "-m", "pilotfish.tools.cli"]
+"""The command as a real process."""
+
+
+def pilotfish(*arguments, status=0, stdin=None):
+    """Run the command in this process and check its exit status. A traceback fails the test."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def require_program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")

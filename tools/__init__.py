@@ -1,0 +1,1 @@
+"""The laptop's side: command line, simulators, trainers, emulators, export and reports."""

@@ -1,0 +1,1 @@
+"""Simulated robots behind their real protocols."""

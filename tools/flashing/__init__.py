@@ -1,0 +1,1 @@
+"""Getting a policy from the laptop into a vehicle's store."""

@@ -1,0 +1,1 @@
+"""Trainers, and the scoring of what they produce."""

@@ -1,0 +1,20 @@
+"""Runs episodes through the same steering code that drives a real robot."""
+
+from collections.abc import Callable
+
+from ...controller.arrays import Floats
+from ...controller.design import Design
+from ...controller.steering import Decide, Steering
+from ..worlds.base import World
+
+
+def roll_out(
+    world: World, design: Design, decide: Decide, watch: Callable[[Floats], None] | None = None
+) -> None:
+    """Play the world's episodes to their end. `watch` gets each step's command."""
+    steering = Steering(design, world.batch_shape)
+    for _ in range(world.n_steps):
+        command = steering.step(world.measure(), decide)
+        world.step(command)
+        if watch is not None:
+            watch(command)

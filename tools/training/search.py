@@ -1,0 +1,121 @@
+"""The population search: CMA-ES, with every candidate meeting the same randomised robots."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from cmaes import CMA, SepCMA
+from threadpoolctl import threadpool_limits
+
+from ...controller.arrays import Floats, Shape
+from ...controller.design import Design
+from ...controller.network import Architecture, flatten, forward
+from ...controller.policy import Policy
+from ..worlds.base import World
+from .rollout import roll_out
+from .task import Progress, Request
+
+FIRST_TRAINING_SEED = 2**32
+"""Worlds for training have seeds from here up, and those for scoring below: they never meet."""
+SHARDS = 2
+"""A generation is always cut the same way, so the result does not depend on the core count."""
+MAX_FULL_COVARIANCE_PARAMETERS = 300
+
+
+class Stage(NamedTuple):
+    make_world: Callable[[int, Shape], World]
+    """From a seed and a batch shape. Must pickle: a module's function, or a partial of one."""
+    generations: int
+    episodes: int
+
+
+class Recipe(NamedTuple):
+    design: Design
+    architecture: Architecture
+    initial: Floats
+    step_size: float | Floats
+    """The first spread of the parameters; per parameter if an array, where 0 fixes one."""
+    population: int
+    stages: Sequence[Stage]
+
+
+def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
+    if request.start is not None:
+        recipe = _continuing(recipe, request.start)
+    step_sizes = np.broadcast_to(recipe.step_size, recipe.initial.shape)
+    free = np.flatnonzero(step_sizes)
+
+    def parameters_at(points: Floats) -> Floats:
+        parameters = np.tile(recipe.initial, (*points.shape[:-1], 1)).astype(np.float32)
+        parameters[..., free] += points * step_sizes[free]
+        return parameters
+
+    strategy = CMA if len(free) <= MAX_FULL_COVARIANCE_PARAMETERS else SepCMA
+    optimiser = strategy(
+        np.zeros(len(free)), 1.0, seed=request.seed, population_size=recipe.population
+    )
+    schedule = [
+        stage
+        for stage in recipe.stages
+        for _ in range(max(1, round(stage.generations * request.effort)))
+    ]
+    seeds = np.random.default_rng(request.seed).integers(FIRST_TRAINING_SEED, 2**62, len(schedule))
+    means = []
+    with threadpool_limits(1), _mapper(min(request.workers, SHARDS)) as map_shards:
+        for stage, seed in zip(schedule, seeds.tolist(), strict=True):
+            points = np.array([optimiser.ask() for _ in range(recipe.population)])
+            score = partial(_score, recipe.design, recipe.architecture, stage, seed)
+            shards = np.array_split(parameters_at(points), SHARDS)
+            fitness = np.concatenate(list(map_shards(score, shards)))
+            optimiser.tell(list(zip(points, -fitness, strict=True)))
+            means.append(optimiser.mean.copy())
+            if not progress(len(means) / len(schedule), f"fitness {np.median(fitness):.3f}"):
+                break
+    # Under noise the best single candidate is mostly lucky; the recent means' average is better.
+    best = parameters_at(np.mean(means[-max(1, len(means) // 10) :], axis=0))
+    training = {"generations": len(means), "population": recipe.population}
+    return Policy.from_float(recipe.design, recipe.architecture.layers(best), training)
+
+
+def _continuing(recipe: Recipe, start: Policy) -> Recipe:
+    """The given policy's network and state, searched near its weights."""
+    architecture = Architecture.of(start.float_layers)
+    step_size = recipe.step_size
+    if architecture != recipe.architecture:
+        step_size = float(np.mean(step_size))
+    return recipe._replace(
+        design=start.design._replace(profile=recipe.design.profile),
+        architecture=architecture,
+        initial=flatten(start.float_layers),
+        step_size=step_size / 3,
+    )
+
+
+def _score(
+    design: Design, architecture: Architecture, stage: Stage, seed: int, parameters: Floats
+) -> Floats:
+    world = stage.make_world(seed, (len(parameters), stage.episodes))
+    roll_out(world, design, partial(forward, architecture.layers(parameters)))
+    fitness: Floats = world.fitness().mean(-1, dtype=np.float64)
+    return fitness
+
+
+@contextmanager
+def _mapper(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    if workers < 2:
+        yield map
+        return
+    # Spawning behaves alike on every system, and is safe beside the progress bar's thread.
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, context, initializer=_start_worker) as pool:
+        yield pool.map
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    threadpool_limits(1)

@@ -1,0 +1,1 @@
+"""Simulated robots and their surroundings, stepped in batches."""
