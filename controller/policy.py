@@ -14,7 +14,7 @@ from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
 from .network import Layer
 from .policy_file import MAX_POLICY_BYTES, Contents, decode, encode
 from .profile import Profile
-from .states import make_state
+from .states import make_state, states_of
 
 _INT16 = np.dtype(np.int16)
 
@@ -54,6 +54,18 @@ class Policy:
         inputs = _known_inputs(int_layers[0])
         outputs = IntNetwork(int_layers).forward(inputs)
         return cls(encode(Contents(design, int_layers, layers, training, inputs, outputs)))
+
+    @classmethod
+    def idle(cls, profile: Profile) -> Self:
+        """One that always asks for nothing, for runs in which something else drives."""
+        state = next(iter(states_of(profile.task)))
+        n_inputs = len(make_state(state, profile).input_names)
+        layer = Layer(np.zeros((2, n_inputs)), np.zeros(2), "linear")
+        return cls.from_float(Design(profile, state), [layer], {"method": "idle"})
+
+    def with_training(self, training: dict[str, Any]) -> Self:
+        """The same network with another record of how it was made."""
+        return type(self)(encode(decode(self.data, self.source)._replace(training=training)))
 
     def save(self, path: PathLike) -> None:
         write_atomically(path, self.data)

@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import click
+
+from ...controller.files import check_writable
+from ...controller.policy import Policy
+from ...controller.profile import Profile, load_profile
+from ..score_table import format_scores, scores_as_data
+from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
+from .options import PATH, SEED, json_option, print_json, tell
+
+TRACKS_PER_POLICY = 3
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="POLICY...")
+@click.option("--robot", metavar="ROBOT", help="Score on this robot, not the one trained for.")
+@click.option("--scenario", metavar="NAME", help="survey or paper (cable); course or paper (wall).")
+@click.option("--transform", default="none", metavar="NAME", help="Distort the IR response.")
+@click.option("--episodes", type=click.IntRange(2, MAX_EPISODES), help="How many to run.")
+@click.option("--seed", default=0, type=SEED, help="Other seeds draw other episodes.")
+@click.option("--tracks", type=PATH, metavar="PNG", help="Draw a few tracks of each policy.")
+@json_option
+def command(
+    paths: tuple[Path, ...],
+    robot: str | None,
+    scenario: str | None,
+    transform: str,
+    episodes: int | None,
+    seed: int,
+    tracks: Path | None,
+    as_json: bool,
+) -> None:
+    """Score policies in simulation, side by side, with 95% confidence intervals.
+
+    Every policy meets the same episodes, and none of them was used in training.
+    """
+    profile = load_profile(robot) if robot else None
+    policies = {str(path): Policy.load(path) for path in paths}
+    task, *other_tasks = {policy.task for policy in policies.values()}
+    if other_tasks:
+        raise click.UsageError("Cable and wall policies cannot be compared. Give one kind.")
+    if tracks:
+        check_writable(tracks)
+    trial = Trial(scenario and scenario.lower(), episodes, seed, transform.lower())
+    scenario, episodes = trial.for_task(task)
+    tell(f"Scenario {scenario}, {episodes} episodes.")
+    scores = {name: _scores(policy, profile, trial) for name, policy in policies.items()}
+    if as_json:
+        for name, values in scores.items():
+            conditions = {"policy": name, "scenario": scenario, "episodes": episodes}
+            print_json(conditions | scores_as_data(values))
+    else:
+        click.echo(format_scores(scores))
+    if tracks:
+        _draw(policies, profile, trial, task, tracks)
+
+
+def _scores(policy: Policy, robot: Profile | None, trial: Trial) -> dict[str, Estimate]:
+    measures = score(policy, robot, trial)
+    scores = summarise(measures)
+    if trial.transform != "none":
+        plain = score(policy, robot, trial._replace(transform="none"))
+        scores["retention"] = retention(measures["speed_m_per_s"], plain["speed_m_per_s"])
+    return scores
+
+
+def _draw(
+    policies: dict[str, Policy], robot: Profile | None, trial: Trial, task: str, path: Path
+) -> None:
+    from ..track_plot import Track, draw_tracks  # matplotlib takes longer to load than a score.
+
+    tracks = []
+    for name, policy in policies.items():
+        world, positions = trace(policy, robot, trial, TRACKS_PER_POLICY)
+        for index, track in enumerate(positions):
+            title = f"{Path(name).name}, episode {index + 1}"
+            tracks.append(Track(title, world.outline(index), track, bool(world.failed[index])))
+    draw_tracks(tracks, task, path)

@@ -1,0 +1,94 @@
+import os
+from pathlib import Path
+
+import click
+
+from ...controller.files import check_writable
+from ...controller.policy import Policy
+from ...controller.profile import Profile, load_profile
+from ...firmware_bridge.errors import PilotfishError
+from ..progress import training_progress
+from ..score_table import format_scores, scores_as_data
+from ..training.task import Request
+from ..training.trainer import state_named, train
+from .options import PATH, SEED, Number, json_option, print_json, tell
+
+
+@click.command()
+@click.argument("robot")
+@click.option("-o", "--output", required=True, type=PATH, help="The policy file to write.")
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="search (the default) or pid; for the cable olpomdp or olpomdp-printed; for the wall "
+    "actor-critic.",
+)
+@click.option("--seed", default=0, type=SEED, help="The same seed gives the same policy.")
+@click.option("--cruise", type=float, metavar="M_PER_S", help="Speed to hold.")
+@click.option("--rate", type=float, metavar="HZ", help="Readings and commands a second.")
+@click.option("--side", type=click.Choice(["right", "left"], False), help="Where the wall is.")
+@click.option("--state", metavar="NAME", help="Another state vector, such as paper.")
+@click.option("--from", "start", type=PATH, metavar="POLICY", help="Carry on from this policy.")
+@click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
+@click.option("--workers", type=click.IntRange(1), help="Processes to use. [default: the cores]")
+@json_option
+def command(
+    robot: str,
+    output: Path,
+    method: str | None,
+    seed: int,
+    cruise: float | None,
+    rate: float | None,
+    side: str | None,
+    state: str | None,
+    start: Path | None,
+    effort: float,
+    workers: int | None,
+    as_json: bool,
+) -> None:
+    """Train a policy for ROBOT in simulation, and score it on fresh seeds.
+
+    Flags override the profile. Ctrl-C stops early and keeps the best policy so far.
+    """
+    profile = _overridden(load_profile(robot), cruise, rate, side)
+    check_writable(output)
+    request = Request(
+        profile,
+        seed,
+        state_named(state, profile.task) if state else None,
+        Policy.load(start) if start else None,
+        effort,
+        workers or os.cpu_count() or 1,
+    )
+    with training_progress(f"Training {profile.name}") as progress:
+        policy, scores, complaint = train(request, method, progress)
+    if complaint and output.exists():
+        tell(f"Leaving {output} as it is.")
+        output = output.with_suffix(f".failed{output.suffix}")
+    policy.save(output)
+    if as_json:
+        saved = {"policy": str(output), "sha256": policy.sha256, "ok": complaint is None}
+        print_json(saved | scores_as_data(scores))
+    else:
+        click.echo(format_scores({str(output): scores}))
+    if complaint:
+        raise PilotfishError(
+            f"The policy in {output} cannot do its task: {complaint.rstrip('.')}. Do not drive a "
+            "robot with it. Try a lower --cruise, a higher --effort or another --seed."
+        )
+
+
+def _overridden(
+    profile: Profile, cruise: float | None, rate: float | None, side: str | None
+) -> Profile:
+    if side and profile.task != "wall":
+        raise click.UsageError(f"--side is for robots that follow walls, not {profile.name}.")
+    changes = {"control": {"cruise_m_per_s": cruise, "rate_hz": rate}, "course": {"side": side}}
+    given = {
+        section: {name: value for name, value in keys.items() if value is not None}
+        for section, keys in changes.items()
+    }
+    try:
+        return profile.replace(**given)
+    except PilotfishError as error:
+        raise click.UsageError(str(error)) from None

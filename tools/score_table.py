@@ -1,0 +1,42 @@
+"""Scores as text for people, and as plain data for scripts."""
+
+from collections.abc import Mapping
+
+from .training.scoring import Estimate
+
+Scores = Mapping[str, Estimate]
+UNITS = {"_m_per_s": "m/s", "_m": "m", "_s": "s"}
+SHARES = ("lost", "centred", "in_band", "collided", "collision", "retention", "_share")
+
+
+def format_scores(columns: Mapping[str, Scores]) -> str:
+    """One row a measure and one column a policy, each mean with its 95% interval."""
+    measures = dict.fromkeys(name for scores in columns.values() for name in scores)
+    rows = [["", *columns]] + [
+        [label(name), *(_cell(name, scores.get(name)) for scores in columns.values())]
+        for name in measures
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def scores_as_data(scores: Scores) -> dict[str, dict[str, float]]:
+    return {name: value._asdict() for name, value in scores.items()}
+
+
+def label(name: str) -> str:
+    for suffix, unit in UNITS.items():
+        if name.endswith(suffix):
+            return f"{name.removesuffix(suffix).replace('_', ' ')}, {unit}"
+    return name.removesuffix("_share").replace("_", " ")
+
+
+def format_value(name: str, value: float) -> str:
+    return f"{value:.1%}" if name.endswith(SHARES) else f"{value:.3f}"
+
+
+def _cell(name: str, value: Estimate | None) -> str:
+    if value is None:
+        return "-"
+    mean, low, high = (format_value(name, number) for number in value)
+    return f"{mean} ({low} to {high})"

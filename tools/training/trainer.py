@@ -1,0 +1,52 @@
+"""Training by a method's name, with the record of how it went."""
+
+from importlib.metadata import version
+from typing import NamedTuple
+
+from ...controller.policy import Policy
+from ...controller.states import states_of
+from .scoring import Estimate, require_known, score, summarise
+from .task import Progress, Request, no_progress, task_named
+
+
+class Trained(NamedTuple):
+    policy: Policy
+    scores: dict[str, Estimate]
+    complaint: str | None
+    """Why the policy cannot do its task, if it cannot."""
+
+
+def state_named(name: str, task_name: str) -> str:
+    """The full name of a state: "paper" stands for the newest "cable-paper/N"."""
+    names = {}
+    for full in states_of(task_name):
+        family = full.partition("/")[0]
+        names |= {family.removeprefix(f"{task_name}-"): full, full: full}
+    require_known("state", name.lower(), task_name, list(names))
+    return names[name.lower()]
+
+
+def train(request: Request, method: str | None = None, progress: Progress = no_progress) -> Trained:
+    task_name = request.profile.task
+    methods = task_named(task_name).methods
+    method = (method or next(iter(methods))).lower()
+    require_known("method", method, task_name, list(methods))
+    if request.start is not None:
+        request.start.design_for(request.profile)
+    return judge(methods[method](request, progress), method, request)
+
+
+def judge(policy: Policy, method: str, request: Request) -> Trained:
+    """Score a fresh policy, and write that and its origin into it."""
+    measures = score(policy)
+    scores = summarise(measures)
+    record = {
+        "method": method,
+        "seed": request.seed,
+        "pilotfish": version("pilotfish"),
+        **({"from": request.start.sha256} if request.start else {}),
+        **policy.training,
+        "score": {name: round(value.mean, 4) for name, value in scores.items()},
+    }
+    complaint = task_named(policy.task).complaint(policy.design, measures)
+    return Trained(policy.with_training(record), scores, complaint)
