@@ -6,7 +6,7 @@ from .link import LinkSettings
 from .safety import Safety
 from .schema import ProfileError, Section, key
 from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster
-from .vehicle import Vehicle
+from .vehicle import Cable, Vehicle
 from .wheeled import Course, Infrared, Wheels
 
 FORMAT_VERSION = 1
@@ -22,6 +22,7 @@ class Profile(Section):
     safety: Safety = key(Safety(), "When a run stops.")
     camera: Camera = key(Camera(), "The camera and its mounting.", task="cable")
     vehicle: Vehicle = key(Vehicle(), "Dynamics, and how well they are known.", task="cable")
+    cable: Cable = key(Cable(), "The cable and the water around it.", task="cable")
     thrust_curve: ThrustCurve = key(ThrustCurve(), "Force against pulse width.", task="cable")
     thrusters: tuple[Thruster, ...] = key(
         REFERENCE_THRUSTERS, "One table for each thruster.", task="cable"
