@@ -1,0 +1,49 @@
+"""The wheeled robot's equations: how it moves, and what its IR sensors answer."""
+
+import numpy as np
+
+from .arrays import Floats
+from .profile import Profile
+from .profile.wheeled import Infrared
+
+
+def advance(pose: Floats, left_m: Floats, right_m: Floats, axle_m: float) -> None:
+    """Roll each wheel by a short distance. `pose` is x, y and heading on its first axis."""
+    half_turn = (right_m - left_m) * (0.5 / axle_m)
+    forward_m = (left_m + right_m) * 0.5
+    pose[2] += half_turn
+    pose[0] += forward_m * np.cos(pose[2])
+    pose[1] += forward_m * np.sin(pose[2])
+    pose[2] += half_turn
+
+
+def ir_signal(gap_m: Floats, ir: Infrared) -> Floats:
+    """The signal, without offset or noise, of a wall this far from the body along the ray.
+
+    It is peak / (1 + (gap / half_distance) ** falloff), lowered to end at zero at the range.
+    """
+    at_range = ir.peak / (1 + (ir.range_m / ir.half_distance_m) ** ir.falloff)
+    signal: Floats = gap_m.clip(0, ir.range_m)
+    signal *= 1 / ir.half_distance_m
+    signal **= ir.falloff
+    signal += 1
+    signal = ir.peak / signal
+    signal -= at_range
+    return signal
+
+
+def cruise_share(profile: Profile) -> float:
+    """The cruising speed as a share of a full command."""
+    return min(1.0, profile.control.cruise_m_per_s / profile.wheels.top_speed_m_per_s)
+
+
+def sensor_bearings_deg(profile: Profile) -> Floats:
+    """The sensors' angles as if the wall were on the right, so that one rule serves both sides."""
+    return np.array(profile.ir.angles_deg) * (1 if profile.course.side == "right" else -1)
+
+
+def sensors_facing(profile: Profile, bearings_deg: tuple[float, ...]) -> list[int]:
+    """The sensor that looks most nearly along each bearing, with the wall on the right."""
+    apart = sensor_bearings_deg(profile) - np.array(bearings_deg)[:, None]
+    nearest: list[int] = np.abs((apart + 180) % 360 - 180).argmin(1).tolist()
+    return nearest
