@@ -1,5 +1,6 @@
 """A whole robot: every section, and what must hold between them."""
 
+from .ardusub import ArduSub
 from .camera import Camera
 from .control import Control, Limits
 from .link import LinkSettings
@@ -27,6 +28,7 @@ class Profile(Section):
     thrusters: tuple[Thruster, ...] = key(
         REFERENCE_THRUSTERS, "One table for each thruster.", task="cable"
     )
+    ardusub: ArduSub = key(ArduSub(), "Used if the link is ardusub.", task="cable")
     wheels: Wheels = key(Wheels(), "Body and wheels.", task="wall")
     ir: Infrared = key(Infrared(), "The IR sensors.", task="wall")
     course: Course = key(Course(), "Where the robot drives.", task="wall")
