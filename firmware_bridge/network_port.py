@@ -1,0 +1,147 @@
+"""A port that is a UDP or TCP socket. pyserial has no UDP, and its TCP sleeps when closed."""
+
+import contextlib
+import errno
+import select
+import socket
+import sys
+from typing import Any
+from urllib.parse import urlsplit
+
+from .errors import PortError
+
+CONNECT_TIMEOUT_S = 3.0
+MAX_PACKET_BYTES = 1 << 16
+MAX_PACKETS_A_READ = 256
+
+# Without slashes the spelling is pymavlink's, in which plain udp listens.
+_MODES = {
+    "socket://": "tcp",
+    "tcp://": "tcp",
+    "tcp:": "tcp",
+    "udp://": "send",
+    "udpout://": "send",
+    "udpout:": "send",
+    "udpin://": "listen",
+    "udpin:": "listen",
+    "udp:": "listen",
+}
+
+
+def parse_address(url: str) -> tuple[str, str, int]:
+    """The mode (tcp, send or listen), the host and the port number."""
+    prefix = next((prefix for prefix in _MODES if url.lower().startswith(prefix)), None)
+    if prefix:
+        with contextlib.suppress(ValueError):
+            address = urlsplit("//" + url[len(prefix) :])
+            host = address.hostname or ("0.0.0.0" if _MODES[prefix] == "listen" else None)
+            if host and address.port:
+                return _MODES[prefix], host, address.port
+    raise PortError(
+        f"{url} is not an address that pilotfish can open. Write tcp://HOST:PORT, "
+        "udp://HOST:PORT to send first, or udpin://0.0.0.0:PORT to listen."
+    )
+
+
+class NetworkPort:
+    """The socket is connected to its peer, so that a plain write on its descriptor gets there."""
+
+    def __init__(self, url: str, write_timeout_s: float) -> None:
+        self._url = url
+        self._write_timeout_s = write_timeout_s
+        self._mode, self._host, self._number = parse_address(url)
+        self._held = contextlib.ExitStack()
+        self.reopen()
+
+    def write(self, data: bytes) -> None:
+        try:
+            if self._has_peer:  # A listener has nobody to answer until it is spoken to.
+                self._socket.sendall(data)
+        except TimeoutError:
+            raise PortError(
+                f"{self._url} is full: it took no bytes for {self._write_timeout_s} s. "
+                "Check the network and the program at the other end."
+            ) from None
+        except OSError as error:
+            raise self._lost(error) from None
+
+    def read(self, timeout_s: float) -> bytes:
+        packets: list[bytes] = []
+        try:
+            while len(packets) < MAX_PACKETS_A_READ and self._ready(0 if packets else timeout_s):
+                packet, sender = self._socket.recvfrom(MAX_PACKET_BYTES)
+                if not self._has_peer:
+                    self._socket.connect(sender)
+                    self._has_peer = True
+                if not packet and self._mode == "tcp":
+                    if packets:
+                        break
+                    raise ConnectionResetError("closed at the other end")
+                packets.append(packet)
+        except (OSError, ValueError) as error:
+            raise self._lost(error) from None
+        return b"".join(packets)
+
+    def reopen(self) -> None:
+        self.close()
+        try:
+            self._open()
+        except (OSError, UnicodeError) as error:
+            self.close()
+            raise PortError(self._why_not_opened(error)) from None
+
+    def fileno(self) -> int | None:
+        descriptor = self._socket.fileno()
+        return None if descriptor < 0 or sys.platform == "win32" else descriptor
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _open(self) -> None:
+        kind = socket.SOCK_STREAM if self._mode == "tcp" else socket.SOCK_DGRAM
+        # IPv4 first: vehicles and emulators listen there, and "localhost" names both.
+        family, _, _, _, address = min(socket.getaddrinfo(self._host, self._number, type=kind))
+        self._socket = self._held.enter_context(socket.socket(family, kind))
+        self._has_peer = self._mode != "listen"
+        if self._mode == "listen":
+            self._socket.bind(address)
+        else:
+            self._claim(address)
+            self._socket.settimeout(CONNECT_TIMEOUT_S)
+            self._socket.connect(address)
+        if self._mode == "tcp":
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket.settimeout(self._write_timeout_s)
+
+    def _claim(self, address: tuple[Any, ...]) -> None:
+        """Keep other controllers on this computer away, with a name that dies with the process."""
+        if sys.platform == "linux":
+            claim = self._held.enter_context(socket.socket(socket.AF_UNIX))
+            claim.bind(f"\0pilotfish {self._mode} {address[0]} {address[1]}")
+
+    def _ready(self, timeout_s: float) -> bool:
+        return bool(select.select([self._socket], [], [], max(timeout_s, 0))[0])
+
+    def _lost(self, error: Exception) -> PortError:
+        if isinstance(error, ConnectionRefusedError):
+            return PortError(self._why_not_opened(error))
+        return PortError(
+            f"{self._url} was unplugged or closed ({error}). Check the tether, the network and "
+            "the program at the other end."
+        )
+
+    def _why_not_opened(self, error: Exception) -> str:
+        code = getattr(error, "errno", None)
+        if code == errno.EADDRINUSE:
+            return (
+                f"{self._url} is busy: another program has it, and two controllers cannot share "
+                "a port. Close the other pilotfish. A ground station needs an endpoint of its own."
+            )
+        if code == errno.EADDRNOTAVAIL and self._mode == "listen":
+            return (
+                f"{self._url} listens, but {self._host} is not an address of this computer. Write "
+                f"udpin://0.0.0.0:{self._number}, or udp://{self._host}:{self._number} to send first."
+            )
+        if isinstance(error, ConnectionRefusedError):
+            return f"Nothing listens at {self._url}. Check the address, and start the other end."
+        return f"{self._url} cannot be reached ({error}). Check the address and the network."
