@@ -29,6 +29,8 @@ class Pilot:
         self.steering = Steering(design)
         self.state: Int16s = np.zeros(policy.n_inputs, np.int16)
         """The network's input at the last step."""
+        self.notes: dict[str, Any] | None = None
+        """Whatever else a log needs to replay the last step."""
         self._last_t_s = self.steering.state.remember("last_t_s", np.full((), -math.inf))
         self._tracker = None
         if self.profile.task == "cable":
@@ -53,25 +55,40 @@ class Pilot:
             return self._tracker.measure(_as_frame(reading))
         return _as_infrared(reading, len(self.profile.ir.angles_deg))
 
-    def act(self, measurement: Floats, t: float) -> Command:
+    def act(self, measurement: Floats, t: float, exploration: Floats | None = None) -> Command:
+        """`exploration` is added to the network's outputs, before any limit."""
         if not math.isfinite(t):
             raise PilotfishError(f"The time is {t}, but must be a finite number of seconds.")
-        self.state = to_fixed(self.steering.observe(measurement))
+        return self.command_from_state(self.observe(measurement), t, exploration)
+
+    def observe(self, measurement: Floats) -> Int16s:
+        """The float half of `act`, whose last bit may differ between CPUs."""
+        return to_fixed(self.steering.observe(measurement))
+
+    def command_from_state(
+        self, state: Int16s, t: float, exploration: Floats | None = None
+    ) -> Command:
+        """The exact half of `act`: from the state on, every machine computes the same bits."""
+        self.state = state
         # Calls that come early get a smaller step, so the slew limit holds in real time.
         elapsed_s = t - float(self._last_t_s)
         self._last_t_s[...] = t
-        on_time = not 0 <= elapsed_s < self.steering.period_s * (1 - 1e-6)
-        first, second = self.command_from_state(None if on_time else elapsed_s).tolist()
+        is_early = 0 <= elapsed_s < self.steering.period_s * (1 - 1e-6)
+        outputs = self.policy.outputs(state) if self.steering.action_due else None
+        if outputs is not None and exploration is not None:
+            outputs = outputs + np.asarray(exploration, np.float32)
+        first, second = self.steering.drive(outputs, elapsed_s if is_early else None).tolist()
         return first, second
-
-    def command_from_state(self, elapsed_s: float | None) -> Floats:
-        """The exact half of a step: from `state` on, every machine computes the same bits."""
-        due = self.steering.action_due
-        return self.steering.drive(self.policy.outputs(self.state) if due else None, elapsed_s)
 
     def note_sent(self, command: Command) -> None:
         """Tell the pilot what the robot really got, if something overrode its command."""
         self.steering.command[...] = command
+
+    def limit(self, wish: Command, after: Command) -> Command:
+        """Someone else's command, within the same thrust and slew limits as the policy's."""
+        self.note_sent(after)
+        first, second = self.steering.limit(np.array(wish, np.float32)).tolist()
+        return first, second
 
     @property
     def status(self) -> str:
