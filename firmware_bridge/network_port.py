@@ -5,9 +5,11 @@ import errno
 import select
 import socket
 import sys
+import time
 from typing import Any
 from urllib.parse import urlsplit
 
+from . import port_claim
 from .errors import PortError
 
 CONNECT_TIMEOUT_S = 3.0
@@ -55,6 +57,9 @@ class NetworkPort:
 
     def write(self, data: bytes) -> None:
         try:
+            if self._mode == "send":
+                # A UDP server that is not up is silence. Its refusal would fail this next packet.
+                self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
             if self._has_peer:  # A listener has nobody to answer until it is spoken to.
                 self._socket.sendall(data)
         except TimeoutError:
@@ -67,9 +72,15 @@ class NetworkPort:
 
     def read(self, timeout_s: float) -> bytes:
         packets: list[bytes] = []
+        deadline_s = time.monotonic() + timeout_s
         try:
-            while len(packets) < MAX_PACKETS_A_READ and self._ready(0 if packets else timeout_s):
-                packet, sender = self._socket.recvfrom(MAX_PACKET_BYTES)
+            while len(packets) < MAX_PACKETS_A_READ and self._ready(0 if packets else deadline_s):
+                try:
+                    packet, sender = self._socket.recvfrom(MAX_PACKET_BYTES)
+                except ConnectionError:
+                    if self._mode == "send":
+                        continue
+                    raise
                 if not self._has_peer:
                     self._socket.connect(sender)
                     self._has_peer = True
@@ -84,8 +95,12 @@ class NetworkPort:
 
     def reopen(self) -> None:
         self.close()
+        kind = socket.SOCK_STREAM if self._mode == "tcp" else socket.SOCK_DGRAM
         try:
-            self._open()
+            # IPv4 first: vehicles and emulators listen there, and "localhost" names both.
+            family, *_, address = min(socket.getaddrinfo(self._host, self._number, type=kind))
+            self.claim_path = port_claim.claim_path(f"{self._mode} {address}")
+            port_claim.take(self.claim_path, lambda: self._open(family, kind, address))
         except (OSError, UnicodeError) as error:
             self.close()
             raise PortError(self._why_not_opened(error)) from None
@@ -97,30 +112,22 @@ class NetworkPort:
     def close(self) -> None:
         self._held.close()
 
-    def _open(self) -> None:
-        kind = socket.SOCK_STREAM if self._mode == "tcp" else socket.SOCK_DGRAM
-        # IPv4 first: vehicles and emulators listen there, and "localhost" names both.
-        family, _, _, _, address = min(socket.getaddrinfo(self._host, self._number, type=kind))
+    def _open(self, family: int, kind: int, address: tuple[Any, ...]) -> None:
+        self.close()
+        port_claim.lock(self.claim_path, self._held)
         self._socket = self._held.enter_context(socket.socket(family, kind))
         self._has_peer = self._mode != "listen"
         if self._mode == "listen":
             self._socket.bind(address)
         else:
-            self._claim(address)
             self._socket.settimeout(CONNECT_TIMEOUT_S)
             self._socket.connect(address)
         if self._mode == "tcp":
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket.settimeout(self._write_timeout_s)
 
-    def _claim(self, address: tuple[Any, ...]) -> None:
-        """Keep other controllers on this computer away, with a name that dies with the process."""
-        if sys.platform == "linux":
-            claim = self._held.enter_context(socket.socket(socket.AF_UNIX))
-            claim.bind(f"\0pilotfish {self._mode} {address[0]} {address[1]}")
-
-    def _ready(self, timeout_s: float) -> bool:
-        return bool(select.select([self._socket], [], [], max(timeout_s, 0))[0])
+    def _ready(self, deadline_s: float) -> bool:
+        return bool(select.select([self._socket], [], [], max(deadline_s - time.monotonic(), 0))[0])
 
     def _lost(self, error: Exception) -> PortError:
         if isinstance(error, ConnectionRefusedError):
@@ -132,7 +139,7 @@ class NetworkPort:
 
     def _why_not_opened(self, error: Exception) -> str:
         code = getattr(error, "errno", None)
-        if code == errno.EADDRINUSE:
+        if code in port_claim.BUSY_ERRORS:
             return (
                 f"{self._url} is busy: another program has it, and two controllers cannot share "
                 "a port. Close the other pilotfish. A ground station needs an endpoint of its own."
@@ -140,7 +147,8 @@ class NetworkPort:
         if code == errno.EADDRNOTAVAIL and self._mode == "listen":
             return (
                 f"{self._url} listens, but {self._host} is not an address of this computer. Write "
-                f"udpin://0.0.0.0:{self._number}, or udp://{self._host}:{self._number} to send first."
+                f"udpin://0.0.0.0:{self._number}, or udp://{self._host}:{self._number} "
+                "to send first."
             )
         if isinstance(error, ConnectionRefusedError):
             return f"Nothing listens at {self._url}. Check the address, and start the other end."

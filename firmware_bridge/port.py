@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import serial
 
+from . import port_claim
 from .errors import PortError
 from .link import Port
 
@@ -66,6 +67,7 @@ class SerialPort:
         self._url = url
         self._baud = baud
         self._only_full = False
+        self.claim_path = port_claim.claim_path(os.path.realpath(url))
         self._open()
 
     def write(self, data: bytes) -> None:
@@ -124,10 +126,14 @@ class SerialPort:
     def _open(self) -> None:
         # pyserial's RFC 2217 client refuses a write timeout; its socket has one of its own.
         write_timeout_s = None if self._url.lower().startswith("rfc2217:") else WRITE_TIMEOUT_S
-        try:
+
+        def open_it() -> None:
             self._serial = serial.serial_for_url(
                 self._url, self._baud, timeout=0, write_timeout=write_timeout_s, exclusive=True
             )
+
+        try:
+            port_claim.take(self.claim_path, open_it)
         except (*_FAILURES, KeyError, TypeError) as error:  # The last two: a misspelt URL.
             raise PortError(_why_not_opened(self._url, error)) from None
         self._descriptor: int | None = getattr(self._serial, "fd", None)
@@ -146,7 +152,7 @@ class SerialPort:
 def _why_not_opened(url: str, error: Exception) -> str:
     code = getattr(error, "errno", None)
     # On Windows pyserial keeps only the text, and a port in use is "access denied".
-    if code in (errno.EAGAIN, errno.EBUSY) or "PermissionError" in str(error):
+    if code in port_claim.BUSY_ERRORS or "PermissionError" in str(error):
         return (
             f"{url} is busy: another program has it, and two controllers cannot share a port. "
             "Close the other pilotfish, serial monitor or ground station."

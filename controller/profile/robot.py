@@ -6,7 +6,7 @@ from .control import Control, Limits
 from .link import LinkSettings
 from .safety import Safety
 from .schema import ProfileError, Section, key
-from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster
+from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
 from .vehicle import Cable, Vehicle
 from .wheeled import Course, Infrared, Wheels
 
@@ -39,6 +39,7 @@ class Profile(Section):
                 f"link.kind is {self.link.kind!r}, which cannot do the task {self.task!r}: "
                 "epuck goes with wall, the others with cable."
             )
+        check_layout(self.thrusters, self.thrust_curve, self.link.kind)
 
     @property
     def command_names(self) -> tuple[str, str]:

@@ -111,6 +111,7 @@ class Wire:
         self.to_host = Lane(latency_s, rng)
         self.on_write: Callable[[bytes], object] | None = None
         """Sees what the host writes, before any damage."""
+        self.claim_path = ""
         self.plugged = True
         self.n_reopens = 0
         self._open = True
