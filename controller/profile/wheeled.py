@@ -35,6 +35,9 @@ class Infrared(Section):
     half_distance_m: float = key(0.0075, "Gap at which the signal is half the peak.", 1e-4, 2)
     falloff: float = key(2.0, "Far away, the signal falls as this power of the gap.", 0.5, 6)
     range_m: float = key(0.12, "Gap beyond which there is no signal.", 0.01, 5)
+    gains: tuple[float, ...] = key(
+        (), "Each sensor's signal over the curve's, if measured. If empty, all are 1.", 0.01, 100
+    )
     gain_spread: float = key(1.25, "Each sensor's gain is off by up to this factor.", 1, 4)
     offsets: tuple[float, ...] = key(
         (), "Each sensor's reading in the open, if measured. If empty, they are drawn.", 0, 1e7
@@ -58,7 +61,8 @@ class Infrared(Section):
         count = len(self.angles_deg)
         if not 2 <= count <= MAX_SENSORS:
             raise ProfileError(f"angles_deg has {count} items, but must have 2 to {MAX_SENSORS}.")
-        for name, values in (("offsets", self.offsets), ("noise", self.noise)):
+        for name in ("gains", "offsets", "noise"):
+            values = getattr(self, name)
             if values and len(values) != count:
                 raise ProfileError(
                     f"{name} has {len(values)} items, but must have one for each of the {count} "
