@@ -9,7 +9,7 @@ here have the axis first and the batch after it, and keep the precision that the
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .profile.vehicle import Vehicle
 
 SURGE, SWAY, YAW = range(3)
 MAX_STEP_S = 0.1
+Speed = TypeVar("Speed", float, Floats)
 
 
 class Dynamics(NamedTuple):
@@ -61,10 +62,12 @@ class Dynamics(NamedTuple):
             vehicle.thrust_lag_s,
         )
 
-    def surge_to_hold(self, speed_m_per_s: float) -> float:
+    def surge_to_hold(self, speed_m_per_s: Speed) -> Speed:
         """The command that keeps one vehicle at this speed."""
-        drag_n = self.linear_drag + self.quadratic_drag * speed_m_per_s
-        return float(drag_n[SURGE] * speed_m_per_s / self.force[0] + self.dead_zone[0])
+        force_n = float(self.force[0])
+        linear = float(self.linear_drag[SURGE]) / force_n
+        quadratic = float(self.quadratic_drag[SURGE]) / force_n
+        return (linear + quadratic * speed_m_per_s) * speed_m_per_s + float(self.dead_zone[0])
 
 
 def top_speed_m_per_s(vehicle: Vehicle, surge: float = 1.0) -> float:

@@ -32,6 +32,7 @@ class Vehicle(Section):
     )
     mass_spread: float = key(1.4, "Training multiplies or divides each mass by up to this.", 1, 10)
     drag_spread: float = key(1.4, "The same for each drag.", 1, 10)
+    sway_spread: float = key(1.4, "In place of those two for sway, which is not measured.", 1, 10)
     thrust_spread: float = key(1.25, "The same for thrust.", 1, 10)
 
     def check(self) -> None:

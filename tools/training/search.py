@@ -39,7 +39,10 @@ class Recipe(NamedTuple):
     architecture: Architecture
     initial: Floats
     step_size: float | Floats
-    """The first spread of the parameters; per parameter if an array, where 0 fixes one."""
+    """The first spread of the parameters; per parameter if an array, where 0 fixes one.
+
+    A matrix ties parameters together: each row is one direction to search, at its first size.
+    """
     population: int
     stages: Sequence[Stage]
 
@@ -47,17 +50,14 @@ class Recipe(NamedTuple):
 def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     if request.start is not None:
         recipe = _continuing(recipe, request.start)
-    step_sizes = np.broadcast_to(recipe.step_size, recipe.initial.shape)
-    free = np.flatnonzero(step_sizes)
+    n_free, offsets_at = _search_space(recipe)
 
     def parameters_at(points: Floats) -> Floats:
-        parameters = np.tile(recipe.initial, (*points.shape[:-1], 1)).astype(np.float32)
-        parameters[..., free] += points * step_sizes[free]
-        return parameters
+        return (recipe.initial + offsets_at(points)).astype(np.float32)
 
-    strategy = CMA if len(free) <= MAX_FULL_COVARIANCE_PARAMETERS else SepCMA
+    strategy = CMA if n_free <= MAX_FULL_COVARIANCE_PARAMETERS else SepCMA
     optimiser = strategy(
-        np.zeros(len(free)), 1.0, seed=request.seed, population_size=recipe.population
+        np.zeros(n_free), 1.0, seed=request.seed, population_size=recipe.population
     )
     schedule = [
         stage
@@ -82,12 +82,29 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     return Policy.from_float(recipe.design, recipe.architecture.layers(best), training)
 
 
+def _search_space(recipe: Recipe) -> tuple[int, Callable[[Floats], Floats]]:
+    """Its number of dimensions, and the change of the parameters at each of its points."""
+    steps = np.asarray(recipe.step_size)
+    if steps.ndim < 2:
+        steps = np.broadcast_to(steps, recipe.initial.shape)
+    free = np.flatnonzero(steps)
+
+    def offsets_at(points: Floats) -> Floats:
+        if steps.ndim == 2:
+            return points @ steps
+        offsets = np.zeros((*points.shape[:-1], len(steps)))
+        offsets[..., free] = points * steps[free]
+        return offsets
+
+    return len(steps if steps.ndim == 2 else free), offsets_at
+
+
 def _continuing(recipe: Recipe, start: Policy) -> Recipe:
     """The given policy's network and state, searched near its weights."""
     architecture = Architecture.of(start.float_layers)
     step_size = recipe.step_size
-    if architecture != recipe.architecture:
-        step_size = float(np.mean(step_size))
+    if architecture != recipe.architecture or start.design.state != recipe.design.state:
+        step_size = float(np.sum(np.abs(step_size)) / np.count_nonzero(step_size))
     return recipe._replace(
         design=start.design._replace(profile=recipe.design.profile),
         architecture=architecture,

@@ -1,0 +1,102 @@
+"""What all cable states share: gaps in sight, the bounded search, and the cap on speed."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from ..arrays import Floats, Shape, feature_array
+from ..measurement import FOUND
+from ..profile import Profile
+from ..vehicle import SURGE, Dynamics, Hull, top_speed_m_per_s
+from .base import State, Status
+
+NEVER_SEEN = 2.0**25
+"""As a count of missed frames. Adding one to it in float32 changes nothing."""
+SEARCH_SPEED_M_PER_S = 0.15
+SEARCH_YAW = 0.25
+SPEED_SETTLING_S = 0.6
+
+
+class CableState(State):
+    """The vehicle has no speed sensor, so its speed is that of the profile's model of it.
+
+    Subclasses work on transposed arrays, whose rows are plain numbers for a single robot.
+    """
+
+    needs_model = False
+
+    def __init__(self, profile: Profile, batch_shape: Shape) -> None:
+        super().__init__(profile, batch_shape)
+        rate_hz, cable = profile.control.rate_hz, profile.cable
+        self.period_s = 1 / rate_hz
+        self.features = self.remember("features", feature_array(batch_shape, len(self.input_names)))
+        self.missed = self.remember("missed", np.full(batch_shape, NEVER_SEEN, np.float32)).T
+        """Frames since the cable was last seen."""
+        self.max_coasting = round(cable.coast_s * rate_hz)
+        self._max_searching = self.max_coasting + round(cable.search_s * rate_hz)
+
+        self._cruise = profile.control.cruise_m_per_s
+        self._capped = self._cruise < 0.95 * top_speed_m_per_s(profile.vehicle)
+        self.velocity = self.remember("velocity", feature_array(batch_shape, 3)).T
+        self._thrust = self.remember("thrust", feature_array(batch_shape, 2)).T
+        self._model = model = Dynamics.of(profile)
+        broadcast = (..., *[None] * len(batch_shape))
+        arrays = [np.asarray(values)[broadcast] for values in model[:-1]]
+        self._hull = Hull(Dynamics._make([*arrays, model.thrust_lag_s]), np.float32)
+        self._surge_per_speed = float(model.mass[SURGE] / model.force[0] / SPEED_SETTLING_S)
+        self._yaw_per_surge = -float(model.cross_force[1] / model.force[1])
+
+    @abstractmethod
+    def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
+        """Fill in `features`. `missed` does not count this frame yet."""
+
+    def update(self, measurement: Floats, last_command: Floats) -> Floats:
+        turned_rad = self.velocity[SURGE]
+        if self.needs_model or self._capped:
+            turned_rad = self._hull.advance(
+                self.velocity, self._thrust, last_command.T, self.period_s
+            )
+        self.estimate(measurement.T, last_command.T, turned_rad)
+        self.missed[...] = (self.missed[()] + 1) * (1 - measurement.T[FOUND])
+        missed = self.missed[()]
+        status = self.status.T
+        status[...] = missed > 0
+        status += np.int8(Status.TRACKING)
+        if missed.max() > self.max_coasting:
+            status += missed > self.max_coasting
+            status += missed > self._max_searching
+            status *= missed < NEVER_SEEN
+        return self.features
+
+    def guide(self, command: Floats) -> Floats:
+        rows = command.T
+        surge, yaw = rows
+        if self._capped:
+            allowed = self._cruise * self.crab_allowance()
+            speed = self.velocity[SURGE]
+            most = self._model.surge_to_hold(allowed) + self._surge_per_speed * allowed
+            correction = self._surge_per_speed * speed
+            surge = np.maximum(np.minimum(surge + correction, most), -most) - correction
+        if self.missed.max() > self.max_coasting:
+            status = self.status.T
+            searching = (status == Status.SEARCHING).astype(np.float32)
+            following = (self.missed <= self.max_coasting).astype(np.float32)
+            creep = self._model.surge_to_hold(min(SEARCH_SPEED_M_PER_S, self._cruise))
+            surge = surge * following + creep * searching
+            most_yaw = following + SEARCH_YAW * searching
+            yaw = np.maximum(np.minimum(yaw, most_yaw), -most_yaw)
+        # A weak thruster turns the vehicle whenever it pushes: cancel that before it is seen.
+        rows[1] = yaw + self._yaw_per_surge * surge if self._yaw_per_surge else yaw
+        rows[0] = surge
+        return command
+
+    def crab_allowance(self) -> Floats | float:
+        """Speed through the water, over the cruise along the cable that it makes good."""
+        return 1.0
+
+
+def wrap_line_angle(angle_rad: Floats) -> Floats:
+    """A line has no front or back: the same direction, within a quarter turn of zero."""
+    wrapped: Floats = angle_rad - math.pi * np.rint(angle_rad * (1 / math.pi))
+    return wrapped

@@ -1,0 +1,262 @@
+"""A batch of vehicles, each over its own cable, seen through a late and noisy camera."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...controller import cable_rewards
+from ...controller.arrays import Bools, Floats, Shape
+from ...controller.measurement import BEND, CABLE_FIELDS, FOUND, THETA
+from ...controller.profile import Profile
+from ...controller.vehicle import MAX_STEP_S, Dynamics, Hull
+from ...controller.vision.geometry import View
+from .cable_curve import Curve
+from .cable_scenarios import SURVEY, Scenario, delay_range_steps, draw_episodes
+from .cable_sight import Sight
+
+TIME_S, DISTANCE_M, CENTRED_S, COMMAND_CHANGE, RISK_S = range(5)
+BURIALS_PER_S = 0.03
+LONGEST_BURIAL_S = 0.8
+OUTLINE_MARGIN_M = 10.0
+
+
+class CableWorld:
+    """Inside, the batch is one flat last axis, and all is in each vehicle's own frame."""
+
+    def __init__(
+        self, profile: Profile, seed: int, batch_shape: Shape, scenario: Scenario = SURVEY
+    ) -> None:
+        self.profile, self.batch_shape, self.scenario = profile, batch_shape, scenario
+        self.period_s = 1 / profile.control.rate_hz
+        self.n_steps = round(scenario.duration_s / self.period_s)
+        self._rng = np.random.default_rng(seed)
+        self._view = View(profile.camera)
+        self._working_speed = cable_rewards.working_speed_m_per_s(profile)
+        self._noise = np.array(scenario.noise, np.float32)[:, None]
+        self._n_episodes = batch_shape[-1] if batch_shape else 1
+        self._n_frames = delay_range_steps(profile, scenario)[1] + 1
+        self._newest = 0
+        self._fleet = _Fleet(self, self._n_episodes, math.prod(batch_shape[:-1]))
+        self._aim_at_delayed_frames()
+
+    def reset(self, which: Bools) -> None:
+        if np.any(which):
+            self._fleet.replace(which, _Fleet(self, int(np.sum(which)), 1))
+            self._aim_at_delayed_frames()
+
+    def _aim_at_delayed_frames(self) -> None:
+        count = len(self._fleet.following)
+        self._delayed = np.arange(count) - self._fleet.delay_steps * count
+
+    @property
+    def failed(self) -> Bools:
+        return self._batched(self._fleet.following) == 0
+
+    @property
+    def altitude_m(self) -> Floats:
+        return self._batched(self._fleet.altitude_m)
+
+    @property
+    def delay_s(self) -> Floats:
+        return self._batched(self._fleet.delay_steps * self.period_s)
+
+    @property
+    def velocity(self) -> Floats:
+        """(*batch, 3): surge and sway through the water, and the turn to starboard."""
+        return self._batched(self._fleet.velocity)
+
+    def exact_measurement(self) -> Floats:
+        """Without noise or delay."""
+        return self._batched(self._fleet.frames[:, self._newest].copy())
+
+    def measure(self) -> Floats:
+        fleet, scenario, rng = self._fleet, self.scenario, self._rng
+        frames = fleet.frames.reshape(len(CABLE_FIELDS), -1)
+        seen = frames.take(self._delayed + self._newest * len(self._delayed), 1, mode="wrap")
+        if scenario.as_paper:
+            return self._batched(seen)
+        errors = rng.standard_normal((4, self._n_episodes), np.float32) * self._noise
+        detected = rng.random(self._n_episodes, np.float32) >= scenario.missed_share
+        if scenario.flawed:
+            errors += fleet.detector_bias
+            begins, length = rng.random((2, self._n_episodes))
+            fleet.buried_s = np.maximum(fleet.buried_s - self.period_s, 0)
+            fleet.buried_s += (begins < BURIALS_PER_S * self.period_s) * length * LONGEST_BURIAL_S
+            detected &= fleet.buried_s == 0
+        by_episode = seen.reshape(len(CABLE_FIELDS), -1, self._n_episodes)
+        by_episode[THETA:] += errors[:, None]
+        by_episode[FOUND] *= detected.astype(np.float32)
+        return self._batched(seen)
+
+    def step(self, command: Floats) -> None:
+        self._newest = (self._newest + 1) % self._n_frames
+        self.move(command, self.period_s)
+
+    def move(self, command: Floats, duration_s: float) -> None:
+        fleet, sight = self._fleet, self._fleet.sight
+        command = np.asarray(command, np.float32).reshape(-1, 2).T
+        progress_m = sight.progress_m
+        fleet.was_following = fleet.following
+        n_steps = math.ceil(duration_s / MAX_STEP_S * (1 - 1e-9))
+        for _ in range(n_steps):
+            fleet.advance(command, duration_s / n_steps)
+        frame = fleet.frames[:, self._newest]
+        sight.describe(frame)
+
+        gains = fleet.gains
+        gains[TIME_S] = duration_s
+        np.subtract(sight.progress_m, progress_m, out=gains[DISTANCE_M])
+        gains[CENTRED_S] = cable_rewards.is_centred(*frame[THETA:BEND])
+        gains[CENTRED_S] *= duration_s
+        change = np.abs(command - fleet.command)
+        np.add(change[0], change[1], out=gains[COMMAND_CHANGE])
+        np.multiply(cable_rewards.risk(sight.offset_lanes), duration_s, out=gains[RISK_S])
+        gains *= fleet.following
+        fleet.totals += gains
+        fleet.command[:] = command
+        fleet.elapsed_s += duration_s
+
+    def reward(self) -> Floats:
+        fleet = self._fleet
+        lost_now = fleet.was_following - fleet.following
+        if self.scenario.as_paper:
+            reward = cable_rewards.paper_reward(fleet.gains[CENTRED_S] > 0, lost_now)
+            return self._batched(reward * fleet.was_following)
+        return self._batched(self._tracking_reward(fleet.gains, lost_now))
+
+    def fitness(self) -> Floats:
+        """The tracking reward per second."""
+        fleet = self._fleet
+        total = self._tracking_reward(fleet.totals, 1 - fleet.following)
+        return self._batched(total / np.maximum(fleet.elapsed_s, self.period_s))
+
+    def _tracking_reward(self, sums: Floats, losses: Floats) -> Floats:
+        _, distance_m, centred_s, command_change, risk_s = sums
+        return cable_rewards.tracking_reward(
+            self._working_speed, distance_m, centred_s, command_change, risk_s, losses
+        )
+
+    def measures(self) -> dict[str, Floats]:
+        fleet = self._fleet
+        time_s, distance_m, centred_s, command_change, _ = fleet.totals
+        lost, followed_s = 1 - fleet.following, np.maximum(time_s, self.period_s)
+        if self.scenario.as_paper:
+            distance_m = np.abs(distance_m)  # Either way round the circle will do.
+        measures = {
+            "speed_m_per_s": distance_m / np.maximum(fleet.elapsed_s, self.period_s),
+            "lost": lost,
+            "centred": centred_s / followed_s,
+            "roughness": command_change / followed_s * self.period_s,
+            "distance_m": distance_m.copy(),
+        }
+        if self.scenario.as_paper:
+            off_centre = (time_s - centred_s) / self.period_s
+            measures["return"] = (
+                cable_rewards.PAPER_OFF_CENTRE * off_centre + cable_rewards.PAPER_LOST * lost
+            )
+        return {name: self._batched(values) for name, values in measures.items()}
+
+    def pose(self) -> Floats:
+        sight = self._fleet.sight
+        along_m, anchor_m = self._fleet.locate()
+        heading = sight.curve.heading_rad(along_m) + sight.angle_rad
+        cosine, sine = np.cos(heading), np.sin(heading)
+        forward_m, starboard_m = sight.point_m
+        x_m = anchor_m[0] - forward_m * cosine - starboard_m * sine
+        y_m = anchor_m[1] - forward_m * sine + starboard_m * cosine
+        return self._batched(np.stack([x_m, y_m, heading]))
+
+    def outline(self, episode: int) -> list[Floats]:
+        """From behind the start to beyond where the episode can end."""
+        along_m = float(self._fleet.sight.along_m[episode])
+        reach_m = max(along_m, 2 * self._working_speed * self.scenario.duration_s)
+        behind_m = along_m - min(along_m, 0) + OUTLINE_MARGIN_M
+        return [self.cable_near(episode, behind_m, reach_m - along_m + OUTLINE_MARGIN_M)]
+
+    def cable_near(self, episode: int, behind_m: float, ahead_m: float) -> Floats:
+        """(points, 2): the cable either side of the middle of the stretch in view."""
+        along_m, anchor_m = self._fleet.locate()
+        curve = Curve._make(values[:, [episode]] for values in self._fleet.sight.curve)
+        here_m = along_m[[episode]]
+        behind, ahead = (curve.path_m(here_m, here_m + reach) for reach in (-behind_m, ahead_m))
+        points_m: Floats = np.concatenate([behind[:0:-1], ahead])[:, 0] + anchor_m[:, episode]
+        return points_m
+
+    def _batched(self, values: Floats) -> Floats:
+        return values.T.reshape((*self.batch_shape, *values.shape[:-1]))
+
+
+class _Fleet:
+    """All that belongs to single episodes, so that any of them can be swapped for new ones."""
+
+    def __init__(self, world: CableWorld, n_episodes: int, n_copies: int) -> None:
+        def copied(values: Floats) -> Floats:
+            return np.tile(values.astype(np.float32), n_copies)
+
+        def zeros(*shape: int) -> Floats:
+            return np.zeros((*shape, n_episodes * n_copies), np.float32)
+
+        drawn = draw_episodes(world.profile, world._view, world.scenario, world._rng, n_episodes)
+        *arrays, lag_s = drawn.dynamics
+        self.hull = Hull(Dynamics._make([*map(copied, arrays), lag_s]), np.float32)
+        self.altitude_m = copied(drawn.altitude_m)
+        self.sight = Sight(
+            world._view,
+            Curve._make(map(copied, drawn.curve)),
+            self.altitude_m,
+            copied(drawn.cable_point_m),
+            copied(drawn.cable_angle_rad),
+        )
+        self.current_m_per_s = copied(drawn.current_m_per_s)
+        self.delay_steps = np.tile(drawn.delay_steps, n_copies)
+        self.detector_bias = drawn.detector_bias.astype(np.float32)
+        self.buried_s = np.zeros(n_episodes)
+        self.velocity, self.thrust, self.command = zeros(3), zeros(2), zeros(2)
+        self.following = self.was_following = zeros() + 1
+        self.gains, self.totals, self.elapsed_s = zeros(5), zeros(5), zeros().astype(np.float64)
+        self.frames = zeros(len(CABLE_FIELDS), world._n_frames)
+        self.sight.describe(self.frames[:, 0])
+        self.frames[:, 1:] = self.frames[:, :1]
+        self._located_m, self._anchor_m = zeros().astype(float), zeros(2).astype(float)
+
+    def advance(self, command: Floats, duration_s: float) -> None:
+        """Half a step straight on, the whole turn, and half a step at the new speed."""
+        point_m, current = self.sight.point_m, self.current_m_per_s
+        point_m -= (self.velocity[:2] + current) * (duration_s / 2)
+        turned_rad = self.hull.advance(self.velocity, self.thrust, command, duration_s)
+        self.sight.angle_rad -= turned_rad
+        # This rational form of a small turn keeps lengths exactly, and needs no sine.
+        tangent = turned_rad * (0.5 + turned_rad * turned_rad * (1 / 24))
+        scale = 2 / (1 + tangent * tangent)
+        cosine, sine = scale - 1, scale * tangent
+        for vector in (point_m, current):
+            across = vector * sine
+            vector *= cosine
+            vector[0] += across[1]
+            vector[1] -= across[0]
+        point_m -= (self.velocity[:2] + current) * (duration_s / 2)
+        self.sight.look()
+        self.following = self.following * self.sight.visible
+
+    def locate(self) -> tuple[Floats, Floats]:
+        """How far along its cable each vehicle's point is, and its x and y."""
+        along_m = self.sight.along_m.astype(np.float64)
+        self._anchor_m += self.sight.curve.path_m(self._located_m, along_m)[-1].T
+        self._located_m = along_m
+        return along_m, self._anchor_m
+
+    def replace(self, which: Bools, fresh: "_Fleet") -> None:
+        _copy_episodes(fresh, self, which)
+
+
+def _copy_episodes(source: Any, target: Any, which: Bools) -> None:
+    """Into every per-episode array, however deep."""
+    if isinstance(target, np.ndarray):
+        target[..., which] = source
+    elif isinstance(target, Curve):
+        for new, old in zip(source, target, strict=True):
+            old[..., which] = new
+    elif isinstance(target, _Fleet | Hull | Sight):
+        for name in vars(target).keys() - {"_inward"}:
+            _copy_episodes(getattr(source, name), getattr(target, name), which)
