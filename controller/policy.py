@@ -113,7 +113,7 @@ class Policy:
                 f"needs IR sensors at {list(trained.ir.angles_deg)} degrees, but {robot.name} has "
                 f"them at {list(robot.ir.angles_deg)}"
             )
-        elif (robot.link.kind == "ardusub") != (trained.link.kind == "ardusub"):
+        elif robot.vehicle.yaw_demand != trained.vehicle.yaw_demand:
             problem = (
                 f"was trained for {trained.name}, and only one of that robot and {robot.name} "
                 "takes yaw as a rate of turn"

@@ -11,5 +11,12 @@ class Reading(NamedTuple):
 
 
 class Sensor(Protocol):
+    @property
+    def is_recording(self) -> bool: ...
+
+    @property
+    def ended(self) -> bool:
+        """Whether a recording has played to its end."""
+
     def newest(self) -> Reading | None:
         """Never blocks. None until the first reading arrives."""

@@ -7,6 +7,9 @@ from typing import NamedTuple, Protocol
 class Port(Protocol):
     """A byte stream. Every call has a time limit and raises only `PortError`."""
 
+    claim_path: str
+    """A file that is touched whenever another pilotfish wants this port."""
+
     def write(self, data: bytes) -> None: ...
 
     def read(self, timeout_s: float) -> bytes:
@@ -44,6 +47,14 @@ class Telemetry(NamedTuple):
     """A person's surge and yaw sticks, in [-1, 1]."""
 
 
+class Handover(NamedTuple):
+    """A program that looks after the robot once the loop is gone, until a person has it."""
+
+    argv: tuple[str, ...]
+    """The port's descriptor and its claim path are added to these."""
+    note: str
+
+
 class Link(Protocol):
     """One robot protocol. `outputs` are in its own terms: pulses, steps a second or axes."""
 
@@ -58,6 +69,12 @@ class Link(Protocol):
 
         Waits at most `timeout_s`. Silence is no error: it shows in `heard_at_s`.
         """
+
+    def wait_until(self, deadline_s: float) -> None:
+        """Pass the time between ticks, attending to whatever cannot wait for the next."""
+
+    def handover(self) -> Handover | None:
+        """What should follow the stop, if the run were to end now."""
 
     def stop(self) -> bool:
         """Stop the motors, even after a half-sent frame. True if the robot confirmed it.

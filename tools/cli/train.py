@@ -27,6 +27,7 @@ from .options import PATH, SEED, Number, json_option, print_json, tell
 @click.option("--cruise", type=float, metavar="M_PER_S", help="Speed to hold.")
 @click.option("--rate", type=float, metavar="HZ", help="Readings and commands a second.")
 @click.option("--side", type=click.Choice(["right", "left"], False), help="Where the wall is.")
+@click.option("--arena", metavar="NAME", help="Walls to train among: mixed, box or round.")
 @click.option("--state", metavar="NAME", help="Another state vector, such as paper.")
 @click.option("--from", "start", type=PATH, metavar="POLICY", help="Carry on from this policy.")
 @click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
@@ -40,6 +41,7 @@ def command(
     cruise: float | None,
     rate: float | None,
     side: str | None,
+    arena: str | None,
     state: str | None,
     start: Path | None,
     effort: float,
@@ -50,7 +52,7 @@ def command(
 
     Flags override the profile. Ctrl-C stops early and keeps the best policy so far.
     """
-    profile = _overridden(load_profile(robot), cruise, rate, side)
+    profile = _overridden(load_profile(robot), cruise, rate, side, arena)
     check_writable(output)
     request = Request(
         profile,
@@ -79,11 +81,16 @@ def command(
 
 
 def _overridden(
-    profile: Profile, cruise: float | None, rate: float | None, side: str | None
+    profile: Profile, cruise: float | None, rate: float | None, side: str | None, arena: str | None
 ) -> Profile:
-    if side and profile.task != "wall":
-        raise click.UsageError(f"--side is for robots that follow walls, not {profile.name}.")
-    changes = {"control": {"cruise_m_per_s": cruise, "rate_hz": rate}, "course": {"side": side}}
+    if (side or arena) and profile.task != "wall":
+        raise click.UsageError(
+            f"--side and --arena are for robots that follow walls, not {profile.name}."
+        )
+    changes = {
+        "control": {"cruise_m_per_s": cruise, "rate_hz": rate},
+        "course": {"side": side, "arena": arena},
+    }
     given = {
         section: {name: value for name, value in keys.items() if value is not None}
         for section, keys in changes.items()

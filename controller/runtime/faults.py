@@ -1,0 +1,121 @@
+"""Every fault, with its consequence and the user's next step. No policy has a say in these."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from ..tick import Ending
+
+Faults = tuple[tuple[str, str], ...]
+"""The (name, detail) of each fault that holds."""
+
+
+class Consequence(Enum):
+    HOLD = "stop, and go on if it passes"
+    RECONNECT = "stop, resynchronise, and go on if that works"
+    END = "stop and end the run"
+
+
+class Fault(NamedTuple):
+    consequence: Consequence
+    cause: str
+    next_step: str
+
+
+HOLD, RECONNECT, END = Consequence
+
+FAULTS = {
+    "pilot_takeover": Fault(
+        END, "The pilot took over", "To hand over again, centre the sticks and start a new run."
+    ),
+    "leak": Fault(END, "The leak sensor is wet", "Surface and power down now."),
+    "kill_switch": Fault(END, "The kill switch is open", "Close it, then start a new run."),
+    "low_battery": Fault(END, "The battery is low", "Charge or change it."),
+    "too_deep": Fault(
+        END, "The vehicle passed its depth limit", "Check its buoyancy, or safety.max_depth_m."
+    ),
+    "tether_lost": Fault(END, "The ground station went silent", "Check the tether."),
+    "camera_tilt": Fault(
+        END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."
+    ),
+    "settings_changed": Fault(
+        END, "A setting that scales the commands changed", "Restore it, then start a new run."
+    ),
+    "cable_lost": Fault(
+        END,
+        "The cable is lost",
+        "Look at the last frames in the report. Try a lower speed or a greater altitude.",
+    ),
+    "wall_lost": Fault(END, "No wall was found", "Start the robot nearer to a wall."),
+    "no_lock": Fault(
+        END,
+        "There was no steady lock on the cable",
+        "Start above the cable, and check the view with `pilotfish detect`.",
+    ),
+    "bad_command": Fault(
+        END, "A command lay outside the limits", "This is a bug: please report it with the log."
+    ),
+    "guardian_lost": Fault(
+        END, "The guardian process ended", "Find what killed it, such as a lack of memory."
+    ),
+    "crash": Fault(END, "The program failed", "This is a bug: please report it with the log."),
+    "port_failed": Fault(RECONNECT, "The port failed", "Check the cable and the robot's power."),
+    "link_silent": Fault(
+        RECONNECT, "The robot stopped answering", "Check its power, and the cable or the range."
+    ),
+    "link_garbled": Fault(
+        RECONNECT, "Bytes on the link were lost or changed", "Check the cable and its shielding."
+    ),
+    "rebooted": Fault(
+        RECONNECT, "The robot restarted", "Check its supply: motors can pull the voltage down."
+    ),
+    "failsafe": Fault(
+        RECONNECT, "The robot's own failsafe acted", "Check the link, and this computer's load."
+    ),
+    "not_ready": Fault(HOLD, "The vehicle is not ready", "Arm it in depth hold, or add --arm."),
+    "no_reading": Fault(
+        HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`."
+    ),
+    "stale_reading": Fault(
+        HOLD, "The newest reading is too old", "Check the camera's or the robot's connection."
+    ),
+    "camera_frozen": Fault(
+        HOLD, "The camera repeats one picture", "Restart the camera or its stream."
+    ),
+    "ir_implausible": Fault(
+        HOLD, "An IR reading is impossible", "Check the link, and safety.ir_full_scale."
+    ),
+    "ir_stuck": Fault(END, "IR readings do not change as the robot moves", "Restart the robot."),
+    "obstacle": Fault(
+        HOLD, "Something is too near ahead", "Clear the way, or start 2 cm beside the wall."
+    ),
+    "overrun": Fault(
+        HOLD,
+        "The loop cannot keep its rate",
+        "Close other programs, use smaller frames, or train with a lower --rate.",
+    ),
+}
+"""Gravest first: of several faults, the first listed is the one that a run's ending names."""
+
+PLANNED_ENDINGS = {
+    "duration": "The run reached its duration.",
+    "finished": "The manoeuvre is finished.",
+    "recording_ended": "The recording ended.",
+    "interrupted": "The run was stopped by the user.",
+}
+
+
+def gravest(faults: Faults) -> tuple[str, str]:
+    order = list(FAULTS)
+    return min(faults, key=lambda fault: order.index(fault[0]))
+
+
+def describe(name: str, detail: str) -> str:
+    return f"{FAULTS[name].cause}: {detail.rstrip('.')}." if detail else f"{FAULTS[name].cause}."
+
+
+def ending(reason: str, detail: str = "") -> Ending:
+    """Whoever stops the motors fills in `stop_confirmed`."""
+    if reason in PLANNED_ENDINGS:
+        return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
+    next_step = FAULTS[reason].next_step
+    return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)

@@ -1,0 +1,145 @@
+"""From what the user asked `run` for to a finished, logged run."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...firmware_bridge.clock import Clock, RealClock
+from ...firmware_bridge.errors import PilotfishError
+from ...firmware_bridge.link import Check
+from ...firmware_bridge.port import open_port
+from ..flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
+from ..pilot import Pilot
+from ..profile import Profile
+from ..sensor import Sensor
+from ..tick import Ending, Observer
+from .commander import Commander
+from .detach import CHECKS_PASSED
+from .session import Session
+from .statistics import RunStatistics
+from .status import StatusLine
+from .supervisor import Plan
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    statistics: RunStatistics
+    log: LogWriter | None
+
+
+class RunRequest(NamedTuple):
+    pilot: Pilot
+    port: str
+    plan: Plan
+    camera: str | None = None
+    mode: str = "policy"
+    """Or shadow, manual, identify or learn."""
+    bench: bool = False
+    arm: bool = False
+    record: bool = True
+    log: Path | None = None
+    """None: a fresh name under logs/."""
+    frames_per_s: float = DEFAULT_FRAMES_PER_S
+    view_port: int | None = None
+
+    def run(self, tell: Callable[[str], None]) -> Outcome:
+        """Whatever can be refused is refused before the port opens."""
+        profile, clock = self.pilot.profile, RealClock()
+        statistics = RunStatistics(self.pilot.rate_hz)
+        observers: list[Observer] = [statistics]
+        log = None
+        if self.record and self.log is not None:
+            check_new_log(self.log)
+
+        def observe(checks: list[Check]) -> list[Observer]:
+            nonlocal log
+            for stage, finding in checks:
+                tell(f"{stage}: {finding}")
+            if self.record:
+                path = self.log or default_log_path(profile.name)
+                log = LogWriter(path, self.pilot, self._about(checks), self.frames_per_s)
+                observers.append(log)
+            tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
+            status = StatusLine(sys.stderr, profile.command_names, lambda: log and log.problem)
+            return [status, *observers]
+
+        with ExitStack() as stack:
+            camera = self._camera(profile, clock, stack)
+            commander = self._commander(profile, stack, tell)
+            if self.view_port is not None:
+                from ..liveview import LiveView
+
+                observers.append(view := LiveView(self.pilot, self.view_port))
+                tell(f"Live view: {view.url}")
+            port = stack.enter_context(closing(open_port(self.port, profile.link.baud)))
+            shadow = self.mode == "shadow"
+            session = Session(
+                self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow
+            )
+            return Outcome(session.run(observe), statistics, log)
+
+    def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> Sensor | None:
+        if self.camera is None:
+            return None
+        from ..camera import open_camera
+
+        camera = stack.enter_context(closing(open_camera(self.camera, profile.camera, clock)))
+        if camera.is_recording and not self.bench and self.mode != "shadow":
+            raise PilotfishError(
+                f"{self.camera} is a recording, so the vehicle would drive blind. Give a live "
+                "camera; or, with the vehicle secured on a bench, add --bench."
+            )
+        return camera
+
+    def _commander(
+        self, profile: Profile, stack: ExitStack, tell: Callable[[str], None]
+    ) -> Commander | None:
+        if self.mode == "manual":
+            from .keyboard import HELP, Keyboard, terminal_keys
+
+            keyboard = Keyboard(stack.enter_context(terminal_keys()), profile)
+            tell(HELP)
+            return keyboard
+        if self.mode == "identify":
+            from ..identification import Identification
+
+            return Identification(profile)
+        return None
+
+    def _what_comes_next(self) -> str:
+        if self.mode == "shadow":
+            return "Watching only: no command will be sent."
+        profile, delay_s = self.pilot.profile, self.plan.start_delay_s
+        steady = (
+            "lock" if profile.task == "cable" and self.mode in ("policy", "learn") else "readings"
+        )
+        wait = f"{delay_s:g} s and then " if delay_s else ""
+        return (
+            f"Motors start after {wait}{profile.safety.countdown_s:g} s of steady {steady}, and "
+            f"run for {self.plan.duration_s:g} s. Ctrl-C stops them."
+        )
+
+    def _about(self, checks: list[Check]) -> dict[str, Any]:
+        return {
+            "mode": self.mode,
+            "policy": self.pilot.policy.source,
+            "port": _without_secrets(self.port),
+            "camera": self.camera and _without_secrets(self.camera),
+            "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+            "checks": checks,
+        }
+
+
+def check_new_log(path: Path) -> None:
+    if os.path.lexists(path):
+        raise PilotfishError(f"{path} exists, and a log is never overwritten. Give a new name.")
+
+
+def _without_secrets(url: str) -> str:
+    """Logs get passed around, and a stream's URL may hold a password or a token."""
+    return re.sub(r"(?<=://)[^/]*@|(?<=\?).*", "", url) if "://" in url else url

@@ -1,0 +1,108 @@
+"""What the user reads during a run and after it."""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TextIO
+
+from ..sensor import Reading
+from ..tick import Ending, Tick
+from .faults import describe, gravest
+from .statistics import RunStatistics
+
+REFRESH_S = 0.2
+UNCONFIRMED_STOP = (
+    "THE STOP COULD NOT BE CONFIRMED: the motors may still be turning. Go to the robot and cut "
+    "its power."
+)
+
+
+class StatusLine:
+    """Written by a thread of its own, since a stalled terminal must not stall the loop.
+
+    A terminal gets one line that is rewritten; a file gets a line at each change.
+    """
+
+    def __init__(
+        self, stream: TextIO, names: tuple[str, str], remark: Callable[[], str | None]
+    ) -> None:
+        self._stream, self._names, self._remark = stream, names, remark
+        self._tick: Tick | None = None
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._show, name="status", daemon=True)
+        self._thread.start()
+
+    def record(self, tick: Tick, reading: Reading | None) -> None:
+        self._tick = tick
+
+    def close(self, ending: Ending) -> None:
+        self._closed.set()
+        self._thread.join(1.0)
+
+    def _show(self) -> None:
+        shown = None
+        with suppress(OSError, ValueError):  # The terminal has gone.
+            live = self._stream.isatty()
+            while not self._closed.wait(REFRESH_S):
+                if (tick := self._tick) is None:
+                    continue
+                gist = (tick.phase, [name for name, _ in tick.faults], bool(self._remark()))
+                if live:
+                    width = shutil.get_terminal_size().columns - 1
+                    self._write(f"\r{self._line(tick):{width}.{width}}")
+                elif gist != shown:
+                    self._write(self._line(tick) + "\n")
+                shown = gist
+            if live and shown:
+                self._write("\n")
+
+    def _write(self, text: str) -> None:
+        # Past the stream's buffer, whose lock would hold up the process's exit if this blocked.
+        os.write(self._stream.fileno(), text.encode(errors="replace"))
+
+    def _line(self, tick: Tick) -> str:
+        commands = (
+            f"{name} {value:+.2f}" for name, value in zip(self._names, tick.sent, strict=True)
+        )
+        parts = [f"{tick.t_s:6.1f} s", f"{tick.phase:9}", f"{tick.status:9}", *commands]
+        if tick.faults:
+            parts.append(describe(*gravest(tick.faults)))
+        if tick.telemetry.battery_v is not None:
+            parts.append(f"{tick.telemetry.battery_v:.1f} V")
+        return "  ".join([*parts, self._remark() or f"think {tick.think_s * 1000:.1f} ms"])
+
+
+def summary_data(ending: Ending, statistics: RunStatistics) -> dict[str, Any]:
+    return {
+        **ending._asdict(),
+        "rate_hz": statistics.rate_hz,
+        "ticks": statistics.ticks,
+        "missed_ticks": statistics.missed_ticks,
+        "driven_s": statistics.ticks_driven / statistics.rate_hz,
+        "fault_ticks": statistics.fault_ticks,
+        **{f"{name}_ms": times.summary_ms() for name, times in statistics.timings.items()},
+    }
+
+
+def ending_text(ending: Ending) -> str:
+    stop = "The stop is confirmed." if ending.stop_confirmed else UNCONFIRMED_STOP
+    if ending.reason == "pilot_takeover":
+        stop = "The pilot has the vehicle."
+    return " ".join(filter(None, (ending.cause, stop, ending.next_step)))
+
+
+def summary_text(ending: Ending, statistics: RunStatistics) -> str:
+    data = summary_data(ending, statistics)
+    lines = [
+        ending_text(ending) if ending.ok else f"Stopped by a fault: {ending.reason}.",
+        f"Drove for {data['driven_s']:.1f} s. {statistics.ticks} ticks at "
+        f"{statistics.rate_hz:g} Hz, {statistics.missed_ticks} missed.",
+    ]
+    for name, meaning in (("late", "Woke late"), ("think", "Thought"), ("send", "Exchanged")):
+        times = "median {median:.2f}, p99 {p99:.2f}, max {max:.2f}".format(**data[f"{name}_ms"])
+        lines.append(f"{meaning + ', ms:':15}{times}")
+    if faults := statistics.fault_ticks:
+        lines.append("Faults: " + ", ".join(f"{name} ({n} ticks)" for name, n in faults.items()))
+    return "\n".join(lines)

@@ -1,0 +1,152 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, default_log_path
+from ...controller.pilot import Pilot
+from ...controller.policy import Policy
+from ...controller.profile import Profile, load_profile
+from ...controller.runtime.detach import start_detached
+from ...controller.runtime.request import Outcome, RunRequest, check_new_log
+from ...controller.runtime.status import ending_text, summary_data, summary_text
+from ...controller.runtime.supervisor import Plan
+from ...firmware_bridge.errors import PilotfishError
+from .options import PATH, Number, json_option, print_json, tell
+
+if TYPE_CHECKING:
+    from ...controller.store import Store
+
+MAX_DURATION_S = 86_400
+
+
+@click.command()
+@click.argument("robot")
+@click.option("--policy", "policy_path", type=PATH, help="The policy. [default: the store's]")
+@click.option(
+    "--store",
+    "store_folder",
+    type=PATH,
+    metavar="DIR",
+    help="Drive with this store's active policy.",
+)
+@click.option("--port", required=True, metavar="PORT", help="A device, or a URL such as udp://...")
+@click.option("--camera", metavar="SOURCE", help="A camera's index, device or stream URL.")
+@click.option("--duration", type=Number(0.01, MAX_DURATION_S), metavar="S", help="Time to drive.")
+@click.option("--start-delay", default=0, type=Number(0, 3600), metavar="S", help="Wait first.")
+@click.option("--detach", is_flag=True, help="After the checks, carry on without this terminal.")
+@click.option("--arm", is_flag=True, help="ArduSub: switch to depth hold and arm.")
+@click.option("--bench", is_flag=True, help="Let a video or pictures move the motors.")
+@click.option("--shadow", is_flag=True, help="Compute and log while a person drives.")
+@click.option("--manual", is_flag=True, help="Drive from the keyboard.")
+@click.option("--identify", is_flag=True, help="Do the manoeuvre for `calibrate dynamics`.")
+@click.option("--log", type=PATH, metavar="FILE", help="Where to record. [default: in logs/]")
+@click.option("--no-log", is_flag=True, help="Record nothing.")
+@click.option(
+    "--log-frames", default=DEFAULT_FRAMES_PER_S, type=Number(0, 200), help="Frames kept a second."
+)
+@click.option("--view", is_flag=True, help="Serve a live page on 127.0.0.1.")
+@click.option("--view-port", default=8765, type=click.IntRange(0, 65535), help="[default: 8765]")
+@json_option
+def command(
+    robot: str,
+    policy_path: Path | None,
+    store_folder: Path | None,
+    port: str,
+    camera: str | None,
+    duration: float | None,
+    start_delay: float,
+    detach: bool,
+    arm: bool,
+    bench: bool,
+    log: Path | None,
+    no_log: bool,
+    log_frames: float,
+    view: bool,
+    view_port: int,
+    as_json: bool,
+    **modes: bool,
+) -> None:
+    """Drive ROBOT with a policy, for the profile's duration (60 s unless changed).
+
+    The link and its failsafe are checked first. Motors start after a countdown of steady
+    readings, and stop on any fault, on Ctrl-C, and if this process is killed.
+    """
+    profile = load_profile(robot)
+    mode, *other_modes = [name for name, given in modes.items() if given] or ["policy"]
+    for clash, message in (
+        (other_modes, f"Choose one of --{' and --'.join([mode, *other_modes])}."),
+        (policy_path and store_folder, "Choose one of --policy and --store."),
+        (log and no_log, "Choose one of --log and --no-log."),
+        (mode == "shadow" and arm, "--shadow sends nothing, so it cannot --arm."),
+        (mode == "manual" and detach, "--manual needs this terminal, so it cannot --detach."),
+        (arm and profile.link.kind != "ardusub", f"--arm is for ArduSub, not {profile.name}."),
+        (profile.task == "cable" and camera is None, f"{profile.name} needs --camera."),
+        (profile.task == "wall" and camera, f"{profile.name} has no camera: leave out --camera."),
+    ):
+        if clash:
+            raise click.UsageError(message)
+    if detach:
+        _detach(log, profile)
+        return
+
+    store = None
+    if policy_path:
+        policy = Policy.load(policy_path)
+    elif mode in ("manual", "identify") and not store_folder:
+        policy = Policy.idle(profile)
+    else:
+        store, policy = _from_store(store_folder)
+    request = RunRequest(
+        Pilot(policy, profile),
+        port,
+        Plan(duration or profile.control.duration_s, start_delay),
+        camera,
+        mode,
+        bench,
+        arm,
+        not no_log,
+        log,
+        log_frames,
+        view_port if view else None,
+    )
+    outcome = request.run(tell)
+    if store and mode == "policy":
+        store.note_run(policy.sha256, outcome.ending.reason, outcome.ending.ok)
+    _summarise(outcome, as_json)
+    if not (outcome.ending.ok and outcome.ending.stop_confirmed):
+        raise PilotfishError(ending_text(outcome.ending))
+
+
+def _from_store(folder: Path | None) -> tuple["Store", Policy]:
+    from ...controller.store import ID_LENGTH, Store, default_store_folder
+
+    store = Store(folder or default_store_folder())
+    policy = store.active()
+    tell(f"Driving with {policy.source}, id {policy.sha256[:ID_LENGTH]}.")
+    return store, policy
+
+
+def _summarise(outcome: Outcome, as_json: bool) -> None:
+    ending, statistics, log = outcome
+    if as_json:
+        recorded = {"log": str(log.path), "log_dropped": log.dropped} if log else {}
+        print_json(summary_data(ending, statistics) | recorded)
+    else:
+        click.echo(summary_text(ending, statistics))
+    if log:
+        tell(f"{log.problem or ''} See what happened: pilotfish report {log.path}".strip())
+
+
+def _detach(log: Path | None, profile: Profile) -> None:
+    if log:
+        check_new_log(log)
+    output = default_log_path(profile.name).with_suffix(".txt")
+    arguments = [argument for argument in sys.argv[1:] if argument != "--detach"]
+    process_id = start_detached(
+        [sys.executable, "-m", __package__, *arguments],
+        output,
+        lambda said: click.echo(said, nl=False, err=True),
+    )
+    click.echo(f"Running detached, writing to {output}. To call it off: kill {process_id}")
