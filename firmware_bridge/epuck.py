@@ -19,6 +19,7 @@ RESYNC = bytes(36) + b"S\rD,0,0\rV\r"
 END_AVOIDANCE = b"\xf7" + bytes(20)
 STOPPED = re.compile(rb"d\r\nv,Version ([ -~]{1,60})\r\n(HW [ -~]{1,20}\r\n)?(?:d\r\n)?e,0,0\r\n")
 BANNER = re.compile(rb"\x0c\x07W|WELCOME|Selector|SerCom")
+REBOOTED = ("rebooted", "the e-puck sent its start-up banner")
 
 N_SENSORS = 8
 MAX_STEPS_PER_S = {"e-puck1": 1000, "e-puck2": 1100}
@@ -138,8 +139,11 @@ class EpuckLink(ReadbackLink):
         if request.expected[0].startswith(received[:8]):
             return None
         if BANNER.search(received):
-            return "rebooted", "the e-puck sent its start-up banner"
+            return REBOOTED
         return "link_garbled", "the e-puck read back other speeds than were sent"
+
+    def _judge_unasked(self, received: bytes) -> Fault:
+        return REBOOTED if BANNER.search(received) else super()._judge_unasked(received)
 
     def _fail(self, fault: Fault) -> None:
         if self.round_trip_s is None:  # The damage may have misled `_find_battery`.

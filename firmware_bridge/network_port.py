@@ -52,6 +52,7 @@ class NetworkPort:
         self._url = url
         self._write_timeout_s = write_timeout_s
         self._mode, self._host, self._number = parse_address(url)
+        self._has_peer = False
         self._held = contextlib.ExitStack()
         self.reopen()
 

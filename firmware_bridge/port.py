@@ -25,6 +25,8 @@ if sys.platform != "win32":
     import termios
 
     _FAILURES += (termios.error,)  # pyserial lets it through, and it is no OSError.
+# The last two come of a misspelt URL.
+_OPEN_FAILURES: tuple[type[Exception], ...] = (*_FAILURES, KeyError, TypeError)
 
 _USB_HINTS = {
     (0x0483, 0x5740): "e-puck2 over USB (selector 8)",
@@ -66,6 +68,7 @@ class SerialPort:
     def __init__(self, url: str, baud: int) -> None:
         self._url = url
         self._baud = baud
+        self._descriptor: int | None = None
         self._only_full = False
         self.claim_path = port_claim.claim_path(os.path.realpath(url))
         self._open()
@@ -134,9 +137,9 @@ class SerialPort:
 
         try:
             port_claim.take(self.claim_path, open_it)
-        except (*_FAILURES, KeyError, TypeError) as error:  # The last two: a misspelt URL.
+        except _OPEN_FAILURES as error:
             raise PortError(_why_not_opened(self._url, error)) from None
-        self._descriptor: int | None = getattr(self._serial, "fd", None)
+        self._descriptor = getattr(self._serial, "fd", None)
         # FTDI adapters otherwise hold bytes for 16 ms. Most other devices refuse the call.
         with contextlib.suppress(*_FAILURES, AttributeError, NotImplementedError):
             self._serial.set_low_latency_mode(True)

@@ -10,14 +10,15 @@ import time
 import zlib
 from collections.abc import Callable
 
+CLAIMS_FOLDER = "/tmp"
+"""Not the user's own temporary folder: a claim must bind every user and shell."""
 BUSY_ERRORS = (errno.EAGAIN, errno.EBUSY, errno.EADDRINUSE)
 BUSY_PATIENCE_S = 1.0
 RETRY_S = 0.05
 
 
 def claim_path(name: str) -> str:
-    # Not the user's own temporary folder: the claim must bind every user and shell.
-    return f"/tmp/pilotfish-port-{zlib.crc32(os.fsencode(name)):08x}"
+    return f"{CLAIMS_FOLDER}/pilotfish-port-{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def take(path: str, open_it: Callable[[], None]) -> None:

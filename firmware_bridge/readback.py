@@ -87,6 +87,8 @@ class ReadbackLink(PlainLink, ABC):
 
     def _ask(self, request: Request, deadline_s: float) -> bytes | None:
         """The reply to this very request, if it comes in time and is right."""
+        if not self._pending and not self._fault and (unasked := self._port.read(0)):
+            self._fault = self._judge_unasked(unasked)
         if self._fault:
             self._port.write(self.stop_bytes())
             return None
@@ -123,9 +125,12 @@ class ReadbackLink(PlainLink, ABC):
                     self._fail(("link_garbled", "a reply was lost"))
                 return None
         if self._inbox:
-            self._fail(("link_garbled", "more bytes came than were asked for"))
+            self._fail(self._judge_unasked(self._inbox))
             return None
         return reply
+
+    def _judge_unasked(self, received: bytes) -> Fault:
+        return "link_garbled", "bytes came that were not asked for"
 
     def _fail(self, fault: Fault) -> None:
         """The fault holds until `connect`. The motors may be at any speed: stop them now."""
