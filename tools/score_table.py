@@ -6,7 +6,8 @@ from .training.scoring import Estimate
 
 Scores = Mapping[str, Estimate]
 UNITS = {"_m_per_s": "m/s", "_m": "m", "_s": "s"}
-SHARES = ("lost", "centred", "in_band", "collided", "collision", "retention", "_share")
+FAILURES = ("lost", "collided")
+SHARES = (*FAILURES, "centred", "in_band", "retention", "_share")
 
 
 def format_scores(columns: Mapping[str, Scores]) -> str:
@@ -18,6 +19,14 @@ def format_scores(columns: Mapping[str, Scores]) -> str:
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def format_measures(measures: Mapping[str, float]) -> str:
+    """One episode's measures on one line."""
+    return "; ".join(
+        f"{label(name)}: {('yes' if value else 'no') if name in FAILURES else format_value(name, value)}"
+        for name, value in measures.items()
+    )
 
 
 def scores_as_data(scores: Scores) -> dict[str, dict[str, float]]:

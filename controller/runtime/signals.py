@@ -1,4 +1,4 @@
-"""Turns every request to quit into one exception, and holds back any more until the stop is sent."""
+"""Turns a request to quit into one exception, and holds back any more until the stop is sent."""
 
 import signal
 import sys

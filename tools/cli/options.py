@@ -25,7 +25,7 @@ class Number(click.FloatRange):
 
 
 def print_json(data: Any) -> None:
-    click.echo(json.dumps(data))
+    click.echo(json.dumps(data, default=str))
 
 
 def tell(message: str) -> None:

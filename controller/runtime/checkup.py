@@ -1,0 +1,127 @@
+"""What `doctor` checks, stage by stage. Nothing here moves a motor but `pulse_motors`."""
+
+import time
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import NamedTuple
+
+from ...firmware_bridge.errors import LinkError, PilotfishError
+from ..measurement import FOUND
+from ..pilot import Pilot
+from ..sensor import Reading, Sensor
+from .connection import Connection
+from .faults import FAULTS, Faults, describe, gravest
+from .health import Health
+from .schedule import Schedule
+
+WATCH_S = 1.5
+FIRST_FRAME_LIMIT_S = 15.0
+"""BlueOS repeats its H.264 headers only every 10 s."""
+MAX_SHARE_THINKING = 0.5
+PULSE_S, PAUSE_S = 0.7, 1.3
+
+
+class Finding(NamedTuple):
+    stage: str
+    verdict: str
+    """ok, note, skipped or failed."""
+    detail: str
+
+
+def watch_link(robot: Connection) -> list[Reading]:
+    """Stand by at the real rate for a while. Returns any IR readings; raises on a grave fault."""
+    readings = {}
+    for _ in _ticks(robot, WATCH_S, tolerated="not_ready"):
+        robot.send(None)
+        if reading := robot.newest():
+            readings[reading.sequence] = reading
+    return list(readings.values())
+
+
+def judge_robot(robot: Connection) -> Finding:
+    telemetry = robot.telemetry
+    if telemetry.faults:
+        return Finding("robot", "note", _explain(telemetry.faults))
+    battery = "" if telemetry.battery_v is None else f", battery {telemetry.battery_v:.2f} V"
+    return Finding("robot", "ok", f"no fault reported{battery}")
+
+
+def watch_camera(camera: Sensor, pilot: Pilot) -> list[Reading]:
+    """One frame for each tick, as the loop would get them."""
+    deadline_s = time.monotonic() + FIRST_FRAME_LIMIT_S
+    while camera.newest() is None:
+        if time.monotonic() > deadline_s or camera.ended:
+            raise PilotfishError(
+                f"The camera opened, but no frame came in {FIRST_FRAME_LIMIT_S:g} s. Check that "
+                "the stream is sent to this computer, and that nothing else has the camera."
+            )
+        time.sleep(0.05)
+    readings = {}
+    for _ in range(max(3, round(WATCH_S * pilot.rate_hz))):
+        if reading := camera.newest():
+            readings[reading.sequence] = reading
+        time.sleep(1 / pilot.rate_hz)
+    return list(readings.values())
+
+
+def judge_readings(readings: list[Reading], pilot: Pilot, is_recording: bool) -> Iterator[Finding]:
+    stage = "camera" if pilot.profile.task == "cable" else "sensors"
+    if len(readings) < WATCH_S * pilot.rate_hz / 2 and not is_recording:
+        yield Finding(
+            stage,
+            "failed",
+            f"{len(readings)} readings came in {WATCH_S:g} s, too few for {pilot.rate_hz:g} Hz. "
+            "Raise the sensor's rate, or train with a lower --rate.",
+        )
+        return
+    health, durations_s, sightings = Health(pilot.profile, is_recording), [], 0
+    faults: Faults = ()
+    for reading in readings:
+        faults = health.of_reading(reading, False, reading.arrived_at_s) or faults
+        started_s = time.perf_counter()
+        measurement = pilot.measure(reading.value)
+        pilot.act(measurement, reading.arrived_at_s)
+        durations_s.append(time.perf_counter() - started_s)
+        sightings += bool(measurement[FOUND])
+    last = readings[-1].value
+    if faults:
+        yield Finding(stage, "failed", _explain(faults))
+    elif stage == "sensors":
+        yield Finding(stage, "ok", f"IR reads {list(last)}")
+    else:
+        seen = f"{last.shape[1]} x {last.shape[0]}, cable seen in {sightings} of {len(readings)}"
+        yield Finding(stage, "ok" if sightings else "note", f"{seen} frames")
+    think_s = median(durations_s)
+    took = f"a step takes {think_s * 1000:.2f} ms of a {1000 / pilot.rate_hz:.0f} ms period"
+    if think_s * pilot.rate_hz > MAX_SHARE_THINKING:
+        yield Finding("rate", "failed", f"{took}. {FAULTS['overrun'].next_step}")
+    else:
+        yield Finding("rate", "ok", took)
+
+
+def pulse_motors(robot: Connection, tell: Callable[[str], None]) -> Finding:
+    tests = robot.drive.motor_tests()
+    for expected, outputs in tests:
+        tell(f"Watch: {expected}.")
+        for held, duration_s in ((None, PAUSE_S), (outputs, PULSE_S)):
+            for _ in _ticks(robot, duration_s, tolerated="" if held else "not_ready"):
+                robot.send_outputs(held)
+        robot.send_outputs(None)
+    advice = "If one did otherwise, correct its wiring or its entry in the profile."
+    return Finding("motors", "ok", f"{len(tests)} pulses sent. {advice}")
+
+
+def _ticks(robot: Connection, duration_s: float, tolerated: str) -> Iterator[None]:
+    """Ticks at the policy's rate for as long as the robot is healthy."""
+    rate_hz = robot.profile.control.rate_hz
+    health, schedule = Health(robot.profile), Schedule(robot, rate_hz)
+    while (slot := schedule.wait()).t_s < duration_s:
+        found = health.of_robot(robot.telemetry, slot.now_s)
+        if faults := tuple(fault for fault in found if fault[0] != tolerated):
+            raise LinkError(_explain(faults), "robot")
+        yield
+
+
+def _explain(faults: Faults) -> str:
+    name, detail = gravest(faults)
+    return f"{describe(name, detail)} {FAULTS[name].next_step}"

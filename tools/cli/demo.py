@@ -1,0 +1,59 @@
+import os
+from pathlib import Path
+
+import click
+
+from ...controller.profile import load_profile
+from ...controller.store import Store
+from ...firmware_bridge.errors import PilotfishError
+from ..demo import draw_track, drive_emulated, flash_over_serial
+from ..progress import training_progress
+from ..reports.report import write_report
+from ..score_table import format_measures, format_scores
+from ..training.task import Request
+from ..training.trainer import train
+from .options import PATH, SEED, Number, tell
+
+
+@click.command()
+@click.argument("robot", default="auv")
+@click.option("--out", default="pilotfish-demo", type=PATH, metavar="DIR", show_default=True)
+@click.option("--duration", default=30, type=Number(1, 600), metavar="S", show_default=True)
+@click.option("--seed", default=0, type=SEED, help="For the training and the emulated world.")
+@click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
+def command(robot: str, out: Path, duration: float, seed: int, effort: float) -> None:
+    """Train a policy, flash it, and drive an emulated ROBOT (auv or epuck) with it.
+
+    Needs no hardware, and takes about a minute. Leaves the policy, a log, a report and a picture
+    of the track in DIR.
+    """
+    profile = load_profile(robot)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PilotfishError(f"Cannot make {out}: {error.strerror}. Give another --out.") from None
+    policy_path, picture, report = (
+        out / f"demo-{profile.task}{suffix}" for suffix in (".pfp", ".png", ".html")
+    )
+
+    with training_progress("1. Training") as progress:
+        request = Request(profile, seed, effort=effort, workers=os.cpu_count() or 1)
+        policy, scores, complaint = train(request, progress=progress)
+    click.echo(format_scores({"in simulation": scores}))
+    if complaint:
+        raise PilotfishError(f"The policy cannot do its task: {complaint}. Raise --effort.")
+    policy.save(policy_path)
+
+    tell("\n2. Flashing it over a serial line")
+    store = Store(out / f"{profile.task}-store")
+    flash_over_serial(policy, policy_path.name, store, profile)
+
+    tell(f"\n3. Driving the emulated {profile.name} in real time")
+    emulated, log, ended_well = drive_emulated(robot, profile, store, seed, duration, tell)
+
+    draw_track(emulated, picture)
+    write_report([log], report)
+    click.echo(f"\nAs the emulator saw it: {format_measures(emulated.measures())}")
+    click.echo(f"Policy  {policy_path}\nTrack   {picture}\nReport  {report}")
+    if emulated.failed or not ended_well:
+        raise PilotfishError(f"The robot did not follow the {profile.task}. The report shows why.")

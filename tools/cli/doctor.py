@@ -1,0 +1,131 @@
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ...controller.pilot import Pilot
+from ...controller.policy import Policy
+from ...controller.profile import Profile, load_profile
+from ...controller.runtime import checkup
+from ...controller.runtime.checkup import Finding
+from ...controller.runtime.connection import Connection
+from ...controller.runtime.signals import quit_requests
+from ...controller.runtime.status import UNCONFIRMED_STOP
+from ...controller.store import Store, default_store_folder
+from ...firmware_bridge.clock import RealClock
+from ...firmware_bridge.errors import LinkError, PilotfishError
+from ...firmware_bridge.port import list_ports, open_port
+from .options import PATH, json_option, print_json, tell
+
+
+@click.command()
+@click.argument("robot", required=False)
+@click.option("--port", metavar="PORT", help="A device or URL. Without it, ports are listed.")
+@click.option("--camera", metavar="SOURCE", help="A camera's index, device or stream URL.")
+@click.option("--policy", "policy_path", type=PATH, help="The policy. [default: the store's]")
+@click.option("--store", type=PATH, metavar="DIR", help="Check this store's active policy.")
+@click.option("--pulse", is_flag=True, help="Turn each motor gently, to check wiring and signs.")
+@click.option("--arm", is_flag=True, help="ArduSub: arm, so that --pulse can move it.")
+@json_option
+def command(
+    robot: str | None,
+    port: str | None,
+    camera: str | None,
+    policy_path: Path | None,
+    store: Path | None,
+    pulse: bool,
+    arm: bool,
+    as_json: bool,
+) -> None:
+    """Check that ROBOT is ready to run, and name the stage that is not.
+
+    Nothing moves without --pulse. For that, lift an e-puck off the table, or secure a vehicle
+    in the water with hands clear of its thrusters.
+    """
+    if port and not robot:
+        raise click.UsageError("Name the ROBOT at that port, so that it gets its own protocol.")
+    if (pulse and not port) or (arm and not pulse):
+        raise click.UsageError("--pulse needs --port, and --arm is only for --pulse.")
+    findings: list[Finding] = []
+
+    def check(stage: str, examine: Callable[[], Iterator[Finding]]) -> None:
+        try:
+            for finding in examine():
+                report(finding)
+        except PilotfishError as error:
+            stage = error.stage if isinstance(error, LinkError) else stage
+            report(Finding(stage, "failed", str(error)))
+
+    def report(finding: Finding) -> None:
+        findings.append(finding)
+        if not as_json:
+            click.echo(f"{finding.verdict:8}{finding.stage:10}{finding.detail}")
+
+    profile = load_profile(robot) if robot else None
+    check("ports", _ports)
+    if profile is not None:
+        pilot, finding = _pilot(profile, policy_path, store)
+        report(finding)
+        if profile.task == "cable":
+            check("camera", lambda: _camera(pilot, camera))
+        check("link", lambda: _robot(pilot, port, pulse, arm))
+    failed = [finding.stage for finding in findings if finding.verdict == "failed"]
+    if as_json:
+        print_json({"ok": not failed, "checks": [finding._asdict() for finding in findings]})
+    if failed:
+        raise PilotfishError(f"Not ready to run. Failed: {', '.join(failed)}.")
+
+
+def _ports() -> Iterator[Finding]:
+    ports = "; ".join(f"{port.device} ({port.description})" for port in list_ports())
+    yield Finding("ports", "note", ports or "no serial port is present")
+
+
+def _pilot(profile: Profile, path: Path | None, folder: Path | None) -> tuple[Pilot, Finding]:
+    """With no usable policy, an idle one lets the other checks go on."""
+    store = Store(folder or default_store_folder())
+    if not (path or folder or store.folder.exists()):
+        finding = Finding("policy", "skipped", "give --policy, or flash one to the store")
+    else:
+        try:
+            pilot = Pilot(Policy.load(path) if path else store.active(), profile)
+            detail = f"{pilot.policy.source} is sound and fits, at {pilot.rate_hz:g} Hz"
+            return pilot, Finding("policy", "ok", detail)
+        except PilotfishError as error:
+            finding = Finding("policy", "failed", str(error))
+    return Pilot(Policy.idle(profile)), finding
+
+
+def _camera(pilot: Pilot, source: str | None) -> Iterator[Finding]:
+    if source is None:
+        yield Finding("camera", "skipped", "give --camera")
+        return
+    from ...controller.camera import open_camera
+
+    with closing(open_camera(source, pilot.profile.camera, RealClock())) as camera:
+        readings = checkup.watch_camera(camera, pilot)
+    yield from checkup.judge_readings(readings, pilot, camera.is_recording)
+
+
+def _robot(pilot: Pilot, url: str | None, pulse: bool, arm: bool) -> Iterator[Finding]:
+    if url is None:
+        yield Finding("link", "skipped", "give --port")
+        return
+    with closing(open_port(url, pilot.profile.link.baud)) as port:
+        yield Finding("port", "ok", f"{url} is open, and ours alone")
+        robot = Connection(pilot.profile, port, RealClock(), arm)
+        with quit_requests() as requests, robot:
+            try:
+                findings = [Finding(stage, "ok", detail) for stage, detail in robot.connect()]
+                readings = checkup.watch_link(robot)
+                findings.append(checkup.judge_robot(robot))
+                if pulse:
+                    findings.append(checkup.pulse_motors(robot, tell))
+            finally:
+                requests.ending = True
+    yield from findings
+    if pilot.profile.task == "wall":
+        yield from checkup.judge_readings(readings, pilot, is_recording=False)
+    if pulse and not robot.stop_confirmed:
+        yield Finding("stop", "failed", UNCONFIRMED_STOP)

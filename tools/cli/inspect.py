@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...controller.flightlog.reader import is_log
+from ...controller.flightlog.summary import summarise
+from ...controller.policy import Policy
+from ...controller.store import Store
+from ...firmware_bridge.errors import PilotfishError
+from ..flashing.listing import format_listing
+from .options import PATH, json_option, print_json
+
+
+@click.command()
+@click.argument("path", type=PATH, metavar="POLICY|LOG|DIR")
+@json_option
+def command(path: Path, as_json: bool) -> None:
+    """Check and describe a policy file, a log, or a policy store."""
+    if path.is_dir():
+        listing = Store(path).listing()
+        print_json(listing) if as_json else click.echo(format_listing(listing))
+        if listing["problem"]:
+            raise PilotfishError(listing["problem"])
+        return
+    facts = summarise(path) if path.is_file() and is_log(path) else _facts(Policy.load(path))
+    if as_json:
+        print_json(facts)
+        return
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        click.echo(f"{name:{width}}  {_in_words(value)}")
+
+
+def _facts(policy: Policy) -> dict[str, Any]:
+    design, profile = policy.design, policy.design.profile
+    return {
+        "sha256": policy.sha256,
+        "bytes": len(policy.data),
+        "task": policy.task,
+        "robot": profile.name,
+        "state": design.state,
+        "inputs": policy.input_names,
+        "n_inputs": policy.n_inputs,
+        "n_outputs": policy.n_outputs,
+        "layers": [f"{len(layer.bias)} {layer.activation}" for layer in policy.layers],
+        "outputs": design.actions or profile.command_names,
+        "sample_rate_hz": design.sample_rate_hz,
+        "action_rate_hz": design.action_rate_hz,
+        "cruise_m_per_s": profile.control.cruise_m_per_s,
+        "limits": profile.limits.to_table(),
+        "training": policy.training,
+    }
+
+
+def _in_words(value: Any, nested: bool = False) -> str:
+    if isinstance(value, dict):
+        words = ", ".join(f"{name} {_in_words(item, True)}" for name, item in value.items())
+    elif isinstance(value, list | tuple):
+        words = ", ".join(_in_words(item, True) for item in value)
+    else:
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        return "".join(filter(str.isprintable, text))  # A file must not steer the terminal.
+    return f"({words})" if nested else words or "none"

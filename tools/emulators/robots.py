@@ -1,0 +1,200 @@
+"""Whole emulated robots: a device that speaks the real protocol, in a simulated world."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...controller.arrays import Floats, Frame
+from ...controller.mixing import Mixer
+from ...controller.pilot import STOP, Command
+from ...controller.profile import Profile
+from ..worlds.base import World
+from ..worlds.cable import CableWorld
+from ..worlds.wall import make_world
+from .board_device import BoardDevice
+from .device import Device
+from .epuck_device import EpuckDevice
+from .maestro_device import MaestroDevice
+from .seabed import ALL_HARDSHIPS, Seabed
+
+if TYPE_CHECKING:
+    from .ardusub_vehicle import ArduSubDevice
+
+LONGEST_MOVE_S = 0.05
+MAX_TRACK_POINTS = 200_000
+CABLE_MARGIN_M = 10.0
+
+
+class EmulatedRobot(ABC):
+    """A `Device`. It is held at its start, as by a hand, until its motors first turn."""
+
+    device: Device
+    world: World
+
+    def __init__(self, profile: Profile, seed: int, duration_s: float) -> None:
+        """`duration_s` is the longest run that its world must have room for."""
+        self.profile, self._duration_s = profile, duration_s
+        self._now_s = 0.0
+        self.place(seed)
+
+    def place(self, seed: int) -> None:
+        """Set it down at a new start in a new world. Its electronics carry on."""
+        self.seed = seed
+        self.released = False
+        self.command = STOP
+        """What its motors are doing."""
+        self.world = self._make_world(seed)
+        self._moved_until_s = self._now_s
+        self._poses = deque([(self._now_s, self.world.pose()[0].copy())], MAX_TRACK_POINTS)
+        self._measures: dict[str, Floats] | None = None
+
+    def feed(self, data: bytes, now_s: float) -> None:
+        self.device.feed(data, now_s)
+        self._follow_motors(now_s)
+
+    def advance(self, now_s: float) -> bytes:
+        sent = self.device.advance(now_s)
+        self._follow_motors(now_s)
+        return sent
+
+    def reboot(self, now_s: float) -> None:
+        self.device.reboot(now_s)
+        self._follow_motors(now_s)
+
+    @property
+    def outputs(self) -> Sequence[float]:
+        return self.device.outputs
+
+    def measures(self) -> dict[str, float]:
+        """The task's measures, from the motors' first turn to their last."""
+        stopped = self.command == STOP and self._measures
+        return {name: float(value[0]) for name, value in (stopped or self.world.measures()).items()}
+
+    @property
+    def failed(self) -> bool:
+        measures = self.measures()
+        return bool(measures.get("lost") or measures.get("collided"))
+
+    def track_m(self) -> Floats:
+        return np.array([pose[:2] for _, pose in self._poses])
+
+    @abstractmethod
+    def _make_world(self, seed: int) -> World: ...
+
+    @abstractmethod
+    def _motor_command(self) -> Command: ...
+
+    def _follow_motors(self, now_s: float) -> None:
+        self._now_s = now_s
+        command = self._motor_command()
+        if command != self.command or now_s - self._moved_until_s >= LONGEST_MOVE_S:
+            self._move_until(now_s)
+            if command == STOP != self.command:
+                self._measures = self.world.measures()
+            self.command, self.released = command, self.released or command != STOP
+
+    def _move_until(self, now_s: float) -> None:
+        elapsed_s, self._moved_until_s = now_s - self._moved_until_s, now_s
+        if not self.released:
+            self._poses[0] = now_s, self._poses[0][1]
+        elif elapsed_s > 0:
+            n_moves = math.ceil(elapsed_s / (1.5 * LONGEST_MOVE_S))
+            for _ in range(n_moves):
+                self.world.move(np.array([self.command], np.float32), elapsed_s / n_moves)
+            self._poses.append((now_s, self.world.pose()[0].copy()))
+
+
+class EmulatedEpuck(EmulatedRobot):
+    device: EpuckDevice
+
+    def __init__(self, profile: Profile, seed: int, duration_s: float) -> None:
+        self.device = EpuckDevice()
+        super().__init__(profile, seed, duration_s)
+
+    def feed(self, data: bytes, now_s: float) -> None:
+        self._move_until(now_s)
+        self.device.proximity = self.world.measure()[0].tolist()
+        super().feed(data, now_s)
+
+    def _make_world(self, seed: int) -> World:
+        return make_world(self.profile, "course", seed, (1,))
+
+    def _motor_command(self) -> Command:
+        left, right = (speed / self.profile.wheels.max_steps_per_s for speed in self.outputs)
+        return left, right
+
+
+class EmulatedVehicle(EmulatedRobot):
+    world: CableWorld
+
+    def __init__(
+        self,
+        profile: Profile,
+        seed: int,
+        duration_s: float,
+        hardships: Collection[str] = ALL_HARDSHIPS,
+    ) -> None:
+        self._hardships = hardships
+        self._autopilot: ArduSubDevice | None = None
+        if profile.link.kind == "ardusub":
+            from . import ardusub_vehicle  # Needs pymavlink.
+
+            self.device = self._autopilot = ardusub_vehicle.ArduSubDevice(profile)
+        else:
+            is_maestro = profile.link.kind == "maestro"
+            self.device = MaestroDevice(crc=profile.link.crc) if is_maestro else BoardDevice()
+            self._mixer = Mixer(profile)
+            self._mixed: tuple[Sequence[float], Command] = ((), STOP)
+        super().__init__(profile, seed, duration_s)
+
+    def frame(self, transport_s: float = 0.0) -> Frame:
+        """The picture that the camera delivers now. `transport_s` of its delay is yet to come."""
+        self._move_until(self._now_s)
+        if self._seabed is None:
+            self._seabed = Seabed(
+                self.profile.camera,
+                self._cable_m,
+                self.seed,
+                self._hardships,
+                start_xy_m=self._start_xy_m,
+            )
+        taken_s = self._now_s - max(0.0, float(self.world.delay_s[0]) - transport_s)
+        x_m, y_m, heading_rad = self._pose_at(taken_s)
+        return self._seabed.render(
+            x_m, y_m, heading_rad, float(self.world.altitude_m[0]), self._now_s
+        )
+
+    def _pose_at(self, time_s: float) -> list[float]:
+        later_s, later = self._poses[-1]
+        for earlier_s, earlier in reversed(self._poses):
+            if earlier_s <= time_s:
+                share = (time_s - earlier_s) / max(later_s - earlier_s, 1e-9)
+                later = earlier + min(share, 1.0) * (later - earlier)
+                break
+            later_s, later = earlier_s, earlier
+        return [float(value) for value in later]
+
+    def _make_world(self, seed: int) -> World:
+        world = CableWorld(self.profile, seed, (1,))
+        reach_m = 1.5 * self.profile.control.cruise_m_per_s * self._duration_s + CABLE_MARGIN_M
+        self._cable_m = world.cable_near(0, CABLE_MARGIN_M, reach_m)
+        self._start_xy_m = world.pose()[0, :2].tolist()
+        self._seabed: Seabed | None = None
+        return world
+
+    def _motor_command(self) -> Command:
+        if self._autopilot is not None:
+            return self._autopilot.command
+        if (pulses_us := tuple(self.outputs)) != self._mixed[0]:
+            self._mixed = pulses_us, self._mixer.command_of_channels(pulses_us)
+        return self._mixed[1]
+
+
+def emulate(profile: Profile, seed: int = 0, duration_s: float = 600.0) -> EmulatedRobot:
+    return (EmulatedVehicle if profile.task == "cable" else EmulatedEpuck)(
+        profile, seed, duration_s
+    )
