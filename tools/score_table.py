@@ -23,10 +23,9 @@ def format_scores(columns: Mapping[str, Scores]) -> str:
 
 def format_measures(measures: Mapping[str, float]) -> str:
     """One episode's measures on one line."""
-    return "; ".join(
-        f"{label(name)}: {('yes' if value else 'no') if name in FAILURES else format_value(name, value)}"
-        for name, value in measures.items()
-    )
+    words = {name: format_value(name, value) for name, value in measures.items()}
+    words |= {name: "yes" if measures[name] else "no" for name in FAILURES if name in measures}
+    return "; ".join(f"{label(name)}: {word}" for name, word in words.items())
 
 
 def scores_as_data(scores: Scores) -> dict[str, dict[str, float]]:

@@ -7,6 +7,10 @@ from ..pilot import STOP, Command
 from ..sensor import Reading
 
 
+class GiveUp(Exception):
+    """Raised by a commander, with the cause and the next step, to end the run as a failure."""
+
+
 class Commander(Protocol):
     """Its wishes pass through the same limits and safety rules as a policy's.
 

@@ -51,6 +51,7 @@ FAULTS = {
         "There was no steady lock on the cable",
         "Start above the cable, and check the view with `pilotfish detect`.",
     ),
+    "gave_up": Fault(END, "The manoeuvre cannot go on", ""),
     "bad_command": Fault(
         END, "A command lay outside the limits", "This is a bug: please report it with the log."
     ),

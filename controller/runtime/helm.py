@@ -6,7 +6,7 @@ from ...firmware_bridge.link import Telemetry
 from ..arrays import Floats, Int16s
 from ..pilot import STOP, Command, Pilot
 from ..sensor import Reading
-from .commander import Commander
+from .commander import Commander, GiveUp
 from .faults import Faults
 from .supervisor import Supervisor
 
@@ -45,10 +45,23 @@ class Helm:
         if self._commander is not None:
             wish = STOP
             if safety.may_drive:
-                order = self._commander.command(
-                    reading, asked, telemetry, t_s - safety.started_at_s
-                )
-                wish, notes = pilot.limit(order or STOP, after=safety.sent), self._commander.notes
-                if order is None:
-                    safety.end("finished")
+                order = self._ask(self._commander, reading, asked, telemetry, t_s)
+                wish, notes = pilot.limit(order, after=safety.sent), self._commander.notes
         return Thought(restarted, measurement, pilot.state, asked, wish, notes)
+
+    def _ask(
+        self,
+        commander: Commander,
+        reading: Reading,
+        asked: Command,
+        telemetry: Telemetry,
+        t_s: float,
+    ) -> Command:
+        try:
+            order = commander.command(reading, asked, telemetry, t_s - self._safety.started_at_s)
+        except GiveUp as reason:
+            self._safety.end("gave_up", ". ".join(part.rstrip(".") for part in reason.args))
+            return STOP
+        if order is None:
+            self._safety.end("finished")
+        return order or STOP

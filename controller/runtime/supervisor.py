@@ -61,8 +61,8 @@ class Supervisor:
             self._count_down(status, faults, t_s)
         return None
 
-    def end(self, reason: str) -> None:
-        self.ending = self.ending or ending(reason)
+    def end(self, reason: str, detail: str = "") -> None:
+        self.ending = self.ending or ending(reason, detail)
 
     def _why_end(self, wish: Command, status: str, faults: Faults, t_s: float) -> Ending | None:
         started = t_s >= self.started_at_s

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ...controller.store import Store
 
 MAX_DURATION_S = 86_400
+IDENTIFY_S = 300.0
 
 
 @click.command()
@@ -40,7 +41,9 @@ MAX_DURATION_S = 86_400
 @click.option("--bench", is_flag=True, help="Let a video or pictures move the motors.")
 @click.option("--shadow", is_flag=True, help="Compute and log while a person drives.")
 @click.option("--manual", is_flag=True, help="Drive from the keyboard.")
-@click.option("--identify", is_flag=True, help="Do the manoeuvre for `calibrate dynamics`.")
+@click.option(
+    "--identify", is_flag=True, help="Do the 5-minute manoeuvre for `calibrate dynamics`."
+)
 @click.option("--log", type=PATH, metavar="FILE", help="Where to record. [default: in logs/]")
 @click.option("--no-log", is_flag=True, help="Record nothing.")
 @click.option(
@@ -101,7 +104,10 @@ def command(
     request = RunRequest(
         Pilot(policy, profile),
         port,
-        Plan(duration or profile.control.duration_s, start_delay),
+        Plan(
+            duration or (IDENTIFY_S if mode == "identify" else profile.control.duration_s),
+            start_delay,
+        ),
         camera,
         mode,
         bench,
