@@ -132,7 +132,7 @@ def _sample_strips(picture: Picture, layouts: Floats) -> tuple[Floats, Floats]:
 
 
 def _colour_steps(picture: Picture, strips: Floats, inside: Floats) -> Floats:
-    """For each band, the unit step onto it in the picture's channels, on which most stations agree."""
+    """The unit step onto each band, in the picture's channels, on which most stations agree."""
     steps = strips[..., OFFSETS // 2 - 1, :] - strips[..., OFFSETS // 2 + 1, :]
     steps = steps.reshape(len(strips), -1, 3) @ picture.axes.T
     sizes = np.sqrt(np.einsum("bsc,bsc->bs", steps, steps))
