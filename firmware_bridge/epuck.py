@@ -10,7 +10,7 @@ from .clock import Clock
 from .errors import LinkError
 from .link import Check, Port, Telemetry
 from .plain_link import Fault, no_answer
-from .readback import GarbledError, ReadbackLink, Request
+from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, Request
 
 SET_SPEEDS, GET_SPEEDS, GET_PROXIMITY, GET_BATTERY, END = b"\xbc", b"\xbb", b"\xb2", b"\x9e", b"\0"
 # The zeros complete any half-sent binary command, S ends any half-sent line, and D is the stop.
@@ -38,6 +38,7 @@ class EpuckLink(ReadbackLink):
         super().__init__(port, clock, patience_s)
         self.model = "e-puck1"
         self._version = ""
+        self._guessed_round_trip_s = 0.0
         self._transcript = b""
         self._has_battery: bool | None = None
         self._battery_asked_s = -math.inf
@@ -54,7 +55,9 @@ class EpuckLink(ReadbackLink):
             except GarbledError:
                 if not tries_left:
                     raise
-                self._drain(STOP_ANSWER_S)
+                # Perhaps the link is so slow that an earlier stop's answer was taken.
+                self._guessed_round_trip_s += STOP_ANSWER_S
+                self._drain(STOP_ANSWER_S + (self.round_trip_s or self._guessed_round_trip_s))
         return [link, Check("firmware", f"{self.model}, version {self._version}")]
 
     def stop_bytes(self) -> bytes:
@@ -65,7 +68,8 @@ class EpuckLink(ReadbackLink):
 
     def _try_stop(self) -> bool:
         self._port.write(self.stop_bytes())
-        stopped = self._await(STOPPED, STOP_ANSWER_S + 2 * (self.round_trip_s or 0))
+        round_trip_s = self.round_trip_s or self._guessed_round_trip_s
+        stopped = self._await(STOPPED, STOP_ANSWER_S + 2 * round_trip_s)
         if stopped:
             self._version = stopped[1].decode()
             # The old BTcom of the e-puck1 is 2.0.0 as well, but names no hardware.
@@ -113,7 +117,7 @@ class EpuckLink(ReadbackLink):
         """Older firmware skips the command in silence, which would shift every later reply."""
         if self._has_battery is None:
             self._port.write(GET_BATTERY + END + b"E\r")
-            answer = self._await(re.compile(rb"(?s)\A(.*)e,0,0\r\n"), self._patience_s)
+            answer = self._await(re.compile(rb"(?s)\A(.*)e,0,0\r\n"), PROBE_TIMEOUT_S)
             if not answer or len(answer[1]) not in (0, 2):
                 raise GarbledError("The e-puck's answers are damaged. Check its range and battery.")
             self._has_battery = bool(answer[1])

@@ -220,11 +220,12 @@ def test_the_banner_means_a_reboot(pause_s):
     assert_recovers(link, device)
 
 
-def test_the_round_trip_is_measured_through_a_spike():
-    link, _, wire, _ = rig(latency_s=0.0425)
+@pytest.mark.parametrize("round_trip_s", [0.033, 0.085, 0.226, 0.402, 0.7])
+def test_the_round_trip_is_measured_through_a_spike(round_trip_s):
+    link, _, wire, _ = rig(latency_s=round_trip_s / 2)
     wire.to_host.delay_at(len(BANNER) + 250, 0.4)
     link.connect()
-    assert link.round_trip_s == pytest.approx(0.085)
+    assert link.round_trip_s == pytest.approx(round_trip_s)
 
 
 @pytest.mark.parametrize("lane", ["to_device", "to_host"])
