@@ -1,9 +1,12 @@
 """Reading and writing users' files without losing any."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..firmware_bridge.errors import PilotfishError
+from .flightlog.signature import is_log
 
 PathLike = str | os.PathLike[str]
 
@@ -27,15 +30,22 @@ def read_limited(path: PathLike, max_bytes: int, kind: str) -> bytes:
 
 def write_atomically(path: PathLike, data: bytes) -> None:
     """After a crash or a power cut, the file holds either its old content or all of `data`."""
+    with staging(path) as staged, open(staged, "xb") as file:
+        file.write(data)
+
+
+@contextmanager
+def staging(path: PathLike, suffix: str = ".tmp") -> Iterator[Path]:
+    """A name to write to, which then replaces `path` whole or not at all."""
     target = Path(os.path.realpath(path))
-    staged = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    staged = target.with_name(f".{target.name}.{os.urandom(4).hex()}{suffix}")
     try:
         if target.exists() and not target.is_file():
             raise PilotfishError(f"{path} is a folder or a device. Give the name of a file.")
+        _spare_logs(path)
         try:
-            with open(staged, "xb") as file:
-                file.write(data)
-                file.flush()
+            yield staged
+            with open(staged, "r+b") as file:
                 os.fsync(file.fileno())
             if target.exists():
                 staged.chmod(target.stat().st_mode)
@@ -55,6 +65,12 @@ def check_writable(path: PathLike) -> None:
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
         raise PilotfishError(f"Cannot write {path}. Give a file name in a writable folder.")
+    _spare_logs(path)
+
+
+def _spare_logs(path: PathLike) -> None:
+    if is_log(path):
+        raise PilotfishError(f"{path} is a log, and a log is never overwritten. Give another name.")
 
 
 def sync_folder(folder: PathLike) -> None:

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgpack
 
+from .signature import MAGIC
+
 FORMAT_VERSION = 1
-MAGIC = b"\x95\xadpilotfish-log\xcd\x00"
-"""How every block starts, in every version. No UTF-8 text holds its last two bytes."""
 MAX_BLOCK_BYTES = 16 * 1024 * 1024
 _HEAD = struct.Struct(">BBI")
 """After the magic: the version, then the record's length as a msgpack uint32."""

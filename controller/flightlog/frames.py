@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Frame
+from ..arrays import Floats, Frame
 from ..sensor import Reading
 from ..tick import Tick
 
@@ -80,16 +80,22 @@ class FramePicker:
             recent.popleft()
 
 
-def shrink(image: Frame) -> Frame:
-    """The frame with no side over MAX_SIDE_PX."""
+def shrink(image: Frame, max_side_px: int = MAX_SIDE_PX) -> Frame:
     import cv2  # An e-puck run never loads OpenCV.
 
     height, width = image.shape[:2]
-    scale = MAX_SIDE_PX / max(height, width)
+    scale = max_side_px / max(height, width)
     if scale >= 1:
         return image
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def annotate(image: Frame, measurement: Floats | None) -> Frame:
+    """With the detected line. A frame that safety kept from the detector gets no caption."""
+    from ..vision.overlay import draw_overlay
+
+    return image if measurement is None else draw_overlay(image, measurement)
 
 
 def to_jpeg(image: Frame) -> bytes:

@@ -1,6 +1,7 @@
 """Reads a log as a stream, past any damage."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
@@ -15,9 +16,12 @@ from ..files import PathLike
 from ..policy import Policy
 from ..profile import profile_from_table
 from ..tick import Ending, Tick
-from .blocks import FORMAT_VERSION, MAGIC, MAX_BLOCK_BYTES, Block, scan
+from .blocks import FORMAT_VERSION, MAX_BLOCK_BYTES, Block, scan
 from .columns import Columns, concatenate, to_columns, unpack_floats
 from .records import Record
+from .signature import is_log
+
+__all__ = ["FramePlace", "Log", "LoggedFrame", "Memory", "is_log"]
 
 BATCH_TICKS = 8192
 
@@ -45,20 +49,11 @@ class LoggedFrame(NamedTuple):
     measurement: Floats | None
 
 
-def is_log(path: PathLike) -> bool:
-    """Whether the file starts as a log does. `Log` also opens one whose start is damaged."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(len(MAGIC)) == MAGIC
-    except OSError:
-        return False
-
-
 class Log:
     """A log, open for any number of passes. The header's fields are there at once.
 
-    The attributes from `ending` on are filled in by a pass: `events`, `ticks`, `batches` or
-    `columns`.
+    The attributes from `ending` on are filled in by a pass: `events`, `ticks`, `batches`,
+    `columns` or `read_through`.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -75,6 +70,7 @@ class Log:
             self.profile = profile_from_table(header["profile"], f"the profile in {path}")
             self.policy = Policy(header["policy"], f"the policy in {path}")
             self.measurement_names: tuple[str, ...] = tuple(map(str, header["measurement_names"]))
+        self.input_names = self.policy.input_names
         self.ending: Ending | None = None
         """None if the run was killed, lost power or is still going."""
         self.frame_places: list[FramePlace] = []
@@ -117,14 +113,21 @@ class Log:
 
     def columns(self) -> Columns:
         """Every tick at once: about 300 bytes each."""
-        return concatenate(list(self.batches()) or [self._to_columns([])])
+        return concatenate(list(self.batches()) or [self.no_ticks()])
+
+    def no_ticks(self) -> Columns:
+        return self._to_columns([])
+
+    def read_through(self) -> None:
+        """Make a pass, unless one has been made."""
+        if not self._has_passed:
+            with self._reading() as file:
+                deque(self._records(file), maxlen=0)
 
     def frames(self, places: Iterable[FramePlace] | None = None) -> Iterator[LoggedFrame]:
         """The frames at some of `frame_places`, or all in order of time."""
+        self.read_through()
         with self._reading() as file:
-            if not self._has_passed:
-                for _ in self._records(file):
-                    pass
             for place in self.frame_places if places is None else places:
                 file.seek(place.offset)
                 record = self._unpack(next(scan(file, read_bytes=place.size)))

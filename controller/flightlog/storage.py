@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...firmware_bridge.errors import PilotfishError
 from ..files import PathLike, sync_folder
+from .signature import SUFFIX
 
-SUFFIX = ".pflog"
 RESERVE_BYTES = 100_000_000
 RESERVE_SHARE = 0.05
 """Recording stops when it would leave less free than the smaller of these two."""

@@ -1,0 +1,106 @@
+"""The live view: one read-only page on this computer's loopback address.
+
+The control thread only leaves its newest tick here. All else is done when a browser asks, on that
+browser's own thread, so a stalled one holds up nothing but itself.
+"""
+
+import base64
+import json
+import math
+import threading
+import time
+from collections import deque
+from typing import Any
+
+from .fixed_point import ONE
+from .flightlog.frames import annotate, shrink, to_jpeg
+from .ir_ring import ir_ring_svg
+from .liveview_server import PageServer
+from .pilot import Pilot
+from .sensor import Reading
+from .tick import Ending, Tick
+
+DEFAULT_PORT = 8642
+RATE_WINDOW_S = 2.0
+FAULTS_REMEMBERED = 8
+FAREWELL_S = 0.5
+"""How long `close` waits for a watching browser to fetch the ending."""
+
+
+class LiveView:
+    """An `Observer`. Port 0 takes any free one."""
+
+    def __init__(self, pilot: Pilot, port: int = DEFAULT_PORT) -> None:
+        self._profile = pilot.profile
+        self._constants = {
+            "robot": pilot.profile.name,
+            "target_hz": pilot.rate_hz,
+            "command_names": pilot.profile.command_names,
+            "state_names": pilot.steering.state.input_names,
+        }
+        self._recent: deque[Tick] = deque(maxlen=round(RATE_WINDOW_S * pilot.rate_hz) + 1)
+        self._newest: tuple[Tick, Reading | None] | None = None
+        self._faults: deque[tuple[float, str, str]] = deque(maxlen=FAULTS_REMEMBERED)
+        self._fault_names: set[str] = set()
+        self._ending: Ending | None = None
+        self._asked_at_s = -math.inf
+        self._drawing = threading.Lock()
+        self._drawn: tuple[int | None, str] = None, ""
+        self._server = PageServer(port, self._snapshot)
+        self.url = self._server.url
+
+    def record(self, tick: Tick, reading: Reading | None) -> None:
+        self._newest = tick, reading
+        self._recent.append(tick)
+        if tick.faults or self._fault_names:
+            new = [fault for fault in tick.faults if fault[0] not in self._fault_names]
+            self._faults.extendleft((tick.t_s, *fault) for fault in new)
+            self._fault_names = {name for name, _ in tick.faults}
+
+    def close(self, ending: Ending) -> None:
+        self._ending = ending
+        if time.monotonic() - self._asked_at_s < 1:
+            time.sleep(FAREWELL_S)
+        self._server.stop()
+
+    def _snapshot(self) -> bytes:
+        self._asked_at_s = time.monotonic()
+        now: dict[str, Any] = self._constants | {"ending": self._ending and self._ending._asdict()}
+        if self._newest is not None:
+            tick, reading = self._newest
+            now |= self._figures(tick) | self._picture(tick, reading)
+        return json.dumps(now).encode()
+
+    def _figures(self, tick: Tick) -> dict[str, Any]:
+        recent = self._recent.copy()
+        span_s = recent[-1].t_s + recent[-1].late_s - recent[0].t_s - recent[0].late_s
+        return {
+            "t_s": tick.t_s,
+            "phase": tick.phase,
+            "status": tick.status,
+            "rate_hz": (len(recent) - 1) / span_s if span_s > 0 else None,
+            "think_ms": 1000 * tick.think_s,
+            "state": None if tick.state is None else (tick.state / ONE).tolist(),
+            "asked": list(map(_finite, tick.asked)),
+            "sent": list(map(_finite, tick.sent)),
+            "battery_v": _finite(tick.telemetry.battery_v),
+            "depth_m": _finite(tick.telemetry.depth_m),
+            "faults": tick.faults,
+            "past_faults": list(self._faults.copy()),
+        }
+
+    def _picture(self, tick: Tick, reading: Reading | None) -> dict[str, str]:
+        if reading is None:
+            return {}
+        if self._profile.task != "cable":
+            return {"ring": ir_ring_svg(reading.value, self._profile)}
+        with self._drawing:
+            if self._drawn[0] != reading.sequence:
+                jpeg = to_jpeg(annotate(shrink(reading.value), tick.measurement))
+                self._drawn = reading.sequence, base64.b64encode(jpeg).decode()
+            return {"jpeg": self._drawn[1]}
+
+
+def _finite(value: float | None) -> float | None:
+    """JSON has no NaN."""
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -1,0 +1,111 @@
+"""Which signals of a log the report draws, and how a long run is thinned for drawing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.arrays import Floats
+from ...controller.fixed_point import ONE
+from ...controller.flightlog.columns import Columns
+from ...controller.flightlog.reader import Log
+from ...controller.measurement import CONFIDENCE, FOUND, THETA, XG
+
+MAX_BINS = 1000
+MAX_STATES_DRAWN = 64
+ROBOT_SAYS = {
+    "battery_v": "battery, V",
+    "depth_m": "depth, m",
+    "yaw_rate_rad_per_s": "yaw rate, rad/s",
+    "u_m_per_s": "speed from image motion, m/s",
+    "r_rad_per_s": "yaw rate from image motion, rad/s",
+}
+
+
+class Signal(NamedTuple):
+    group: str
+    """bands, commands, sensed, state or timing."""
+    chart: str
+    line: str = ""
+
+
+def signals_of(log: Log, batch: Columns) -> dict[Signal, Floats]:
+    """The same signals in the same order for every batch of a log; NaN where there is no value."""
+    signals = {
+        Signal("bands", "stopped"): (batch.phase != "driving").astype(float),
+        Signal("bands", "blind"): (batch.status == "coasting") | (batch.status == "searching"),
+        Signal("bands", "fault"): np.fromiter(map(bool, batch.faults), float),
+    }
+    for axis, name in enumerate(log.profile.command_names):
+        signals[Signal("commands", f"{name} command", "sent")] = batch.sent[:, axis]
+        asked = np.where(batch.measured, batch.asked[:, axis], np.nan)
+        signals[Signal("commands", f"{name} command", "policy asked")] = asked
+    for chart, values in _sensed(log, batch).items():
+        signals[Signal("sensed", chart)] = values
+    states = np.where(batch.measured[:, None], batch.state[:, :MAX_STATES_DRAWN] / ONE, np.nan)
+    for name, values in zip(log.input_names, states.T, strict=False):
+        signals[Signal("state", name)] = values
+    for name, values in timings_of(batch).items():
+        signals[Signal("timing", f"{name}, ms")] = 1000 * values
+    return signals
+
+
+def timings_of(batch: Columns) -> dict[str, Floats]:
+    return {"late start": batch.late_s, "thinking": batch.think_s, "sending": batch.send_s}
+
+
+def _sensed(log: Log, batch: Columns) -> dict[str, Floats]:
+    measurement = batch.measurement
+    if log.profile.task == "cable":
+        seen = np.where(measurement[:, FOUND, None] > 0, measurement, np.nan)
+        sensed = {
+            "cable's angle, degrees to starboard": np.degrees(seen[:, THETA]),
+            "cable's offset, half-frames to starboard": seen[:, XG],
+            "detector's confidence": measurement[:, CONFIDENCE],
+        }
+    else:
+        angles_deg = log.profile.ir.angles_deg
+        sensed = {
+            f"IR {index}, {_bearing(angle_deg)}": infrared_of(batch)[:, index]
+            for index, angle_deg in enumerate(angles_deg)
+        }
+    absent = np.full(len(batch.t_s), np.nan)
+    reported = batch.notes | batch.telemetry
+    return sensed | {chart: reported.get(name, absent) for name, chart in ROBOT_SAYS.items()}
+
+
+def infrared_of(batch: Columns) -> Floats:
+    """With the readings too that safety kept from the pilot, since those explain a fault."""
+    raw = batch.telemetry.get("proximity")
+    if raw is None or raw.shape != batch.measurement.shape:
+        return batch.measurement
+    return np.where(batch.measured[:, None], batch.measurement, raw)
+
+
+def _bearing(angle_deg: float) -> str:
+    return f"{abs(angle_deg):g}° {'left' if angle_deg > 0 else 'right'}" if angle_deg else "ahead"
+
+
+class Envelope:
+    """Each signal's least and greatest value in bins of time, so that no spike is thinned away.
+
+    Bins start one tick wide, and double whenever the run outgrows them.
+    """
+
+    def __init__(self, start_s: float, period_s: float, n_signals: int) -> None:
+        self.start_s = self.end_s = start_s
+        self.bin_s = self._period_s = period_s
+        self.low = np.full((MAX_BINS, n_signals), np.nan)
+        self.high = self.low.copy()
+
+    def add(self, t_s: Floats, values: Floats) -> None:
+        """`values` is (ticks, signals), in order of time."""
+        self.end_s = max(self.end_s, float(t_s[-1]) + self._period_s)
+        while self.end_s - self.start_s > MAX_BINS * self.bin_s:
+            self.bin_s *= 2
+            for array, extreme in ((self.low, np.fmin), (self.high, np.fmax)):
+                array[: MAX_BINS // 2] = extreme(array[0::2], array[1::2])
+                array[MAX_BINS // 2 :] = np.nan
+        bins = ((t_s - self.start_s + self._period_s / 2) / self.bin_s).astype(np.intp)
+        used, starts = np.unique(bins.clip(0, MAX_BINS - 1), return_index=True)
+        for array, extreme in ((self.low, np.fmin), (self.high, np.fmax)):
+            array[used] = extreme(array[used], extreme.reduceat(values, starts))
