@@ -73,6 +73,7 @@ class Infrared(Section):
 
 class Course(Section):
     side: str = key("right", "The side on which to keep the wall.", choices=("right", "left"))
+    search_s: float = key(60.0, "How long to look for a wall before giving up.", 1, 3600)
     arena: str = key(
         "mixed",
         "Simulated arenas: mixed (inside corners, outside corners and curves), box or round.",

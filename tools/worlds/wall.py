@@ -91,7 +91,7 @@ class WallWorld:
         self._sensors = Sensors(profile, episodes, self._rng)
         self._body_m = profile.wheels.body_radius_m
         self._fan = ray_fan(np.radians(profile.ir.angles_deg))
-        self._forward_sensors = np.flatnonzero(np.abs(profile.ir.angles_deg) < 90)
+        self._forward_sensors = np.flatnonzero(np.abs(profile.ir.angles_deg) <= 60)
         self._paper_reward = PaperReward(profile)
         self._arena = np.zeros(robots, np.intp)
         self._pose = np.zeros((3, robots), np.float32)

@@ -1,0 +1,59 @@
+"""What one turn on the spot tells about the sensors and the wall, from comparisons alone.
+
+During the turn every sensor passes the same wall. So each one's readings, sorted, make a ladder
+whose rungs stand for the same distances on all sensors, whatever their gains and offsets.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+
+SAMPLES = 24
+SAMPLE_RAD = math.tau / SAMPLES
+RUNGS = 14
+"""The ladder's lower rungs would only measure noise."""
+SIGNIFICANT = 14.0
+"""Noise alone gives the test an exponential distribution: it passes once in a million turns."""
+
+
+class Survey(NamedTuple):
+    """Sensors come first, and robots last."""
+
+    ladder: Floats
+    """(RUNGS, sensors, robots), highest first."""
+    floor: Floats
+    """Each sensor's reading with nothing in sight."""
+    sees_wall: Bools
+    width: Floats
+    """For how many samples the wall lifted a sensor above every sensor's floor: more if near."""
+
+
+def read_survey(samples: Floats, bearings_rad: Floats) -> Survey:
+    """`samples` is (SAMPLES, sensors, robots), from a turn to the left."""
+    before, after = np.roll(samples, 1, 0), np.roll(samples, -1, 0)
+    # A median of three removes the lone spikes and dropouts of real front sensors.
+    steady = np.maximum(np.minimum(before, samples), np.minimum(np.maximum(before, samples), after))
+    ordered = np.sort(steady, axis=0)
+    floor = ordered[SAMPLES // 4]
+    width = (steady > ordered[SAMPLES // 3].max(0)).sum(0, np.float32).mean(0)
+    sees_wall = _agreement(samples, bearings_rad) > SIGNIFICANT
+    return Survey(ordered[: -RUNGS - 1 : -1], floor, sees_wall, width)
+
+
+def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:
+    """Rayleigh's test on ranks: do the sensors read high when they face the same way?
+
+    The second harmonic finds a corridor, whose two walls cancel in the first.
+    """
+    ranks = np.zeros(samples.shape, np.int8)
+    for other in samples:
+        ranks += samples > other
+        ranks -= samples < other
+    flat = ranks.reshape(-1, samples.shape[-1]).astype(np.float32)
+    facing = (np.arange(SAMPLES)[:, None] * SAMPLE_RAD + bearings_rad).ravel()
+    waves = np.array([[np.cos(k * facing), np.sin(k * facing)] for k in (1, 2)], np.float32)
+    power: Floats = np.square(waves @ flat).sum(1).max(0)
+    return power / np.maximum(np.square(flat).sum(0), 1)
