@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 from .errors import PilotfishError
 
 try:
-    from pymavlink.dialects.v20 import common as mavlink
+    from pymavlink.dialects.v20 import common
 except ImportError:
     raise PilotfishError(
         "ArduSub needs pymavlink, which is not installed. Run: pip install 'pilotfish[ardusub]'"
     ) from None
 
-__all__ = ["mavlink"]
-
+mavlink: Any = common
 Message = Any
 """One of pymavlink's message objects."""
 

@@ -1,0 +1,38 @@
+"""A profile's link to an ArduSub vehicle, and how a command becomes its sticks."""
+
+from collections.abc import Sequence
+
+from ..firmware_bridge.ardusub import ArduSubLink
+from ..firmware_bridge.ardusub_channel import Settings
+from ..firmware_bridge.ardusub_wire import FULL_AXIS
+from ..firmware_bridge.clock import Clock
+from ..firmware_bridge.link import Port
+from .ardusub_sticks import Sticks
+from .drive import Drive, MotorTest
+from .profile import Profile
+
+GENTLE_SHARE = 0.15
+
+
+class ArduSubDrive:
+    def __init__(self, profile: Profile, port: Port, clock: Clock, arm: bool, shadow: bool) -> None:
+        self._sticks = Sticks(profile)
+        settings = Settings(**profile.ardusub.to_table())
+        self.link = ArduSubLink(port, clock, settings, self._sticks.command, arm, shadow)
+
+    def outputs(self, command: Sequence[float]) -> Sequence[float]:
+        per_us = FULL_AXIS / self._sticks.full_stick_us
+        return [offset_us * per_us for offset_us in self._sticks.offsets_us(command)]
+
+    def motor_tests(self) -> list[MotorTest]:
+        """ArduSub does the mixing, so it is the axes that are tried."""
+        return [
+            ("the vehicle pushes straight ahead", self.outputs((GENTLE_SHARE, 0))),
+            ("the vehicle turns to starboard", self.outputs((0, GENTLE_SHARE))),
+        ]
+
+
+def make_ardusub_drive(
+    profile: Profile, port: Port, clock: Clock, arm: bool = False, shadow: bool = False
+) -> Drive:
+    return ArduSubDrive(profile, port, clock, arm, shadow)

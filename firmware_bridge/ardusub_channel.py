@@ -1,0 +1,122 @@
+"""One MAVLink connection: who we send as, and whom we believe."""
+
+import math
+from typing import NamedTuple, Protocol
+
+from .ardusub_pilot import PilotWatch
+from .ardusub_state import VehicleState
+from .ardusub_wire import (
+    AUTOPILOT_COMPONENT,
+    OWN_COMPONENT,
+    Axes,
+    Message,
+    Parser,
+    Sender,
+    mavlink,
+    sticks_message,
+)
+from .clock import Clock
+
+HEARTBEAT_PERIOD_S = 1.0
+STREAM_PERIOD_S = 0.1
+"""The longest gap between our commands, whatever the policy's rate."""
+STATION_SILENT_S = 2.5
+"""As long as ArduSub's own ground-station failsafe waits."""
+
+
+class Settings(NamedTuple):
+    """The keys of the profile's [ardusub] section."""
+
+    vehicle_id: int
+    station_id: int
+    gain: float
+    stick_rest: float
+    tethered: bool
+    hold_for_pilot_s: float
+
+
+class ByteStream(Protocol):
+    """As much of a `Port` as the keeper has."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, timeout_s: float) -> bytes: ...
+
+
+class Channel:
+    def __init__(self, port: ByteStream, clock: Clock, settings: Settings) -> None:
+        self.clock, self.settings = clock, settings
+        self.vehicle = VehicleState()
+        self.pilot = PilotWatch(settings.stick_rest)
+        self.bytes_heard = self.frames_heard = 0
+        self.other_autopilot_id: int | None = None
+        self.sticks_sent_at_s = self._announced_at_s = -math.inf
+        self._port = port
+        self._parser = Parser()
+        self._as_station = Sender(settings.station_id, OWN_COMPONENT)
+        self._as_component = Sender(settings.vehicle_id, OWN_COMPONENT)
+
+    def send(self, *messages: Message) -> None:
+        self._port.write(b"".join(map(self._as_station.pack, messages)))
+
+    def send_sticks(self, axes: Axes, copies: int = 1) -> None:
+        self.sticks_sent_at_s = self.clock.now_s()
+        self.pilot.note_sent(axes, self.gain, self.sticks_sent_at_s)
+        self.send(*[sticks_message(self.settings.vehicle_id, axes)] * copies)
+
+    def announce(self) -> None:
+        """Heartbeat as a part of the vehicle, which makes routers pass us the pilot's sticks.
+
+        Never as the ground station: that would hide a cut tether from the vehicle's failsafe.
+        """
+        if self.clock.now_s() - self._announced_at_s >= HEARTBEAT_PERIOD_S:
+            self._announced_at_s = self.clock.now_s()
+            kind, autopilot = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
+            heartbeat = mavlink.MAVLink_heartbeat_message(
+                kind, autopilot, 0, 0, mavlink.MAV_STATE_ACTIVE, 3
+            )
+            self._port.write(self._as_component.pack(heartbeat))
+
+    def listen(self, timeout_s: float) -> list[Message]:
+        """Take in what has arrived. Returns the frames of a joystick among it."""
+        data = self._port.read(timeout_s)
+        messages = self._parser.feed(data)
+        self.bytes_heard += len(data)
+        self.frames_heard += len(messages)
+        now_s = self.clock.now_s()
+        return [message for message in messages if self._take(message, now_s)]
+
+    @property
+    def gain(self) -> float:
+        return self.vehicle.gain or self.settings.gain
+
+    @property
+    def station_heard(self) -> bool:
+        return self.pilot.station_at_s > -math.inf
+
+    @property
+    def tether_lost(self) -> bool:
+        """The station has gone quiet while the vehicle has not, so our own link is not to blame."""
+        quiet_s = self.vehicle.heard_at_s - max(self.pilot.station_at_s, self.vehicle.back_at_s)
+        return self.settings.tethered and self.station_heard and quiet_s > STATION_SILENT_S
+
+    def _take(self, message: Message, now_s: float) -> bool:
+        kind = message.get_type()
+        system, component = message.get_srcSystem(), message.get_srcComponent()
+        if (system, component) == (self.settings.vehicle_id, AUTOPILOT_COMPONENT):
+            if kind != "COMMAND_ACK" or message.target_component in (0, OWN_COMPONENT):
+                self.vehicle.take(message, now_s)
+            if kind == "RC_CHANNELS":
+                self.pilot.take_echo(message, self.gain, now_s)
+        elif (system, component) == (self.settings.station_id, OWN_COMPONENT):
+            pass  # Our own, come back round a loop of routers.
+        elif kind == "MANUAL_CONTROL" and message.target == self.settings.vehicle_id:
+            self.pilot.take_sticks(message, self.gain, now_s)
+            return True
+        elif kind == "HEARTBEAT" and message.type == mavlink.MAV_TYPE_GCS:
+            # BlueOS services onboard call themselves ground stations too, under other ids.
+            if system == self.settings.station_id:
+                self.pilot.station_at_s = now_s
+        elif kind == "HEARTBEAT" and message.autopilot == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:
+            self.other_autopilot_id = system
+        return False
