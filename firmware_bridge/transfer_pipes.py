@@ -16,6 +16,7 @@ class PipePort:
     pipe with a time limit."""
 
     def __init__(self, read_descriptor: int, write_descriptor: int) -> None:
+        self.claim_path = ""
         self._write_descriptor = write_descriptor
         self._arrived: queue.Queue[bytes] = queue.Queue(MAX_QUEUED_READS)
         threading.Thread(target=self._pump, args=[os.dup(read_descriptor)], daemon=True).start()

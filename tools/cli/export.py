@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import click
+
+from ...controller.files import check_writable, write_atomically
+from ...controller.flightlog.reader import is_log
+from ...controller.policy import Policy
+from ...firmware_bridge.errors import PilotfishError
+from .options import PATH, tell
+
+FORMAT_OF_SUFFIX = {".h": "c", ".onnx": "onnx", ".csv": "csv", ".mp4": "video"}
+LOG_FORMATS = ("csv", "video")
+
+
+@click.command()
+@click.argument("source", metavar="POLICY|LOG", type=PATH)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(list(FORMAT_OF_SUFFIX.values()), case_sensitive=False),
+    help="c or onnx for a policy; csv or video for a log. [default: by the output's suffix]",
+)
+@click.option("-o", "--output", required=True, type=PATH, help="The file to write.")
+@click.option("--prefix", metavar="NAME", help="Starts every C name. [default: pilotfish]")
+def command(source: Path, kind: str | None, output: Path, prefix: str | None) -> None:
+    """Write a policy as C or ONNX, or a log as CSV or video.
+
+    \b
+      c      the integer network, bit for bit, as one C99 header with a self-test
+      onnx   the float network, with input [batch, n]
+      csv    one row for each tick
+      video  the logged frames, with the overlay
+    """
+    kind = kind or FORMAT_OF_SUFFIX.get(output.suffix.lower())
+    if kind is None:
+        raise click.UsageError(
+            f"Give --format, or end the output in {', '.join(FORMAT_OF_SUFFIX)}."
+        )
+    if prefix is not None and kind != "c":
+        raise click.UsageError("--prefix is for --format c.")
+    check_writable(output)
+    refuse_to_overwrite(source, output)
+    if kind in LOG_FORMATS:
+        from ..reports.log_export import export_csv, export_video
+
+        (export_csv if kind == "csv" else export_video)(source, output)
+    elif is_log(source):
+        raise PilotfishError(f"{source} is a log, not a policy. Use --format csv or video.")
+    elif kind == "c":
+        from ..export.c_header import DEFAULT_PREFIX, c_header
+
+        header = c_header(Policy.load(source), DEFAULT_PREFIX if prefix is None else prefix)
+        write_atomically(output, header.encode())
+    else:
+        from ..export.onnx_writer import onnx_model
+
+        write_atomically(output, onnx_model(Policy.load(source)))
+    tell(f"Wrote {output}.")
+
+
+def refuse_to_overwrite(source: Path, output: Path) -> None:
+    if os.path.exists(source) and os.path.exists(output) and source.samefile(output):
+        raise PilotfishError(f"{output} is the input itself. Give another name after -o.")

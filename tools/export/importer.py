@@ -1,0 +1,130 @@
+"""From a float network trained elsewhere to a policy, with what quantising cost it."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.arrays import Floats
+from ...controller.design import Design
+from ...controller.fixed_point import INT16_MAX, INT16_MIN, ONE
+from ...controller.network import forward
+from ...controller.policy import Policy
+from ...controller.profile import Profile
+from ...controller.states import make_state, states_of
+from ...controller.store_index import one_line
+from ...firmware_bridge.errors import PilotfishError
+from ..training.rollout import roll_out
+from ..training.scoring import Estimate, Trial, score, score_network, summarise
+from ..training.search import FIRST_TRAINING_SEED
+from ..training.task import task_named
+from ..training.trainer import state_named
+from .onnx_reader import OnnxNetwork
+from .onnx_writer import DESIGN_KEY
+
+SAMPLED_EPISODES = 32
+MAX_MEAN_ERROR = 0.02
+"""Of full command. Beyond this the integer network is no longer the one that was trained."""
+
+
+class Imported(NamedTuple):
+    policy: Policy
+    before: dict[str, Estimate]
+    """The float network's score."""
+    after: dict[str, Estimate]
+    """The integer policy's, on the same episodes."""
+    largest_error: float
+    """Between the two networks' outputs on simulated states, as a share of full command."""
+    complaint: str | None
+    """Why the policy cannot do its task, if it cannot."""
+
+
+def import_network(
+    path: Path, robot: Profile, state: str | None, output: str | None, trial: Trial
+) -> Imported:
+    network = OnnxNetwork(path, output)
+    design = _design_of(network, path, robot, state)
+    _check_sizes(network, path, design)
+
+    def decide(features: Floats) -> Floats:
+        return forward(network.layers, _saturated(features))
+
+    states = _simulated_states(design, network)
+    policy = Policy.from_float(design, network.layers, {}, states)
+    errors = np.abs(policy.decide(states).clip(-1, 1) - decide(states).clip(-1, 1))
+    if errors.mean() > MAX_MEAN_ERROR:
+        raise PilotfishError(
+            f"In 16 bits, the outputs of {path} are off by {errors.mean():.1%} of full command on "
+            f"average, and the limit is {MAX_MEAN_ERROR:.0%}. Its weights are too large or too "
+            "uneven: train with weight decay, or without rescaling inputs that barely vary."
+        )
+    before = summarise(score_network(design, decide, trial))
+    measures = score(policy, None, trial)
+    after = summarise(measures)
+    record = {
+        "method": "import",
+        "model": one_line(path.name),
+        "pilotfish": version("pilotfish"),
+        "score": {name: round(value.mean, 4) for name, value in after.items()},
+    }
+    complaint = task_named(robot.task).complaint(design, measures)
+    return Imported(policy.with_training(record), before, after, float(errors.max()), complaint)
+
+
+def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> Design:
+    """A model that pilotfish exported says what it was trained for."""
+    design = Design(robot, task_named(robot.task).default_state)
+    if DESIGN_KEY in network.metadata:
+        try:
+            told = json.loads(network.metadata[DESIGN_KEY])
+            control = {name: told[name] for name in ("rate_hz", "cruise_m_per_s")}
+            design = Design(
+                robot.replace(control=control, course={"side": told["side"]}),
+                str(told["state"]),
+                int(told["samples_per_action"]),
+                tuple((float(first), float(second)) for first, second in told["actions"]),
+            )
+        except (ValueError, TypeError, LookupError) as error:
+            raise PilotfishError(
+                f"The {DESIGN_KEY} metadata of {path} is damaged ({error}). Export it again."
+            ) from None
+    return design._replace(state=state_named(state or design.state, robot.task))
+
+
+def _check_sizes(network: OnnxNetwork, path: Path, design: Design) -> None:
+    profile = design.profile
+    n_inputs, n_outputs = network.layers[0].weights.shape[1], len(network.layers[-1].bias)
+    widths = {name: len(make_state(name, profile).input_names) for name in states_of(profile.task)}
+    if n_inputs != widths[design.state]:
+        choices = ", ".join(f"{name} ({width})" for name, width in widths.items())
+        raise PilotfishError(
+            f"{path} takes {n_inputs} inputs, but the state {design.state} of {profile.name} has "
+            f"{widths[design.state]}. Give the --robot and --state that it was trained on. "
+            f"The states and their sizes: {choices}."
+        )
+    if n_outputs != design.n_outputs:
+        raise PilotfishError(
+            f"{path} has {n_outputs} outputs, but must have {design.n_outputs}: "
+            f"{' and '.join(profile.command_names)}. Export the deterministic actions alone, or "
+            "name the model's output that holds them with --model-output."
+        )
+
+
+def _simulated_states(design: Design, network: OnnxNetwork) -> Floats:
+    """Those that the network itself meets, on other episodes than it is scored on."""
+    task, seen = task_named(design.profile.task), []
+
+    def decide(features: Floats) -> Floats:
+        seen.append(_saturated(features))
+        return forward(network.layers, seen[-1])
+
+    scenario = next(iter(task.scenarios))
+    world = task.make_world(design.profile, scenario, FIRST_TRAINING_SEED, (SAMPLED_EPISODES,))
+    roll_out(world, design, decide)
+    return np.concatenate(seen)
+
+
+def _saturated(features: Floats) -> Floats:
+    return features.clip(INT16_MIN / ONE, INT16_MAX / ONE)

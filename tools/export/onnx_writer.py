@@ -1,0 +1,55 @@
+"""The float network as an ONNX model."""
+
+import json
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from ...controller.policy import Policy
+
+OPSET, IR_VERSION = 13, 7
+"""Old enough for any runtime still in use."""
+OPERATOR_OF_ACTIVATION = {"tanh": "Tanh", "relu": "Relu"}
+DESIGN_KEY = "pilotfish.design"
+"""Metadata on what the inputs and outputs mean, which `import` reads back."""
+
+
+def onnx_model(policy: Policy) -> bytes:
+    nodes, constants, value = [], [], "state"
+    for number, layer in enumerate(policy.float_layers, 1):
+        names = [f"weights_{number}", f"bias_{number}"]
+        for name, array in zip(names, (layer.weights, layer.bias), strict=True):
+            constants.append(numpy_helper.from_array(array.astype(np.float32), name))
+        nodes.append(helper.make_node("Gemm", [value, *names], [f"sums_{number}"], transB=1))
+        if operator := OPERATOR_OF_ACTIVATION.get(layer.activation):
+            nodes.append(helper.make_node(operator, nodes[-1].output, [f"layer_{number}"]))
+        value = nodes[-1].output[0]
+    nodes[-1].output[0] = "output"
+    graph = helper.make_graph(
+        nodes,
+        "pilotfish",
+        [helper.make_tensor_value_info("state", TensorProto.FLOAT, ["batch", policy.n_inputs])],
+        [helper.make_tensor_value_info("output", TensorProto.FLOAT, ["batch", policy.n_outputs])],
+        constants,
+    )
+    model = helper.make_model(
+        graph,
+        producer_name="pilotfish",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+    )
+    design, profile = policy.design, policy.design.profile
+    described = {
+        "state": design.state,
+        "inputs": policy.input_names,
+        "commands": profile.command_names,
+        "actions": design.actions,
+        "samples_per_action": design.samples_per_action,
+        "rate_hz": profile.control.rate_hz,
+        "cruise_m_per_s": profile.control.cruise_m_per_s,
+        "side": profile.course.side,
+    }
+    helper.set_model_props(
+        model, {DESIGN_KEY: json.dumps(described), "pilotfish.sha256": policy.sha256}
+    )
+    return bytes(model.SerializeToString())
