@@ -19,8 +19,9 @@ AGREEMENT_PX = 0.6
 MIN_AGREEING_SHARE = 0.3
 MIN_AGREEING_POINTS = 8
 MAX_SCALE_CHANGE = 0.05
-GLINT_PX = 5
 CONTRAST_GAIN = 12.0
+_GLINT = np.ones((5, 5), np.uint8)
+"""Anything bright and thinner than this is erased: specks and ripples of light drift."""
 
 
 class Motion(NamedTuple):
@@ -73,13 +74,11 @@ class MotionEstimator:
         small = cv2.resize(frame, (2 * width, 2 * height))
         if small.ndim == 3:
             small = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
-        small = cv2.morphologyEx(
-            cv2.resize(small, self._size), cv2.MORPH_OPEN, np.ones((GLINT_PX, GLINT_PX), np.uint8)
-        )
+        small = cv2.morphologyEx(cv2.resize(small, self._size), cv2.MORPH_OPEN, _GLINT)
         grey = small.astype(np.float32) + 8
         light = cv2.blur(cv2.blur(grey, (11, 11)), (11, 11))
         contrast = cv2.GaussianBlur(grey, (3, 3), 0) / light - 1
-        # The soft limit keeps a bright speck from outweighing the sand around it.
+        # The soft limit keeps one strong edge from outweighing the sand around it.
         return (128 + 127 * np.tanh(contrast * CONTRAST_GAIN)).astype(np.uint8)
 
     def _match(self, before: cv2.typing.MatLike, after: cv2.typing.MatLike) -> Motion | None:

@@ -13,7 +13,7 @@ MAX_COLOUR_GAIN = 6.0
 """How much more a colour that the bottom lacks may count than the bottom's own texture."""
 NOISE_FLOOR = 0.3
 """A gradient, in grey levels per pixel, that rounding and compression alone can make."""
-CLUTTER_QUANTILE = 0.5
+CLUTTER_QUANTILE = 0.75
 
 
 class Picture:

@@ -27,6 +27,7 @@ WIDTH_COST = 0.25
 CONTRAST_POWER, MAX_CONTRAST = 0.6, 20.0
 STRETCH_STATIONS = 11
 STIFFNESS = 0.3
+SMOOTH = 5
 
 _ALONG = np.linspace(-1, 1, STATIONS, dtype=np.float32)
 _ACROSS = np.arange(OFFSETS, dtype=np.float32) - OFFSETS // 2
@@ -148,6 +149,7 @@ def _side_evidence(
     """The gradient toward the band's middle, and from 0 to 1 how much each cell is like a side."""
     shape = strips.shape[:-1]
     shades = (strips.reshape(len(strips), -1, 3) @ mixes[..., None]).reshape(-1, OFFSETS)
+    shades = cv2.blur(shades, (1, SMOOTH))
     across = cv2.Sobel(shades, -1, 1, 0).reshape(shape) * (inside * _SIDES / -8)[..., None]
     along = cv2.Sobel(shades, -1, 0, 1).reshape(len(strips), -1)
     along *= (1 / 8 / spacing[:, None]).astype(np.float32)

@@ -15,7 +15,7 @@ from .propose import propose
 from .trace import trace
 
 GUESSES = 5
-LOCK_SCORE = 22.0
+LOCK_SCORE = 27.0
 HOLD_SCORE = 0.6 * LOCK_SCORE
 """Less will do for a cable that is where it was, and looks as it did."""
 FADED_SHARE = 0.6

@@ -1,0 +1,94 @@
+"""`pilotfish detect`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from ...controller.profile import load_profile
+from ...firmware_bridge.errors import PilotfishError
+from .options import PATH, print_json, tell
+
+MAX_PICTURE_PIXELS = 250_000_000
+
+
+@click.command("detect")
+@click.argument(
+    "sources",
+    metavar="SOURCE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+)
+@click.option("--robot", metavar="ROBOT", help="Apply this profile's lens and camera mounting.")
+@click.option(
+    "--out", type=PATH, metavar="DIR", help="Save pictures and videos with the line drawn."
+)
+@click.option("--track", is_flag=True, help="Follow one cable through the files, in their order.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each frame.")
+def command(
+    sources: tuple[Path, ...], robot: str | None, out: Path | None, track: bool, as_json: bool
+) -> None:
+    """Find the cable in pictures, folders and videos.
+
+    Pictures are judged each on its own; in a video the cable is tracked, as in a run. Up is
+    forward, and angles and xg are positive to starboard. An unreadable file is named, the rest
+    are still done, and the exit status is then 1.
+    """
+    # OpenCV reads this as it loads. A small file can unpack into gigabytes.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PICTURE_PIXELS))
+    from ...controller.camera_files import (
+        PICTURE_SUFFIXES,
+        VIDEO_SUFFIXES,
+        files_in,
+        silence_opencv,
+    )
+    from ..detection import Detection, Record, describe, overlay_paths
+
+    silence_opencv()
+    profile = load_profile(robot) if robot else None
+    if profile is not None and profile.task != "cable":
+        raise PilotfishError(f"{robot} has no camera. Give a vehicle's profile, or no --robot.")
+    problems: list[PilotfishError] = []
+
+    @contextmanager
+    def going_on() -> Iterator[None]:
+        try:
+            yield
+        except PilotfishError as error:
+            problems.append(error)
+            tell(f"Error: {error}")
+
+    paths: list[Path] = []
+    for source in sources:
+        with going_on():
+            is_folder = os.path.isdir(source)
+            paths += files_in(source, PICTURE_SUFFIXES | VIDEO_SUFFIXES) if is_folder else [source]
+    overlays: Sequence[Path | None] = [None] * len(paths)
+    if out is not None:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise PilotfishError(f"Cannot make the folder {out}: {error.strerror}.") from error
+        overlays = overlay_paths(paths, out)
+
+    detection = Detection(profile.camera if profile else None, track)
+    outcomes = Counter[bool]()
+
+    def report(record: Record) -> None:
+        outcomes[record["found"]] += 1
+        if as_json:
+            print_json(record)
+        else:
+            click.echo(describe(record))
+
+    for path, overlay in zip(paths, overlays, strict=True):
+        with going_on():
+            detection.run(path, report, overlay)
+    if outcomes.total() > 1:
+        tell(f"A cable in {outcomes[True]} of {outcomes.total()} frames.")
+    if problems:
+        raise SystemExit(1)
