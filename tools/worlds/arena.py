@@ -22,7 +22,7 @@ class Arenas:
     def __init__(self, outlines: Sequence[Floats]) -> None:
         self.outlines = outlines
         tables = [_segment_table(outline) for outline in outlines]
-        self.segments = np.concatenate(tables, axis=1)
+        self.segments = np.ascontiguousarray(np.concatenate(tables, axis=1))
         """Rows: start x and y, direction x and y, length, and distance along the wall."""
         self.perimeter_m = np.array([table[4].sum() for table in tables], np.float32)
         self.low = np.array([outline.min(0) for outline in outlines], np.float32).T
@@ -38,7 +38,7 @@ class Arenas:
             x, y = self.low[:, index, None] + self.size[:, index, None] * grid
             order = _Offsets(table[:, None], x[:, None], y[:, None]).squared_m2.argsort(1)
             nearest.append(firsts[index] + order[:, np.arange(NEARBY) % table.shape[1]])
-        self._nearest = np.concatenate(nearest).astype(np.int32)
+        self._nearest = np.concatenate(nearest).astype(np.int32, order="C")
 
     def near(self, arena: Ints, position: Floats) -> Floats:
         """(6, NEARBY, robots): the rows of `segments` around each (2, robots) position."""
