@@ -12,14 +12,17 @@ from .plain_link import Fault, no_answer
 from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, Request
 
 SET_TARGET, SET_SPEED, SET_ACCELERATION, GET_POSITION, GET_ERRORS = 0x84, 0x87, 0x89, 0x90, 0xA1
+GO_HOME = 0xA2
 ADDRESSED, DEFAULT_DEVICE_NUMBER = 0xAA, 12
 CRC_ERROR, PROTOCOL_ERROR, TIMEOUT_ERROR = 1 << 3, 1 << 4, 1 << 5
 QUARTERS_PER_US = 4
+MODEL_CHANNELS = (6, 12, 18, 24)
 
 MAX_SERIAL_TIMEOUT_S = 1.0
 ANSWER_S = 0.15
 PULSE_PERIOD_S = 0.02
 BRING_UP_TRIES = 3
+STRAY = ("link_garbled", "a damaged command reached a channel outside the profile")
 _SETTINGS = "In Maestro Control Center"
 _SET_TIMEOUT = f"{_SETTINGS}, under Serial Settings, set Timeout to 0.5 s and apply."
 
@@ -55,6 +58,14 @@ class MaestroLink(ReadbackLink):
         self._period_s = period_s
         self._crc = crc
         self._get_positions = b"".join(self._command(GET_POSITION, each) for each in channels)
+        # A flipped bit can send a target to one of these. They are read, never written.
+        surely_there = range(next(size for size in MODEL_CHANNELS if size > max(channels)))
+        self._get_neighbours = [
+            self._command(GET_POSITION, other)
+            for other in surely_there
+            if other not in channels and any((other ^ own).bit_count() == 1 for own in channels)
+        ]
+        self._neighbours: tuple[int, ...] = ()
         self._get_errors = self._command(GET_ERRORS)
         self._status = struct.Struct(f"<{len(channels) + 1}H")
         # The pulse that is read back may follow its target a pulse or two late.
@@ -219,9 +230,10 @@ class MaestroLink(ReadbackLink):
             targets = tuple(round(min(max(us, 500), 2500) * QUARTERS_PER_US) for us in outputs)
         # Positions are read before as well as after, or a restart would be overwritten unseen.
         data = self._get_positions + self._set_targets(targets) + self._get_positions
-        reply_bytes = 2 * self._status.size - 2
+        data += self._get_errors + b"".join(self._get_neighbours)
+        reply_bytes = 2 * (2 * len(targets) + 1 + len(self._get_neighbours))
         expected = (*self._recent, _pack(targets))
-        return Request(data + self._get_errors, reply_bytes, expected, targets != self._neutral)
+        return Request(data, reply_bytes, expected, targets != self._neutral)
 
     def _sent(self, request: Request) -> None:
         self._recent.append(request.expected[-1])
@@ -233,6 +245,15 @@ class MaestroLink(ReadbackLink):
         before, after = received[:size], received[size : 2 * size]
         errors = int.from_bytes(received[2 * size : 2 * size + 2], "little")
         neutral = _pack(self._neutral)
+        were, self._neighbours = (
+            self._neighbours,
+            _unpack(received[2 * size + 2 : request.reply_bytes]),
+        )
+        thrusts = set(_unpack(request.expected[-1])) - set(self._neutral)
+        if any(
+            now != was and now in thrusts for now, was in zip(self._neighbours, were, strict=False)
+        ):
+            return STRAY
         if errors == TIMEOUT_ERROR and not before == request.expected[-2] == neutral:
             if not self._home_is_neutral:
                 self._neutral_since_s = None
@@ -251,6 +272,11 @@ class MaestroLink(ReadbackLink):
             )
         return None
 
+    def _fail(self, fault: Fault) -> None:
+        if fault is STRAY:  # What any error does too.
+            self._port.write(self._command(GO_HOME))
+        super()._fail(fault)
+
     def _telemetry(self, reply: bytes | None) -> Telemetry:
         return Telemetry(self._heard_at_s)
 
@@ -261,6 +287,10 @@ def _seven_bits(value: int) -> tuple[int, int]:
 
 def _pack(positions: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(positions)}H", *positions)
+
+
+def _unpack(positions: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(positions) // 2}H", positions)
 
 
 def _matches(positions: bytes, allowed: Sequence[bytes]) -> bool:

@@ -9,7 +9,7 @@ from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.rigs import Babbler, fault_names, record_writes, wait
 
 CHANNELS = (2, 5)
-REQUEST_BYTES = 17
+REQUEST_BYTES = 25
 
 
 def rig(device, seed=0, **settings):
@@ -43,7 +43,10 @@ def test_the_bytes_are_the_manuals():
     link, wire, _ = driving(MaestroDevice())
     written = record_writes(wire)
     link.exchange((1500, 1900), 0.05)
-    assert written[0].hex(" ") == "90 02 90 05 84 02 70 2e 84 05 30 3b 90 02 90 05 a1"
+    assert (
+        written[0].hex(" ")
+        == "90 02 90 05 84 02 70 2e 84 05 30 3b 90 02 90 05 a1 90 00 90 01 90 03 90 04"
+    )
     assert crc7(b"\x83\x01") == 0x17
 
 
@@ -105,17 +108,25 @@ def test_the_stop_bytes_give_neutral_after_a_cut_anywhere_and_write_no_other_cha
 @pytest.mark.parametrize("damage", ["drop_at", "flip_at"])
 def test_a_damaged_request_leaves_no_wrong_pulse_for_longer_than_a_round_trip(damage):
     for seed in range(8 * REQUEST_BYTES):
-        device = MaestroDevice()
+        device = MaestroDevice(6)
         link, wire, clock = driving(device, seed=seed)
         getattr(wire.to_device, damage)(seed % REQUEST_BYTES)
         link.exchange((1650, 1350), 0.05)
         wait(clock, 0.002)
         assert pulses(device)[0] in (1650, 1600, 1500), seed
         assert pulses(device)[1] in (1350, 1400, 1500), seed
+        assert {device.outputs[other] for other in (0, 1, 3, 4)} == {1500}, seed
         assert_recovers(link, device)
-        # Without a CRC, a flip can address a channel that is not ours. The timeout ends that too.
-        wait(clock, 0.5)
-        assert set(device.outputs) == {1500}, seed
+
+
+def test_a_light_on_a_neighbouring_channel_is_left_alone():
+    device = MaestroDevice()
+    link, _, _ = driving(device)
+    device.outputs[3] = 1900
+    for pulses_us in [(1600, 1400), (1900, 1900)]:
+        assert not link.exchange(pulses_us, 0.05).faults
+    assert link.stop()
+    assert device.outputs[3] == 1900
 
 
 def test_with_crc_no_flipped_bit_reaches_any_channel():

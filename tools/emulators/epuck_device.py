@@ -44,6 +44,7 @@ class EpuckDevice:
         if self._firmware.version == _FACTORY_2:
             self._arguments["\t"] = 19  # F7: all actuators.
         self.proximity: Sequence[float] = (0,) * 8
+        self.full_scale = 4095
         self.ambient: Sequence[float] = (3900,) * 8
         self.battery_raw = 3200 if self._second else 2400
         self.reboot(0.0)
@@ -137,7 +138,7 @@ class EpuckDevice:
     def _read(self, letter: str) -> list[int]:
         if letter == "N":
             pairs = zip(self.proximity, self._offsets, strict=True)
-            return [min(max(round(value) - offset, 0), 4095) for value, offset in pairs]
+            return [min(max(round(value) - offset, 0), self.full_scale) for value, offset in pairs]
         if letter == "b" and self._firmware.battery:
             is_flag = self._firmware.battery == "flag"
             return [int(self.battery_raw >= 2070) if is_flag else self.battery_raw]

@@ -3,9 +3,8 @@
 import math
 
 from ...firmware_bridge import maestro
-from ...firmware_bridge.maestro import QUARTERS_PER_US
+from ...firmware_bridge.maestro import GO_HOME, QUARTERS_PER_US
 
-GO_HOME = 0xA2
 _DATA_BYTES = {
     maestro.SET_TARGET: 3,
     maestro.SET_SPEED: 3,
