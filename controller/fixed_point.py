@@ -93,11 +93,13 @@ class IntNetwork:
         return values
 
 
-def quantise(layers: Sequence[Layer], sample_states: Floats | None = None) -> list[IntLayer]:
+def quantise(
+    layers: Sequence[Layer], sample_states: Floats | None = None, max_output: float = np.inf
+) -> list[IntLayer]:
     """The most precise integer layers that cannot overflow.
 
     ReLU and linear outputs get the range that `sample_states` (n, inputs) drive them to; without
-    samples, the range that any state could.
+    samples, the range that any state could, though the last layer need not reach past `max_output`.
     """
     quantised: list[IntLayer] = []
     input_bits, input_bound = FRACTION_BITS, 8.0
@@ -112,6 +114,8 @@ def quantise(layers: Sequence[Layer], sample_states: Floats | None = None) -> li
             if sample_states is not None:
                 seen = float(np.abs(forward(layers[: index + 1], sample_states)).max())
                 bound = min(bound, 2 * seen)
+            elif index == len(layers) - 1:
+                bound = min(bound, max_output)
             output_bits = int(np.clip(np.floor(np.log2(INT16_MAX / max(bound, 1))), 0, 14))
         for shift in range(MAX_SHIFT, -1, -1):
             int_weights = np.rint(weights * 2.0 ** (output_bits + shift - input_bits))

@@ -16,6 +16,8 @@ from .policy_file import MAX_POLICY_BYTES, Contents, decode, encode
 from .profile import Profile
 from .states import make_state, states_of
 
+MAX_COMMAND_OUTPUT = 7.99
+"""Commands are cut off at 1, so range beyond this would only cost resolution."""
 _INT16 = np.dtype(np.int16)
 
 
@@ -50,7 +52,9 @@ class Policy:
         sample_states: Floats | None = None,
     ) -> Self:
         """Quantise a trained network. `training` is plain data on how it was made."""
-        int_layers = quantise(layers, sample_states)
+        int_layers = quantise(
+            layers, sample_states, np.inf if design.actions else MAX_COMMAND_OUTPUT
+        )
         inputs = _known_inputs(int_layers[0])
         outputs = IntNetwork(int_layers).forward(inputs)
         return cls(encode(Contents(design, int_layers, layers, training, inputs, outputs)))

@@ -16,7 +16,7 @@ class Tick(NamedTuple):
     t_s: float
     """When the tick was due, from the loop's start."""
     phase: str
-    """waiting, countdown, driving or holding."""
+    """waiting, countdown, driving, holding, or stopped on the last tick."""
     status: str
     """The pilot's."""
     restarted: bool

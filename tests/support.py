@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,11 @@ def pilotfish(*arguments, status=0, stdin=None):
 
 def require_program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def wait_for(condition, limit_s=30, every_s=0.01):
+    """The limit only ends a hang: it is far above any time that a test relies on."""
+    deadline_s = time.monotonic() + limit_s
+    while not condition():
+        assert time.monotonic() < deadline_s, "It never happened."
+        time.sleep(every_s)

@@ -21,8 +21,8 @@ def keys_for(section: Section, task: str) -> dict[str, Key]:
 
 
 def toml_value(value: Any) -> str:
-    """JSON spells numbers, booleans, text and lists as TOML does."""
-    return json.dumps(value, ensure_ascii=False)
+    """JSON spells numbers, booleans, text and lists as TOML does, except for DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _lines(section: Section, task: str, prefix: str) -> Iterator[str]:

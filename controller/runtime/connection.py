@@ -1,6 +1,7 @@
 """A robot on a port: brought up, guarded, driven, recovered, and stopped on every way out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from ...firmware_bridge.clock import Clock
@@ -8,7 +9,7 @@ from ...firmware_bridge.errors import LinkError, PortError
 from ...firmware_bridge.link import Check, Port, Telemetry
 from ..drive import make_drive
 from ..pilot import STOP, Command
-from ..profile import Profile
+from ..profile import BUILT_IN_ROBOTS, Profile
 from ..sensor import Reading
 from .faults import Faults
 from .guardian import Guardian
@@ -49,6 +50,8 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         try:
             self.stop()
+            if not self.stop_confirmed:
+                self._stop_on_a_fresh_port()
         finally:
             handover = self.drive.link.handover() if self._guardian else None
             self.parting_note = handover.note if handover else ""
@@ -118,9 +121,7 @@ class Connection:
             return
         try:
             if self._port_failed:
-                self._dismiss_guardian()
-                self._port.reopen()
-                self._port_failed = False
+                self._reopen()
             self.stop()
             self.connect()
         except LinkError as error:
@@ -130,6 +131,20 @@ class Connection:
     def stop(self) -> None:
         self._guard(STOPPED_LEASE_S)
         self.stop_confirmed = self.drive.link.stop()
+
+    def _stop_on_a_fresh_port(self) -> None:
+        """The last chance for a robot that was unplugged and plugged in again."""
+        try:
+            self._port.read(0)
+        except PortError:
+            with suppress(PortError):
+                self._reopen()
+                self.stop()
+
+    def _reopen(self) -> None:
+        self._dismiss_guardian()  # Its copy of the port would keep the old one alive.
+        self._port.reopen()
+        self._port_failed = False
 
     def _break(self, error: LinkError) -> None:
         self._port_failed = isinstance(error, PortError)
@@ -159,8 +174,9 @@ class Connection:
         if rate_hz <= most_hz:
             return [Check("rate", f"{found}, enough for {rate_hz:g} Hz")]
         offered_hz = next((rate for rate in OFFERED_RATES_HZ if rate <= most_hz), 1)
+        robot = self.profile.name if self.profile.name in BUILT_IN_ROBOTS else "YOUR_PROFILE.toml"
         raise LinkError(
             f"On this link {found}, too long for the policy's {rate_hz:g} Hz. Train one for a "
-            f"rate that it can hold: pilotfish train ROBOT --rate {offered_hz} -o slow.pfp",
+            f"rate that it can hold: pilotfish train {robot} --rate {offered_hz} -o slow.pfp",
             "rate",
         )

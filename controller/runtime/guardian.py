@@ -32,6 +32,8 @@ class Guardian:
             start_new_session=True,
         )
         os.close(reading_end)
+        assert self._process.stdout is not None
+        self._output = self._process.stdout
         self.alive = True
         self._orders: tuple[bytes, tuple[str, ...]] = (b"", ())
         self._lease_ends_s = time.monotonic() + START_LIMIT_S
@@ -40,11 +42,9 @@ class Guardian:
         self._heart.start()
 
     def wait_until_ready(self) -> None:
-        output = self._process.stdout
-        assert output is not None
-        if output.closed:
+        if self._output.closed:
             return
-        with output:
+        with self._output as output:
             if not select.select([output], [], [], START_LIMIT_S)[0] or not output.read(5):
                 raise PilotfishError(
                     "The guardian process, which stops the robot if this one dies, did not start. "
@@ -69,7 +69,8 @@ class Guardian:
             threading.Thread(target=self._process.wait, daemon=True).start()
         else:
             self._process.kill()
-            self._process.communicate()
+            self._process.wait()
+        self._output.close()
 
     def _beat(self) -> None:
         while not self._dismissed.wait(HEARTBEAT_S):

@@ -1,6 +1,6 @@
 """Decides, tick by tick, whether the motors may turn. Stopped is the default.
 
-waiting -> countdown -> driving <-> holding
+waiting -> countdown -> driving <-> holding, and from any of them to stopped
 """
 
 import math
@@ -11,7 +11,13 @@ from ..profile import Profile
 from ..tick import Ending
 from .faults import END, FAULTS, RECONNECT, Faults, ending, gravest
 
-WAITING, COUNTDOWN, DRIVING, HOLDING = "waiting", "countdown", "driving", "holding"
+WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
+    "waiting",
+    "countdown",
+    "driving",
+    "holding",
+    "stopped",
+)
 MIN_SHARE_SEEN = 0.7
 """Of the frames in a countdown, for the lock to be steady."""
 ROUNDING = 1e-5
@@ -57,7 +63,9 @@ class Supervisor:
         if self.may_drive:
             self.phase = HOLDING
         self.may_drive, self.sent = False, STOP
-        if not self.ending:
+        if self.ending:
+            self.phase = STOPPED
+        else:
             self._count_down(status, faults, t_s)
         return None
 
@@ -77,7 +85,7 @@ class Supervisor:
                 return ending(name, detail)
         if time_is_up:
             return ending("duration")
-        if self.may_drive and not self._within_limits(wish):
+        if self.may_drive and not faults and not self._within_limits(wish):
             return ending("bad_command", f"{wish} after {self.sent}")
         if started:
             return self._why_lost(status, t_s) if self._plan.follows else None

@@ -47,10 +47,10 @@ IDENTIFY_S = 300.0
 @click.option("--log", type=PATH, metavar="FILE", help="Where to record. [default: in logs/]")
 @click.option("--no-log", is_flag=True, help="Record nothing.")
 @click.option(
-    "--log-frames", default=DEFAULT_FRAMES_PER_S, type=Number(0, 200), help="Frames kept a second."
+    "--log-frames", default=DEFAULT_FRAMES_PER_S, type=Number(0, 30), help="Frames kept a second."
 )
 @click.option("--view", is_flag=True, help="Serve a live page on 127.0.0.1.")
-@click.option("--view-port", default=8765, type=click.IntRange(0, 65535), help="[default: 8765]")
+@click.option("--view-port", default=8642, type=click.IntRange(0, 65535), show_default=True)
 @json_option
 def command(
     robot: str,

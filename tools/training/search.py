@@ -1,12 +1,8 @@
 """The population search: CMA-ES, with every candidate meeting the same randomised robots."""
 
-import multiprocessing
-import signal
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cmaes import CMA, SepCMA
@@ -19,6 +15,7 @@ from ...controller.policy import Policy
 from ..worlds.base import World
 from .rollout import roll_out
 from .task import Progress, Request
+from .workers import worker_map
 
 FIRST_TRAINING_SEED = 2**32
 """Worlds for training have seeds from here up, and those for scoring below: they never meet."""
@@ -66,7 +63,7 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     ]
     seeds = np.random.default_rng(request.seed).integers(FIRST_TRAINING_SEED, 2**62, len(schedule))
     means = []
-    with threadpool_limits(1), _mapper(min(request.workers, SHARDS)) as map_shards:
+    with threadpool_limits(1), worker_map(min(request.workers, SHARDS)) as map_shards:
         for stage, seed in zip(schedule, seeds.tolist(), strict=True):
             points = np.array([optimiser.ask() for _ in range(recipe.population)])
             score = partial(_score, recipe.design, recipe.architecture, stage, seed)
@@ -120,19 +117,3 @@ def _score(
     roll_out(world, design, partial(forward, architecture.layers(parameters)))
     fitness: Floats = world.fitness().mean(-1, dtype=np.float64)
     return fitness
-
-
-@contextmanager
-def _mapper(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    if workers < 2:
-        yield map
-        return
-    # Spawning behaves alike on every system, and is safe beside the progress bar's thread.
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_start_worker) as pool:
-        yield pool.map
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    threadpool_limits(1)

@@ -1,0 +1,164 @@
+"""Real processes, real ports and real signals."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from pilotfish.controller.flightlog.reader import Log
+from pilotfish.controller.profile import load_profile
+from pilotfish.controller.profile.template import profile_text
+from pilotfish.controller.runtime.signals import on_console_event, quit_requests
+from pilotfish.tools.emulators.live import LiveRobot
+from pilotfish.tools.emulators.robots import emulate
+from tests.support import PILOTFISH, SAMPLES, wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and /proc")
+
+
+@contextmanager
+def live_robot(robot="epuck", use_socket=False):
+    """With the `run` line for it. A Maestro's or a board's own watchdog is left on."""
+    profile = load_profile(robot).replace(safety={"countdown_s": 0.2}, link={"arming_hold_s": 0})
+    Path("robot.toml").write_text(profile_text(profile))
+    policy = SAMPLES / f"{'bluerov2' if robot == 'bluerov2' else profile.task}.pfp"
+    with LiveRobot(emulate(profile), use_socket) as live:
+        yield live, [*PILOTFISH, "run", "robot.toml", "--policy", str(policy), *live.arguments]
+
+
+@contextmanager
+def driving(robot="epuck", use_socket=False, prefix=None, **streams):
+    with live_robot(robot, use_socket) as (live, argv):
+        if prefix:
+            argv = [*prefix, *argv[len(PILOTFISH) :]]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        with subprocess.Popen([*argv, "--json"], process_group=0, text=True, **streams) as run:
+            try:
+                wait_for(lambda: live.robot.command != (0, 0) or run.poll() is not None)
+                assert run.poll() is None, run.communicate()
+                yield live.robot, run
+            finally:
+                run.kill()
+
+
+def children_of(process):
+    return list(
+        map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())
+    )
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGTSTP"])
+def test_a_request_to_quit_ends_in_a_confirmed_stop(name):
+    with driving() as (robot, run):
+        run.send_signal(getattr(signal, name))
+        summary = json.loads(run.communicate(timeout=30)[0])
+        assert run.returncode == 0 and robot.command == (0, 0)
+    assert (summary["reason"], summary["stop_confirmed"]) == ("interrupted", True)
+    log = Log(summary["log"])
+    assert len(log.columns().t_s) and log.ending.reason == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("name", "kill", "use_socket"),
+    [
+        ("SIGKILL", os.kill, False),
+        ("SIGKILL", os.killpg, True),
+        ("SIGSTOP", os.kill, True),
+        ("SIGSTOP", os.killpg, False),
+    ],
+)
+def test_the_guardian_stops_a_robot_with_no_watchdog_for_good(name, kill, use_socket):
+    with driving(use_socket=use_socket) as (robot, run):
+        kill(run.pid, getattr(signal, name))
+        errors = run.communicate(timeout=30)[1]
+        assert run.returncode == -signal.SIGKILL, "a frozen loop must never wake"
+        wait_for(lambda: robot.command == (0, 0))
+    assert "guardian sent a stop" in errors
+
+
+def test_a_loop_that_hangs_is_killed_and_stopped():
+    hang = (
+        "import time; from pilotfish.controller import Pilot; from pilotfish.tools.cli import main\n"
+        "note = Pilot.note_sent\n"
+        "Pilot.note_sent = lambda self, sent: time.sleep(99) if any(sent) else note(self, sent)\n"
+        "main()"
+    )
+    with driving(prefix=[sys.executable, "-c", hang]) as (robot, run):
+        run.communicate(timeout=30)
+        assert run.returncode == -signal.SIGKILL
+        wait_for(lambda: robot.command == (0, 0))
+
+
+def test_it_does_not_drive_on_without_its_guardian():
+    with driving() as (robot, run):
+        (guardian,) = children_of(run)
+        os.kill(guardian, signal.SIGKILL)
+        assert json.loads(run.communicate(timeout=30)[0])["reason"] == "guardian_lost"
+        assert run.returncode == 1 and robot.command == (0, 0)
+
+
+def test_a_second_controller_is_refused_and_the_first_loads_no_laptop_code():
+    with driving() as (robot, run):
+        libraries = Path(f"/proc/{run.pid}/maps").read_text()
+        second = subprocess.run(run.args, capture_output=True, text=True, timeout=30)
+        assert second.returncode == 1 and re.search("busy|in use|another", second.stderr)
+        assert run.poll() is None
+    assert "numpy" in libraries and not re.search("/(cv2|scipy|matplotlib)/", libraries)
+
+
+def test_a_detached_run_reports_its_checks_then_runs_once_by_itself():
+    with live_robot() as (live, argv):
+        options = ["--detach", "--start-delay", "1.5", "--duration", "0.5", "--log", "dive.pflog"]
+        started = subprocess.run([*argv, *options], capture_output=True, text=True, timeout=30)
+        assert started.returncode == 0 and "Checks passed" in started.stderr
+        (output,) = Path("logs").glob("*.txt")
+        try:
+            wait_for(lambda: "reached its duration" in output.read_text())
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(int(started.stdout.split()[-1]), signal.SIGTERM)
+        assert live.robot.released and live.robot.command == (0, 0)
+    columns = Log("dive.pflog").columns()
+    assert columns.t_s[columns.sent.any(1)].min() >= 1.7 - 1e-6
+    failed = subprocess.run([*argv, "--detach"], capture_output=True, text=True, timeout=30)
+    assert failed.returncode == 1 and "nothing is running" in failed.stderr
+
+
+def test_manual_driving_from_a_real_terminal():
+    keyboard, terminal = os.openpty()
+    with (
+        live_robot() as (live, argv),
+        subprocess.Popen([*argv, "--manual"], stdin=terminal, stderr=terminal) as run,
+    ):
+        try:
+            wait_for(lambda: os.write(keyboard, b"s") and live.robot.command[0] < 0, every_s=0.1)
+            wait_for(lambda: live.robot.command == (0, 0))
+            wait_for(lambda: os.write(keyboard, b"x") and run.poll() is not None, every_s=0.1)
+            assert run.returncode == 0
+            assert b"driving" in os.read(keyboard, 65536), "the live status line"
+        finally:
+            run.kill()
+            os.close(keyboard)
+            os.close(terminal)
+
+
+def test_closing_a_windows_console_interrupts_the_loop_and_waits_for_the_stop():
+    finished = threading.Event()
+    closing = threading.Thread(target=on_console_event, args=(2, finished))
+    with quit_requests():
+        with pytest.raises(KeyboardInterrupt):
+            closing.start()
+            for _ in range(1000):
+                time.sleep(0.01)
+        signal.raise_signal(signal.SIGINT)  # A second request must not cut the stop short.
+        assert closing.is_alive()
+    finished.set()
+    closing.join()

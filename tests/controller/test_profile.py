@@ -1,0 +1,68 @@
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pilotfish.controller.profile import BUILT_IN_ROBOTS, ProfileError, load_profile, parse_profile
+from pilotfish.controller.profile.template import profile_text
+from tests.support import pilotfish
+
+HEAD = 'task = "cable"\n[link]\nkind = "maestro"\n'
+
+
+@pytest.mark.parametrize("robot", BUILT_IN_ROBOTS)
+def test_init_writes_the_built_in_robot_and_never_over_a_file(robot):
+    pilotfish("init", robot, "-o", "mine.toml")
+    assert load_profile("mine.toml") == load_profile(robot)
+    assert load_profile(robot).control.duration_s == 60
+    Path("mine.toml").write_text("precious")
+    assert "--force" in pilotfish("init", robot, "-o", "mine.toml", status=1).stderr
+    assert Path("mine.toml").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (HEAD + "[control]\ncruse_m_per_s = 1", "control.cruse_m_per_s .* is cruise_m_per_s"),
+        (HEAD + "[contol]\nrate_hz = 1", "contol .* is control"),
+        ("rate_hz = 5\n" + HEAD, "rate_hz .* is control.rate_hz"),
+        (HEAD + '[control]\nrate_hz = "10"', "control.rate_hz is '10', but must be a finite"),
+        (HEAD + "[control]\nrate_hz = nan", "finite"),
+        (HEAD + "[control]\nrate_hz = true", "finite"),
+        (HEAD + "[control]\nrate_hz = -1", "from 1 to 200"),
+        (HEAD + "[control]\nrate_hz = 0,3", "line 5.* point in decimals"),
+        (HEAD + "[control]\nrate_hz = 5\nRate_Hz = 6", "twice"),
+        (HEAD + "[limits]\nmax_command = [1]", "list of 2"),
+        (HEAD + "[[thrusters]]\nchannel = 0.5", r"thrusters\[0\].channel .* whole"),
+        (HEAD.replace("maestro", "maestrp"), "one of maestro"),
+        (HEAD.replace("maestro", "epuck"), "cannot do the task"),
+        ("format = 2\nnew_key = 1", "format is 2.*Upgrade"),
+        ("", "must give `task`"),
+        ("a = " + "[" * 5000, "nests"),
+    ],
+)
+def test_a_mistake_is_named(text, words):
+    with pytest.raises(ProfileError, match=f"mine.toml.*{words}"):
+        parse_profile(text, "mine.toml")
+
+
+def test_a_profile_as_windows_and_people_save_it():
+    text = profile_text(load_profile("epuck")).replace('"right"', '"Right"')
+    shouted = re.sub(r"(?m)^\w+", lambda key: key[0].upper(), text)
+    Path("a.toml").write_text(shouted, "utf-8-sig", newline="\r\n")
+    assert load_profile("a.toml") == load_profile("EPUCK")
+    Path("b.toml").write_text(text, "utf-16")
+    with pytest.raises(ProfileError, match="UTF-8"):
+        load_profile("b.toml")
+
+
+@given(st.text(max_size=30))
+def test_any_name_survives_the_round_trip(name):
+    profile = load_profile("auv").replace(name=name + "\x7f")
+    assert parse_profile(profile_text(profile), "x") == profile
+
+
+def test_an_unknown_robot_lists_the_built_in_ones():
+    assert "bluerov2" in pilotfish("init", "bluerov", status=1).stderr
