@@ -5,7 +5,7 @@ import numpy as np
 
 
 def cable_picture(offset, size=(160, 120), seed=0):
-    """A yellow cable straight up the frame, `offset` half-widths right of centre. None: no cable."""
+    """A yellow cable up the frame, `offset` half-widths right of centre. None: no cable."""
     width, height = size
     frame = np.full((height, width, 3), (110, 100, 60), np.uint8)
     if offset is not None:

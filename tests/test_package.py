@@ -67,12 +67,12 @@ def test_a_missing_extra_names_the_install_line():
 
 def test_no_command_imports_a_posix_only_module():
     # The first pass loads the libraries, which pick their own back ends by platform.
-    load = "import pilotfish.tools.cli as c; loaded = [c.main.get_command(None, n) for n in c.COMMANDS]"
+    load = "import pilotfish.tools.cli as c; got = [c.main.get_command(0, n) for n in c.COMMANDS]"
     script = (
         f"import sys; {load}\n"
-        "for name in [n for n in sys.modules if n.startswith('pilotfish.')]: del sys.modules[name]\n"
+        "for n in [n for n in sys.modules if n.startswith('pilotfish.')]: del sys.modules[n]\n"
         f"sys.modules.update(dict.fromkeys({POSIX_ONLY})); sys.platform = 'win32'\n"
-        f"{load}; print(len(loaded))"
+        f"{load}; print(len(got))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == str(len(COMMANDS)), done.stderr

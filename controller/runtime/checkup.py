@@ -3,16 +3,19 @@
 import time
 from collections.abc import Callable, Iterator
 from statistics import median
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...firmware_bridge.errors import LinkError, PilotfishError
 from ..measurement import FOUND
 from ..pilot import Pilot
-from ..sensor import Reading, Sensor
+from ..sensor import Reading
 from .connection import Connection
 from .faults import FAULTS, Faults, describe, gravest
 from .health import Health
 from .schedule import Schedule
+
+if TYPE_CHECKING:
+    from ..camera import CameraFeed
 
 WATCH_S = 1.5
 FIRST_FRAME_LIMIT_S = 15.0
@@ -46,14 +49,13 @@ def judge_robot(robot: Connection) -> Finding:
     return Finding("robot", "ok", f"no fault reported{battery}")
 
 
-def watch_camera(camera: Sensor, pilot: Pilot) -> list[Reading]:
+def watch_camera(camera: "CameraFeed", pilot: Pilot) -> list[Reading]:
     """One frame for each tick, as the loop would get them."""
     deadline_s = time.monotonic() + FIRST_FRAME_LIMIT_S
     while camera.newest() is None:
         if time.monotonic() > deadline_s or camera.ended:
             raise PilotfishError(
-                f"The camera opened, but no frame came in {FIRST_FRAME_LIMIT_S:g} s. Check that "
-                "the stream is sent to this computer, and that nothing else has the camera."
+                camera.problem or f"No frame came in {FIRST_FRAME_LIMIT_S:g} s. Check the source."
             )
         time.sleep(0.05)
     readings = {}

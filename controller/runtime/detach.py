@@ -1,7 +1,6 @@
 """A one-shot run that outlives its terminal, since Wi-Fi dies as the vehicle submerges."""
 
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,7 +26,7 @@ def start_detached(argv: Sequence[str], output: Path, relay: Callable[[str], Non
                 stdout=file,
                 stderr=file,
                 start_new_session=True,
-                creationflags=subprocess.DETACHED_PROCESS if sys.platform == "win32" else 0,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
     except OSError as error:
         raise PilotfishError(

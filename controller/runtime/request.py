@@ -1,13 +1,12 @@
 """From what the user asked `run` for to a finished, logged run."""
 
 import os
-import re
 import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...firmware_bridge.clock import Clock, RealClock
 from ...firmware_bridge.errors import PilotfishError
@@ -16,7 +15,7 @@ from ...firmware_bridge.port import open_port
 from ..flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
 from ..pilot import Pilot
 from ..profile import Profile
-from ..sensor import Sensor
+from ..redaction import without_secrets
 from ..tick import Ending, Observer
 from .commander import Commander
 from .detach import CHECKS_PASSED
@@ -24,6 +23,9 @@ from .session import Session
 from .statistics import RunStatistics
 from .status import StatusLine
 from .supervisor import Plan
+
+if TYPE_CHECKING:
+    from ..camera import CameraFeed
 
 
 class Outcome(NamedTuple):
@@ -56,6 +58,9 @@ class RunRequest(NamedTuple):
         if self.record and self.log is not None:
             check_new_log(self.log)
 
+        def remark() -> str | None:
+            return (camera.problem if camera else None) or (log.problem if log else None)
+
         def observe(checks: list[Check]) -> list[Observer]:
             nonlocal log
             for stage, finding in checks:
@@ -65,7 +70,7 @@ class RunRequest(NamedTuple):
                 log = LogWriter(path, self.pilot, self._about(checks), self.frames_per_s)
                 observers.append(log)
             tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
-            status = StatusLine(sys.stderr, profile.command_names, lambda: log and log.problem)
+            status = StatusLine(sys.stderr, profile.command_names, remark)
             return [status, *observers]
 
         with ExitStack() as stack:
@@ -81,9 +86,12 @@ class RunRequest(NamedTuple):
             session = Session(
                 self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow
             )
-            return Outcome(session.run(observe), statistics, log)
+            ending = session.run(observe)
+            if camera and camera.problem and not ending.ok:
+                ending = ending._replace(next_step=camera.problem)
+            return Outcome(ending, statistics, log)
 
-    def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> Sensor | None:
+    def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> "CameraFeed | None":
         if self.camera is None:
             return None
         from ..camera import open_camera
@@ -128,8 +136,8 @@ class RunRequest(NamedTuple):
         return {
             "mode": self.mode,
             "policy": self.pilot.policy.source,
-            "port": _without_secrets(self.port),
-            "camera": self.camera and _without_secrets(self.camera),
+            "port": without_secrets(self.port),
+            "camera": self.camera and without_secrets(self.camera),
             "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
             "checks": checks,
         }
@@ -138,8 +146,3 @@ class RunRequest(NamedTuple):
 def check_new_log(path: Path) -> None:
     if os.path.lexists(path):
         raise PilotfishError(f"{path} exists, and a log is never overwritten. Give a new name.")
-
-
-def _without_secrets(url: str) -> str:
-    """Logs get passed around, and a stream's URL may hold a password or a token."""
-    return re.sub(r"(?<=://)[^/]*@|(?<=\?).*", "", url) if "://" in url else url

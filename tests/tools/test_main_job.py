@@ -69,7 +69,8 @@ def test_the_real_clip_steers_a_maestro_toward_the_marker(shared_data):
     rig = Rig(emulate(load_profile("auv")))
     clip = iter(Video(shared_data / "frames" / "video" / "iitk_line.mp4"))
     rig.camera.take = lambda: next(clip)[1]
-    assert rig.run(Pilot.load(SAMPLES / "cable.pfp"), 14, [pulses := Pulses(rig)]).ok
+    pulses = Pulses(rig)
+    assert rig.run(Pilot.load(SAMPLES / "cable.pfp"), 14, [pulses]).ok
     xg, port_us, starboard_us = np.array(pulses.rows).T
     to_starboard = xg > 0.25
     assert to_starboard.sum() > 30

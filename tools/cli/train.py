@@ -87,7 +87,7 @@ def _overridden(
         raise click.UsageError(
             f"--side and --arena are for robots that follow walls, not {profile.name}."
         )
-    changes = {
+    changes: dict[str, dict[str, object]] = {
         "control": {"cruise_m_per_s": cruise, "rate_hz": rate},
         "course": {"side": side, "arena": arena},
     }

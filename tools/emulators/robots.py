@@ -130,6 +130,7 @@ class EmulatedEpuck(EmulatedRobot):
 
 class EmulatedVehicle(EmulatedRobot):
     world: CableWorld
+    _seabed: Seabed | None
 
     def __init__(
         self,
@@ -183,7 +184,7 @@ class EmulatedVehicle(EmulatedRobot):
         reach_m = 1.5 * self.profile.control.cruise_m_per_s * self._duration_s + CABLE_MARGIN_M
         self._cable_m = world.cable_near(0, CABLE_MARGIN_M, reach_m)
         self._start_xy_m = world.pose()[0, :2].tolist()
-        self._seabed: Seabed | None = None
+        self._seabed = None
         return world
 
     def _motor_command(self) -> Command:

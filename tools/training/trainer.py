@@ -18,7 +18,7 @@ class Trained(NamedTuple):
 
 def state_named(name: str, task_name: str) -> str:
     """The full name of a state: "paper" stands for the newest "cable-paper/N"."""
-    names = {}
+    names: dict[str, str] = {}
     for full in states_of(task_name):
         family = full.partition("/")[0]
         names |= {family.removeprefix(f"{task_name}-"): full, full: full}

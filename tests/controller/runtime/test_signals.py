@@ -86,10 +86,10 @@ def test_the_guardian_stops_a_robot_with_no_watchdog_for_good(name, kill, use_so
 
 def test_a_loop_that_hangs_is_killed_and_stopped():
     hang = (
-        "import time; from pilotfish.controller import Pilot; from pilotfish.tools.cli import main\n"
+        "import time; from pilotfish.controller import Pilot\n"
         "note = Pilot.note_sent\n"
         "Pilot.note_sent = lambda self, sent: time.sleep(99) if any(sent) else note(self, sent)\n"
-        "main()"
+        "from pilotfish.tools.cli import main; main()"
     )
     with driving(prefix=[sys.executable, "-c", hang]) as (robot, run):
         run.communicate(timeout=30)
@@ -106,7 +106,7 @@ def test_it_does_not_drive_on_without_its_guardian():
 
 
 def test_a_second_controller_is_refused_and_the_first_loads_no_laptop_code():
-    with driving() as (robot, run):
+    with driving() as (_, run):
         libraries = Path(f"/proc/{run.pid}/maps").read_text()
         second = subprocess.run(run.args, capture_output=True, text=True, timeout=30)
         assert second.returncode == 1 and re.search("busy|in use|another", second.stderr)
