@@ -13,10 +13,10 @@ CENTRED_HALF_FRAMES = 0.3
 """15% of the frame's width or height."""
 PAPER_OFF_CENTRE, PAPER_LOST = -1.0, -10.0
 
-CENTRED_WEIGHT = 0.8
+CENTRED_WEIGHT = 0.55
 ROUGHNESS_WEIGHT = 1.0
-RISK_WEIGHT = 3.0
-LOSS_COST = 80.0
+RISK_WEIGHT = 1.5
+LOSS_COST = 60.0
 """Losing the cable costs as much as this many seconds of cruising earn."""
 LANE_ALTITUDES = 0.55
 """Offsets from the cable count in this share of the altitude: half of the paper's frame."""

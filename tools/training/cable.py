@@ -1,6 +1,7 @@
 """The cable task: its scenarios, its training methods and its pass mark."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from ...controller.arrays import Floats, Shape
 from ...controller.cable_rewards import working_speed_m_per_s
@@ -11,6 +12,7 @@ from ...controller.states.cable import OBSERVER, PID
 from ..worlds import cable_scenarios
 from ..worlds.cable import CableWorld
 from .cable_recipes import network_recipe, pid_recipe
+from .olpomdp import train_olpomdp
 from .search import search
 from .task import Progress, Request, Task
 
@@ -46,7 +48,12 @@ def complaint(design: Design, measures: Mapping[str, Floats]) -> str | None:
 TASK = Task(
     make_world,
     {"survey": 2000, "paper": 2000},
-    {"search": train_network, "pid": train_pid},
+    {
+        "search": train_network,
+        "pid": train_pid,
+        "olpomdp": train_olpomdp,
+        "olpomdp-printed": partial(train_olpomdp, baseline=False),
+    },
     OBSERVER,
     complaint,
 )

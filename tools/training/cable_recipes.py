@@ -20,7 +20,7 @@ from .search import Recipe, Stage
 POPULATION = 32
 PRACTICE = Scenario(duration_s=20.0, anywhere_share=0.1, hardness=0.5, flawed=True)
 """Short episodes, and harder than `survey`: the rare losses must be common enough to learn from."""
-SCHEDULE = ((60, 128), (60, 256))
+SCHEDULE = ((70, 96), (16, 320))
 """Generations, and episodes in each."""
 MIRRORED_PAIRS = 2
 
@@ -92,7 +92,8 @@ def _recipe(design: Design, architecture: Architecture, initial: Floats, step: F
 def _cruising_surge(profile: Profile) -> tuple[float, float]:
     """The surge to start from, and the size of the changes to it that are worth trying."""
     surge = Dynamics.of(profile).surge_to_hold(working_speed_m_per_s(profile))
-    return max(0.8 * surge, min(2 * surge, 0.25)), max(surge, 0.25)
+    # At a low cruise the state caps the speed. Asking for more leaves thrust for a draggier hull.
+    return max(surge, 0.45), max(surge, 0.3)
 
 
 def _steering_guess(profile: Profile, state: str, names: tuple[str, ...]) -> Floats:
