@@ -141,7 +141,8 @@ class ReadbackLink(PlainLink, ABC):
 
     def _probe(self) -> bytes:
         """One whole exchange with the motors stopped."""
-        reply = self._ask(self._request(None), self._clock.now_s() + PROBE_TIMEOUT_S)
+        timeout_s = PROBE_TIMEOUT_S if self.round_trip_s is None else self._patience_s
+        reply = self._ask(self._request(None), self._clock.now_s() + timeout_s)
         if reply is None:
             raise GarbledError(
                 f"The link is unreliable: {self._fault[1] if self._fault else 'a reply was lost'}. "
