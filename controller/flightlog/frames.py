@@ -10,7 +10,7 @@ from ..arrays import Floats, Frame
 from ..sensor import Reading
 from ..tick import Tick
 
-AROUND_FAULT_S = 2.0
+BEFORE_FAULT_S, AFTER_FAULT_S = 3.0, 2.0
 AROUND_FAULT_FRAMES_PER_S = 10.0
 MAX_RECENT_BYTES = 64 * 1024 * 1024
 MAX_SIDE_PX = 640
@@ -44,11 +44,14 @@ class FramePicker:
     def pick(self, tick: Tick, reading: Reading | None, measurement: bytes | None) -> list[Shot]:
         t_s = tick.t_s + _ROUNDING_S
         picked = []
-        if tick.faults or self._fault_names:
+        is_searching = tick.status == "searching"
+        if tick.faults or is_searching or self._fault_names:
             names = {name for name, _ in tick.faults}
+            if is_searching:  # By the time the cable counts as lost, the cause is long out of view.
+                names.add("searching")
             if names - self._fault_names:
                 picked = self.take_recent()
-                self._dense_until_s = t_s + AROUND_FAULT_S
+                self._dense_until_s = t_s + AFTER_FAULT_S
             self._fault_names = names
         if reading is None or reading.sequence == self._sequence:
             return picked
@@ -76,7 +79,7 @@ class FramePicker:
         recent = self._recent
         recent.append(shot)
         room = max(MAX_RECENT_BYTES // shot.image.nbytes, 1)
-        while len(recent) > room or recent[0].t_s < shot.t_s - AROUND_FAULT_S:
+        while len(recent) > room or recent[0].t_s < shot.t_s - BEFORE_FAULT_S:
             recent.popleft()
 
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from ...controller.arrays import Floats
 from .digest import Digest
-from .signals import Envelope
+from .signals import FAULT_BAND, Envelope
 
 WIDTH, HEIGHT = 2000, 200
 """Of every chart's viewBox."""
 MIN_BAND_WIDTH = 8
+FLAT = 1e-4
+"""A signal that moves less is drawn level, not blown up into noise."""
 TIME_STEPS_S = (
     0.1,
     0.2,
@@ -77,11 +79,11 @@ def draw_panel(digest: Digest, envelope: Envelope, ranges: Ranges | None = None)
     for signal, lows, highs in zip(digest.signals, envelope.low.T, envelope.high.T, strict=True):
         if signal.group == "bands":
             # A fault shows however brief; the others only where they fill their bin.
-            bands[signal.chart] = _bands(highs if signal.chart == "fault" else lows, bin_width)
+            bands[signal.chart] = _bands(highs if signal == FAULT_BAND else lows, bin_width)
         elif signal[:2] in ranges and np.isfinite(lows).any():
             low, high = ranges[signal[:2]]
-            if low == high:
-                low, high = (low, high + 1) if signal.group == "timing" else (low - 1, high + 1)
+            if high - low < FLAT:
+                low, high = (0.0, 1.0) if signal.group == "timing" else (low - 1, high + 1)
             scale = HEIGHT / (high - low)
             zero_y = round(high * scale) if low < 0 < high else None
             empty = Chart(signal.chart, _number(low), _number(high), zero_y, {})

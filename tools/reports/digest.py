@@ -10,7 +10,7 @@ from ...controller.files import PathLike
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from .measures import Measurer
-from .signals import Envelope, Signal, infrared_of, signals_of, timings_of
+from .signals import FAULT_BAND, Envelope, Signal, infrared_of, signals_of, timings_of
 
 BEFORE_S, AFTER_S = 10.0, 5.0
 """A close-up's reach round the first fault. That of the end is as long as both."""
@@ -51,6 +51,7 @@ class Digest:
             self._add(batch)
         self.end_s = self.whole.end_s if self.whole else 0.0
         self._close_in_on_first_fault(self.end_s)
+        self._mark_failed_ending()
         self.round_end = self._close_up(self.end_s - BEFORE_S - AFTER_S, self.end_s)
         for before_s in (2.0, 1.0, 0.5, 0.0):
             self._keep_infrared(self.end_s - before_s)
@@ -104,13 +105,28 @@ class Digest:
 
     def _new_span(self, name: str, detail: str, t_s: float) -> FaultSpan:
         span = FaultSpan(name, detail, t_s, t_s)
-        self.n_spans += 1
-        is_early = self.n_spans <= SPANS_KEPT_AT_EACH_END
-        (self._first_spans if is_early else self._last_spans).append(span)
+        self._keep(span)
         if self.measurer.started_at_s is not None and t_s >= self.measurer.started_at_s:
             self.n_spans_under_way += 1
             self.first_fault = self.first_fault or span
         return span
+
+    def _keep(self, span: FaultSpan) -> None:
+        self.n_spans += 1
+        is_early = self.n_spans <= SPANS_KEPT_AT_EACH_END
+        (self._first_spans if is_early else self._last_spans).append(span)
+
+    def _mark_failed_ending(self) -> None:
+        """Some faults, such as a lost cable, end the run without showing in any tick."""
+        ending = self.log.ending
+        if ending is None or ending.ok or self.whole is None or self.log.stopped_because:
+            return
+        last = self._recent[0][-1:]
+        last[0, self.signals.index(FAULT_BAND)] = 1
+        self.whole.add(self._recent_t_s[-1:], last)
+        span = self._open_spans.get(ending.reason)
+        if span is None or span.to_s < self.end_s:
+            self._keep(FaultSpan(ending.reason, "", self.end_s - self.period_s, self.end_s))
 
     def _add_timings(self, batch: Columns) -> None:
         self.missed_ticks = max(round(batch.t_s[-1] / self.period_s) - int(batch.number[-1]), 0)

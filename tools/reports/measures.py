@@ -33,9 +33,11 @@ MEASURES = {
     "held_share": Measure("Held stopped", "{:.1%}", "by a fault"),
     "in_view_share": Measure("Cable in view", "{:.1%}", "the detector found it"),
     "centred_share": Measure("Centred", "{:.1%}", "within 15°, and 15% of the frame's centre"),
-    "angle_deg": Measure("Angle to the cable", "{:.1f}°", "mean, while in view"),
-    "offset": Measure("Offset from the cable", "{:.2f}", "mean, in half-frames"),
-    "sight_losses": Measure("Lost from sight", "{:,.0f} ×", f"for {OUT_OF_SIGHT_S:g} s", False),
+    "angle_deg": Measure("Cable's angle", "{:.1f}°", "mean, while in view"),
+    "offset": Measure("Cable's offset", "{:.2f}", "mean, in half-frames"),
+    "sight_losses": Measure(
+        "Lost from sight", "{:,.0f} ×", f"for {OUT_OF_SIGHT_S:g} s or more", False
+    ),
     "surge": Measure("Surge command", "{:.2f}", "mean share of full force"),
     "speed_m_per_s": Measure("Speed", "{:.3f} m/s", "from image motion"),
     "wheel_speed_m_per_s": Measure("Speed", "{:.3f} m/s", "from the wheel commands"),
@@ -91,7 +93,8 @@ class Measurer:
             return
         counted = batch.t_s >= self.started_at_s
         self.tally.add("under_way_s", np.full(counted.sum(), self._period_s))
-        self.tally.add("held_share", batch.phase[counted] == "holding")
+        faulty = np.fromiter(map(bool, batch.faults), bool)
+        self.tally.add("held_share", (faulty & ~driving)[counted])
         self.tally.add("roughness", change[counted & follows_on])
         if self._profile.task == "cable":
             self._add_cable(batch, counted)

@@ -11,6 +11,7 @@ import jinja2
 from ...controller.files import PathLike, check_writable, write_atomically
 from ...controller.flightlog.frames import shrink, to_jpeg
 from ...controller.ir_ring import ir_ring_svg
+from ...controller.runtime.faults import FAULTS
 from ...firmware_bridge.errors import PilotfishError
 from . import charts
 from .digest import AFTER_S, BEFORE_S, Digest
@@ -105,7 +106,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["clock"] = charts.clock
-    environment.globals.update(WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT)
+    environment.globals.update(WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT, FAULTS=FAULTS)
     return environment.get_template("report.html")
 
 

@@ -28,12 +28,15 @@ class Signal(NamedTuple):
     line: str = ""
 
 
+FAULT_BAND = Signal("bands", "fault")
+
+
 def signals_of(log: Log, batch: Columns) -> dict[Signal, Floats]:
     """The same signals in the same order for every batch of a log; NaN where there is no value."""
     signals = {
         Signal("bands", "stopped"): (batch.phase != "driving").astype(float),
         Signal("bands", "blind"): (batch.status == "coasting") | (batch.status == "searching"),
-        Signal("bands", "fault"): np.fromiter(map(bool, batch.faults), float),
+        FAULT_BAND: np.fromiter(map(bool, batch.faults), float),
     }
     for axis, name in enumerate(log.profile.command_names):
         signals[Signal("commands", f"{name} command", "sent")] = batch.sent[:, axis]

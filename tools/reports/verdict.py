@@ -20,14 +20,14 @@ def verdict_of(digest: Digest) -> Verdict:
     log, ending = digest.log, digest.log.ending
     warnings = losses(log)
     when = "" if log.stopped_because else f" at {clock(digest.end_s)}"
-    if digest.first_fault and (digest.n_spans_under_way > 1 or ending is None or ending.ok):
-        fault, count = digest.first_fault, digest.n_spans_under_way
+    fault, count = digest.first_fault, digest.n_spans_under_way
+    if fault and (count > 1 or ending is None or ending.reason != fault.name):
         first = f"{fault.name} at {clock(fault.from_s)}"
         warnings.insert(
             0,
-            f"{count:,} faults under way, the first {first}."
+            f"{count:,} faults on the way, the first {first}."
             if count > 1
-            else f"One fault: {first}.",
+            else f"One fault on the way: {first}.",
         )
     if ending is None:
         return Verdict(
