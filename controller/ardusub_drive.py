@@ -26,6 +26,7 @@ class ArduSubDrive:
 
     def motor_tests(self) -> list[MotorTest]:
         """ArduSub does the mixing, so it is the axes that are tried."""
+        self.link.is_wiring_check = True
         return [
             ("the vehicle pushes straight ahead", self.outputs((GENTLE_SHARE, 0))),
             ("the vehicle turns to starboard", self.outputs((0, GENTLE_SHARE))),

@@ -25,6 +25,8 @@ from .ardusub_wire import (
     OWN_COMPONENT,
     Axes,
     Sender,
+    command_message,
+    mavlink,
     sticks_message,
 )
 from .clock import Clock
@@ -63,6 +65,9 @@ class ArduSubLink:
         self._channel = Channel(port, clock, settings)
         self._vehicle, self._pilot = self._channel.vehicle, self._channel.pilot
         self._may_arm = arm and not shadow
+        self._armed_by_us = False
+        self.is_wiring_check = False
+        """People stand beside the vehicle, so a stop undoes our arming."""
         self._checked = False
         """The vehicle was found fit. Before that, no stick is sent."""
         self._feeds_disarmed = False
@@ -74,6 +79,7 @@ class ArduSubLink:
         self._asked = (0.0, 0.0)
         self._latched: Fault | None = None
         """Why this link has fallen silent for good."""
+        self._owes_neutral = False
         self._asked_rates_at_s = -math.inf
         sender = Sender(settings.station_id, OWN_COMPONENT)
         neutral = sticks_message(settings.vehicle_id, NEUTRAL)
@@ -95,6 +101,7 @@ class ArduSubLink:
             self._checked = True
         if self._may_arm:
             self._may_arm, self._feeds_disarmed = False, True
+            self._armed_by_us = not self._vehicle.armed
             bring_up.arm_in_depth_hold()
             self._take_charge()
         return [*checks, bring_up.describe()]
@@ -130,22 +137,24 @@ class ArduSubLink:
         self._asked = (0.0, 0.0)
         with suppress(PortError):
             self._listen(0)
-        if self._channel.sticks_sent_at_s == -math.inf:
+        if not self._has_sent:
             return True
         for attempt in range(STOP_ATTEMPTS):
             with suppress(PortError):
                 if self.stop_bytes():
                     self._channel.send_sticks(NEUTRAL, STOP_COPIES)
+                    if self._armed_by_us and self.is_wiring_check:
+                        disarm = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
+                        self._channel.send(command_message(self._settings.vehicle_id, disarm, 0))
                 elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
                     self._channel.send_sticks(NEUTRAL)  # The one at the takeover was lost.
                 if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
                     return True
-        return False
+        return self._owes_neutral  # Behind a held button, the joystick has replaced our thrust.
 
     def stop_bytes(self) -> bytes:
-        has_sent = self._channel.sticks_sent_at_s > -math.inf
-        is_ours = not self._latched and not self._pilot.is_steering(self._clock.now_s())
-        return self._stop_bytes if has_sent and is_ours else b""
+        is_ours = not self._latched and not self._pilot.is_busy(self._clock.now_s())
+        return self._stop_bytes if self._has_sent and is_ours else b""
 
     def handover(self) -> Handover | None:
         """Without a joystick to feed its failsafe, the vehicle would disarm at our silence."""
@@ -153,7 +162,9 @@ class ArduSubLink:
         has_joystick = self._has_joystick() or self._pilot.is_unseen(self._clock.now_s())
         is_sound = vehicle.holds_depth and not (vehicle.in_failsafe or vehicle.alarms)
         is_wanted = settings.tethered and settings.hold_for_pilot_s > 0 and not has_joystick
-        if not (is_wanted and is_sound and self.stop_bytes()):
+        # Found disarmed and never sent on its way, it has no depth to hold.
+        is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
+        if is_ashore or not (is_wanted and is_sound and self.stop_bytes()):
             return None
         return Handover(
             keeper_command(settings, self._channel.station_heard),
@@ -164,6 +175,10 @@ class ArduSubLink:
     @property
     def _is_driving(self) -> bool:
         return self._driving_since_s < math.inf
+
+    @property
+    def _has_sent(self) -> bool:
+        return self._channel.sticks_sent_at_s > -math.inf
 
     def _has_joystick(self) -> bool:
         return self._pilot.is_streaming(self._clock.now_s())
@@ -188,8 +203,10 @@ class ArduSubLink:
         joystick_frames = self._channel.listen(timeout_s)
         if self._checked and not self._latched:
             self._latched = self._reason_to_yield()
-            if self._latched and self._channel.sticks_sent_at_s > -math.inf:
-                self._channel.send_sticks(NEUTRAL)
+            self._owes_neutral = bool(self._latched) and self._has_sent
+        if self._owes_neutral and not self._pilot.is_pressing(self._clock.now_s()):
+            self._owes_neutral = False
+            self._channel.send_sticks(NEUTRAL)
         return bool(joystick_frames)
 
     def _speak(self, at_once: bool) -> None:
@@ -199,14 +216,12 @@ class ArduSubLink:
         channel.announce()
         # A little late, so that it does not double the command of a loop that runs at this rate.
         is_due = at_once or now_s - channel.sticks_sent_at_s > 1.2 * STREAM_PERIOD_S
-        # Our frames have no buttons: between the pilot's, one press would count as several.
-        is_busy = self._pilot.is_steering(now_s) or self._pilot.is_pressing(now_s)
         # Feeding the failsafe would keep the thrust of an input hold going.
         is_held = self._vehicle.named.get("InputHold") and not self._is_driving
         # Deaf to the vehicle, we are deaf to its pilot too.
         is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
         is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
-        if is_due and is_wanted and not (is_busy or is_held or is_deaf):
+        if is_due and is_wanted and not (self._pilot.is_busy(now_s) or is_held or is_deaf):
             channel.send_sticks(self._axes())
 
     def _axes(self) -> Axes:
@@ -293,6 +308,8 @@ class ArduSubLink:
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the pilot's hands, with nothing left of our thrust."""
         pilot = self._pilot
+        if self._owes_neutral or (self._vehicle.armed and self._vehicle.named.get("InputHold")):
+            return False
         if not self._vehicle.armed or pilot.rest_echo_at_s > since_s:
             return True
         is_replaced = pilot.echo_at_s > since_s and not pilot.echoes_our_thrust

@@ -64,12 +64,12 @@ class Channel:
         self.pilot.note_sent(axes, self.gain, self.sticks_sent_at_s)
         self.send(*[sticks_message(self.settings.vehicle_id, axes)] * copies)
 
-    def announce(self) -> None:
+    def announce(self, at_once: bool = False) -> None:
         """Heartbeat as a part of the vehicle, which makes routers pass us the pilot's sticks.
 
         Never as the ground station: that would hide a cut tether from the vehicle's failsafe.
         """
-        if self.clock.now_s() - self._announced_at_s >= HEARTBEAT_PERIOD_S:
+        if at_once or self.clock.now_s() - self._announced_at_s >= HEARTBEAT_PERIOD_S:
             self._announced_at_s = self.clock.now_s()
             kind, autopilot = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
             heartbeat = mavlink.MAVLink_heartbeat_message(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from .ardusub_channel import HEARTBEAT_PERIOD_S, Channel, Settings
+from .ardusub_pilot import STREAM_GAP_S
 from .ardusub_state import VehicleState
 from .ardusub_wire import AUTOPILOT_COMPONENT, DEPTH_HOLD, Message, command_message, mavlink
 from .errors import LinkError
@@ -110,6 +111,9 @@ class BringUp:
             raise LinkError(
                 "This autopilot runs ArduPilot, but not ArduSub. Check the port.", "firmware"
             )
+        # Only now is there sure to be someone to hear it, and to pass us the pilot's sticks.
+        channel.announce(at_once=True)
+        listened_at_s = channel.clock.now_s() + STREAM_GAP_S
         for _ in range(ATTEMPTS):
             channel.send(*self._questions())
             if self._wait(lambda: not self._unanswered(began_s), ANSWER_WAIT_S):
@@ -119,6 +123,10 @@ class BringUp:
                 f"The autopilot is heard, but did not tell {', '.join(self._unanswered(began_s))}. "
                 "Check that this connection works both ways, and that no other program shares it."
             )
+        self._wait(
+            lambda: channel.pilot.is_streaming(channel.clock.now_s()),
+            listened_at_s - channel.clock.now_s(),
+        )
         version = vehicle.version or (0, 0, 0)
         name = "ArduSub {}.{}.{}".format(*version)
         if not OLDEST_VERSION <= version[:2] <= NEWEST_VERSION:

@@ -8,6 +8,7 @@ import json
 import os
 import select
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from .ardusub_channel import STATION_SILENT_S, STREAM_PERIOD_S, Channel, Setting
 from .ardusub_wire import NEUTRAL
 from .clock import RealClock
 from .errors import PortError
+from .port_claim import BUSY_PATIENCE_S
 
 READ_BYTES = 1 << 16
 
@@ -50,11 +52,14 @@ class InheritedPort:
     """A descriptor that another process opened. There is no name by which to open it again."""
 
     def __init__(self, descriptor: int, claim_path: str) -> None:
-        self._descriptor, self.claim_path = descriptor, claim_path
-        self._claimed_at_ns = self._claim_time_ns()
+        self._descriptor, self._claim_path = descriptor, claim_path
+        # Whoever asked for the port while this program was starting is still waiting for it.
+        self._ours_until_s = time.time() - BUSY_PATIENCE_S
 
     def is_claimed(self) -> bool:
-        return self._claim_time_ns() != self._claimed_at_ns
+        with suppress(OSError):
+            return os.stat(self._claim_path).st_mtime > self._ours_until_s
+        return False
 
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):
@@ -66,11 +71,6 @@ class InheritedPort:
         if data := os.read(self._descriptor, READ_BYTES):
             return data
         raise PortError("The port was closed at the other end.")
-
-    def _claim_time_ns(self) -> int | None:
-        with suppress(OSError):
-            return os.stat(self.claim_path).st_mtime_ns
-        return None
 
 
 def main() -> None:

@@ -42,7 +42,11 @@ class PilotWatch:
     def is_steering(self, now_s: float) -> bool:
         return now_s - self.steered_at_s < LET_GO_S
 
+    def is_busy(self, now_s: float) -> bool:
+        return self.is_steering(now_s) or self.is_pressing(now_s)
+
     def is_pressing(self, now_s: float) -> bool:
+        """Then we send nothing: each frame of ours would make the vehicle count another press."""
         return self.is_streaming(now_s) and self.button_at_s >= self.sticks_at_s
 
     def is_unseen(self, now_s: float) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
 from .ardusub_wire import Message, decode, frame_length
@@ -50,7 +51,9 @@ def _records(file: BinaryIO, name: str) -> Iterator[tuple[float, Message]]:
             f"{name} holds no MAVLink frames. Expected a ground station's .tlog, such as those in "
             "QGroundControl's Telemetry folder; the autopilot's own .bin log is another format."
         )
-    if gap_bytes > MAX_GAP_BYTES and (data[position:] + file.read(_CHUNK_BYTES)).strip(b"\0"):
+    # A power cut can leave a file with zeros for its tail, and then nothing is being missed.
+    rest = chain([data[position:]], iter(lambda: file.read(_CHUNK_BYTES), b""))
+    if gap_bytes > MAX_GAP_BYTES and any(chunk.strip(b"\0") for chunk in rest):
         raise PilotfishError(
             f"{name} is damaged: over {MAX_GAP_BYTES // 1024} KB in a row hold no MAVLink frame. "
             "Copy it again from the ground station."

@@ -19,6 +19,7 @@ STABILIZE, SURFACE = 0, 9
 GAIN_STEP = 0.25
 HOLD_THRESHOLD = 50
 LEAK_WARNING_GAP_S = 20.0
+SPOOL_UP_S = 0.5
 VECTORED_FRAME = ((-1, 1, 1), (-1, -1, -1), (1, 1, -1), (1, -1, 1))
 """Each horizontal thruster's part in forward, lateral and yaw."""
 
@@ -55,11 +56,17 @@ class Autopilot:
         self._sticks, self._buttons = NEUTRAL, 0
         self._sticks_at_s = now_s
         self._leak_said_at_s = -math.inf
+        self._now_s = now_s
+        self._spins_at_s = -math.inf
+
+    @property
+    def acting_offsets_us(self) -> tuple[int, int, int, int]:
+        return self.offsets_us if self.armed and self._now_s >= self._spins_at_s else (0, 0, 0, 0)
 
     @property
     def pulses_us(self) -> list[int]:
         """As in manual mode. What the stabilised modes add is left to the world's model."""
-        forward, lateral, heave, yaw = self.offsets_us if self.armed else (0, 0, 0, 0)
+        forward, lateral, heave, yaw = self.acting_offsets_us
         mixed = [a * forward + b * lateral + c * yaw for a, b, c in VECTORED_FRAME]
         overload = max(1.0, max(map(abs, mixed)) / FULL_GAIN_US)
         return [NEUTRAL_US + round(us / overload) for us in mixed] + [NEUTRAL_US - heave] * 2
@@ -68,7 +75,8 @@ class Autopilot:
         if self.arming_refusal and not self.armed:
             self.said.append((mavlink.MAV_SEVERITY_CRITICAL, self.arming_refusal))
             return False
-        self.armed = True
+        if not self.armed:
+            self.armed, self._spins_at_s = True, self._now_s + SPOOL_UP_S
         return True
 
     def disarm(self) -> None:
@@ -92,7 +100,7 @@ class Autopilot:
         )
 
     def watch(self, leak: bool, now_s: float) -> None:
-        values = self.parameters
+        values, self._now_s = self.parameters, now_s
         no_input = now_s - self._sticks_at_s >= values["FS_PILOT_TIMEOUT"]
         if self._trips("pilot", no_input and values["FS_PILOT_INPUT"] > 0):
             self.said.append((mavlink.MAV_SEVERITY_CRITICAL, "Lost manual control"))

@@ -9,6 +9,7 @@ JOYSTICK_HZ = 24
 AT_REST = Axes(x=33, y=-14, z=501, r=-38)
 """No real joystick rests at its centre."""
 PRESS_S = 0.15
+TAKES_BACK_AFTER_S = 2.0
 
 
 class GroundStation:
@@ -44,6 +45,18 @@ class GroundStation:
             self._frames_held -= 1
             messages.append(sticks_message(self._vehicle_id, self.sticks, buttons))
         return b"".join(map(self._sender.pack, messages)) if self.connected else b""
+
+
+class WaitingPilot(GroundStation):
+    """Leaves a run alone, and switches the joystick on once the vehicle has come to a stop."""
+
+    def __init__(self, system: int, vehicle_id: int) -> None:
+        super().__init__(None, system, vehicle_id)
+        self._moved_at_s = math.inf
+
+    def watch(self, is_moving: bool, now_s: float) -> None:
+        self._moved_at_s = now_s if is_moving else self._moved_at_s
+        self.sticks = AT_REST if now_s - self._moved_at_s > TAKES_BACK_AFTER_S else None
 
 
 def next_due_s(due_s: float, period_s: float, now_s: float) -> float:

@@ -76,8 +76,8 @@ class ArduSubDevice:
     @property
     def command(self) -> tuple[float, float]:
         """The surge and yaw that it acts on, as shares, after its dead zones."""
-        forward_us, _, _, yaw_us = self.autopilot.offsets_us
-        offsets_us = (forward_us, yaw_us) if self.autopilot.armed else (0, 0)
+        forward_us, _, _, yaw_us = self.autopilot.acting_offsets_us
+        offsets_us = forward_us, yaw_us
         if offsets_us != self._last_command[0]:
             self._last_command = offsets_us, self._sticks.command(*offsets_us)
         return self._last_command[1]
@@ -138,7 +138,7 @@ class ArduSubDevice:
             self._send(mavlink.MAVLink_command_ack_message(message.command, result, 0, 0, *target))
         elif kind == "REQUEST_DATA_STREAM":
             for name in STREAMS.get(message.req_stream_id, (0, ()))[1]:
-                self._rates_hz[name] = message.req_message_rate * message.start_stop
+                self._set_rate(name, message.req_message_rate * message.start_stop)
         elif kind in ("PARAM_REQUEST_READ", "PARAM_SET") and message.param_id in self.parameters:
             name = message.param_id
             if kind == "PARAM_SET" and math.isfinite(message.param_value):
@@ -162,7 +162,7 @@ class ArduSubDevice:
             if not is_old:
                 autopilot.said.append((mavlink.MAV_SEVERITY_WARNING, f"No such mode {second:g}"))
         elif command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL and first in ADJUSTABLE:
-            self._rates_hz[ADJUSTABLE[first]] = 1e6 / second if second >= 1 else 0
+            self._set_rate(ADJUSTABLE[first], 1e6 / second if second >= 1 else 0)
         elif command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
             result = mavlink.MAV_RESULT_FAILED if is_old else mavlink.MAV_RESULT_DENIED
             text = f"No ap_message for mavlink id ({first:g})"
@@ -176,6 +176,10 @@ class ArduSubDevice:
         else:
             result = mavlink.MAV_RESULT_UNSUPPORTED
         return result
+
+    def _set_rate(self, name: str, rate_hz: float) -> None:
+        if rate_hz != self._rates_hz.get(name):
+            self._rates_hz[name], self._due_s[name] = rate_hz, -math.inf
 
     def _report(self, now_s: float) -> None:
         autopilot = self.autopilot

@@ -142,9 +142,11 @@ class EmulatedVehicle(EmulatedRobot):
         self._hardships = hardships
         self._autopilot: ArduSubDevice | None = None
         if profile.link.kind == "ardusub":
-            from . import ardusub_vehicle  # Needs pymavlink.
+            from . import ardusub_station, ardusub_vehicle  # These need pymavlink.
 
             self.device = self._autopilot = ardusub_vehicle.ArduSubDevice(profile)
+            ids = profile.ardusub.station_id, profile.ardusub.vehicle_id
+            self._autopilot.station = self._person = ardusub_station.WaitingPilot(*ids)
         else:
             is_maestro = profile.link.kind == "maestro"
             self.device = MaestroDevice(crc=profile.link.crc) if is_maestro else BoardDevice()
@@ -189,6 +191,8 @@ class EmulatedVehicle(EmulatedRobot):
 
     def _motor_command(self) -> Command:
         if self._autopilot is not None:
+            self._autopilot.yaw_rate_rad_per_s = float(self.world.velocity[0, 2])
+            self._person.watch(self.command != STOP, self._now_s)
             return self._autopilot.command
         if (pulses_us := tuple(self.outputs)) != self._mixed[0]:
             self._mixed = pulses_us, self._mixer.command_of_channels(pulses_us)
