@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Floats
 
 
@@ -33,13 +31,18 @@ class Band(NamedTuple):
             last = min(last, -(self.half_width + 1) / self.taper)
         return first, last
 
-    def points(self, along: Floats, across: Floats | float) -> Floats:
-        return np.array(
-            [
-                self.x + along * self.dx + across * self.dy,
-                self.y + along * self.dy - across * self.dx,
-            ]
-        ).T
+    def point(self, along: float, across: float) -> tuple[float, float]:
+        return (
+            self.x + along * self.dx + across * self.dy,
+            self.y + along * self.dy - across * self.dx,
+        )
+
+    def turn_rad(self, other: "Band") -> float:
+        return math.acos(min(abs(self.dx * other.dx + self.dy * other.dy), 1))
+
+    def distance(self, other: "Band") -> float:
+        """From this band's line to the other's origin."""
+        return abs((other.x - self.x) * self.dy - (other.y - self.y) * self.dx)
 
 
 class Sighting(NamedTuple):

@@ -6,6 +6,7 @@ Both lie on the last axis, after any batch axes. `altitude_m` broadcasts against
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,6 +17,7 @@ MAX_RANGE_ALTITUDES = 4.0
 """Further from the lens than this, a small pitch moves a point too far to steer by."""
 _FAR_ALTITUDES = 1000.0
 
+Point = Sequence[float]
 Altitude = float | Floats | None
 
 
@@ -108,21 +110,21 @@ class View:
         return np.asarray(inside.all(-1))
 
     def describe(
-        self, start_m: Floats, middle_m: Floats, end_m: Floats, altitude_m: Altitude = None
-    ) -> tuple[Floats, Floats, Floats, Floats]:
+        self, start_m: Point, middle_m: Point, end_m: Point
+    ) -> tuple[float, float, float, float]:
         """theta, xg, yg and bend of a visible stretch, from its ends and the point halfway.
 
         xg is zero under the keel and yg halfway up the footprint, so that a vehicle running
         straight along its cable measures zeros with any mounting.
         """
-        altitude = self._altitude(altitude_m)
-        chord, sag = end_m - start_m, (start_m + end_m) / 2 - middle_m
-        theta = math.pi / 2 - (math.pi / 2 - np.arctan2(chord[..., 1], chord[..., 0])) % math.pi
-        sagitta_m = sag[..., 1] * np.cos(theta) - sag[..., 0] * np.sin(theta)
-        curvature_per_m = 8 * sagitta_m / ((chord * chord).sum(-1) + 4 * sagitta_m**2 + 1e-12)
-        half_width_m = self.half_width * altitude
-        ahead = (middle_m[..., 0] - self.lens_m[0]) / altitude - self.centre_ahead
-        xg, yg = middle_m[..., 1] / half_width_m, ahead / self.half_length
+        forward_m, starboard_m = end_m[0] - start_m[0], end_m[1] - start_m[1]
+        theta = math.pi / 2 - (math.pi / 2 - math.atan2(starboard_m, forward_m)) % math.pi
+        sagitta_m = (start_m[1] - middle_m[1]) * math.cos(theta)
+        sagitta_m -= (start_m[0] - middle_m[0]) * math.sin(theta)
+        curvature_per_m = 8 * sagitta_m / (forward_m**2 + starboard_m**2 + 4 * sagitta_m**2 + 1e-12)
+        half_width_m = self.half_width * self.camera.altitude_m
+        ahead = (middle_m[0] - self.camera.forward_m) / self.camera.altitude_m - self.centre_ahead
+        xg, yg = middle_m[1] / half_width_m, ahead / self.half_length
         return theta, xg, yg, curvature_per_m * half_width_m
 
     def _altitude(self, altitude_m: Altitude) -> Floats:

@@ -79,10 +79,10 @@ class MotionEstimator:
         light = cv2.blur(cv2.blur(grey, (11, 11)), (11, 11))
         contrast = cv2.GaussianBlur(grey, (3, 3), 0) / light - 1
         # The soft limit keeps one strong edge from outweighing the sand around it.
-        return (128 + 127 * np.tanh(contrast * CONTRAST_GAIN)).astype(np.uint8)
+        return np.asarray(128 + 127 * np.tanh(contrast * CONTRAST_GAIN), np.uint8)
 
     def _match(self, before: cv2.typing.MatLike, after: cv2.typing.MatLike) -> Motion | None:
-        found_px, followed, _ = cv2.calcOpticalFlowPyrLK(
+        found_px, status, _ = cv2.calcOpticalFlowPyrLK(
             before,
             after,
             self._points_px,
@@ -92,7 +92,7 @@ class MotionEstimator:
             criteria=(cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 12, 0.02),
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        followed = followed.ravel() > 0
+        followed = np.asarray(status, bool).ravel()
         needed = max(MIN_AGREEING_POINTS, MIN_AGREEING_SHARE * len(followed))
         if followed.sum() < needed:
             return None

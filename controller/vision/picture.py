@@ -27,11 +27,12 @@ class Picture:
         small = _shrink(frame)
         self.height, self.width = small.shape[:2]
         self.pixels = small.astype(np.float32)
-        steps = (self.pixels[2::4, 2::4] - self.pixels[:-2:4, :-2:4]).reshape(-1, 3)
+        steps = (self.pixels[2::5, 2::5] - self.pixels[:-2:5, :-2:5]).reshape(-1, 3)
         sizes = np.sqrt((steps * steps) @ _ONES)
         # Large steps, such as the cable's own, must not count for more than ordinary ones.
-        ordinary = steps / np.maximum(sizes / (sizes.mean() + 1e-3), 1)[:, None]
-        _, variances, directions = cv2.eigen(ordinary.T @ ordinary / len(steps))
+        usual = float(sizes.sum()) / len(sizes) + 1e-3
+        ordinary = steps.T * (usual / np.maximum(sizes, usual))
+        _, variances, directions = cv2.eigen(ordinary @ ordinary.T / len(steps))
         variances = variances + (variances[0] / MAX_COLOUR_GAIN**2 + NOISE_FLOOR)
         self.axes = np.asarray(directions * np.sqrt(variances[0] / variances), np.float32)
         energies = np.square(steps @ self.axes.T) @ _ONES

@@ -1,6 +1,7 @@
 """Finds the cable in a frame, and holds on to the same cable from one frame to the next."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,13 +10,14 @@ from ..arrays import Floats, Frame
 from ..measurement import DETECTOR_FIELDS
 from ..profile.camera import Camera
 from .band import Band, Sighting
-from .geometry import MAX_RANGE_ALTITUDES, View, shares_of
+from .geometry import MAX_RANGE_ALTITUDES, Point, View
 from .picture import Picture
 from .propose import propose
 from .trace import trace
 
 GUESSES = 5
-LOCK_SCORE = 27.0
+RIVAL_SHARE = 0.7
+LOCK_SCORE = 30.0
 HOLD_SCORE = 0.6 * LOCK_SCORE
 """Less will do for a cable that is where it was, and looks as it did."""
 FADED_SHARE = 0.6
@@ -25,7 +27,7 @@ MEMORY_FRAMES = 20
 TURN_RAD, TURN_PER_MISS_RAD = 0.4, 0.02
 SHIFT_SHARE, SHIFT_PER_MISS_SHARE = 0.15, 0.04
 
-_STATIONS = np.linspace(-1, 1, 17)
+_STATIONS = np.linspace(-1, 1, 11).tolist()
 
 
 class CableTracker:
@@ -64,45 +66,52 @@ class CableTracker:
         held = next(filter(is_same, trace(picture, [last.band], HOLD_SCORE)), None)
         if held is not None and held.score > max(FADED_SHARE * last.score, LOCK_SCORE):
             return held
-        guesses = [band for band in propose(picture, 4 * GUESSES) if self._is_near(last.band, band)]
+        guesses = [
+            band for band in propose(picture, 4 * GUESSES, 0.3) if self._is_near(last.band, band)
+        ]
         needed = LOCK_SCORE if held is None else held.score
         return next(filter(is_same, trace(picture, guesses[:GUESSES], needed)), held)
 
     def _is_near(self, last: Band, band: Band) -> bool:
         """Within what the vehicle can have turned and drifted since the cable was last seen."""
-        turn_rad = math.acos(min(abs(last.dx * band.dx + last.dy * band.dy), 1))
-        shift = abs((band.x - last.x) * last.dy - (band.y - last.y) * last.dx) / max(self._size)
-        return (
-            turn_rad < TURN_RAD + TURN_PER_MISS_RAD * self._misses
-            and shift < SHIFT_SHARE + SHIFT_PER_MISS_SHARE * self._misses
-        )
+        max_turn_rad = TURN_RAD + TURN_PER_MISS_RAD * self._misses
+        max_shift = (SHIFT_SHARE + SHIFT_PER_MISS_SHARE * self._misses) * max(self._size)
+        return last.turn_rad(band) < max_turn_rad and last.distance(band) < max_shift
 
     def _on_bottom(self, sighting: Sighting) -> Floats | None:
         """None for a line that is not on the bottom within range, such as one above the horizon."""
         band, view = sighting.band, self._view
-        along = _STATIONS * sighting.half_length
-        shares = shares_of(band.points(along, band.curve * along**2), *self._size)
-        points_m = view.to_bottom(shares)
-        reach_m = view.lens_m[0] + MAX_RANGE_ALTITUDES * view.camera.altitude_m
-        points_m = points_m[points_m[:, 0] < reach_m]
+        width, height = self._size
+
+        def shares(along: float, across: float) -> tuple[float, float]:
+            x, y = band.point(along * sighting.half_length, across * sagitta)
+            return (x + 0.5) / width, (y + 0.5) / height
+
+        sagitta = band.curve * sighting.half_length**2
+        on_bottom_m = view.to_bottom(np.array([shares(along, along**2) for along in _STATIONS]))
+        reach_m = view.camera.forward_m + MAX_RANGE_ALTITUDES * view.camera.altitude_m
+        points_m = [point for point in on_bottom_m.tolist() if point[0] < reach_m]
         if len(points_m) < 3:
             return None
-        start_m, end_m = points_m[0], points_m[-1]
-        progress = points_m @ (end_m - start_m)
-        halfway = (progress[0] + progress[-1]) / 2
-        middle_m = np.array([np.interp(halfway, progress, axis) for axis in points_m.T])
-        theta, xg, yg, bend = map(float, view.describe(start_m, middle_m, end_m))
+        theta, xg, yg, bend = view.describe(points_m[0], _halfway(points_m), points_m[-1])
         rho = xg * math.cos(theta) - yg * view.half_length / view.half_width * math.sin(theta)
         # The straight line that fits a parabola best lies a third of the way to its chord.
-        ends = band.points(along[[0, -1]], band.curve * sighting.half_length**2 / 3)
-        width = 2 * band.half_width / self._size[0]
+        line = *shares(-1, 1 / 3), *shares(1, 1 / 3)
         confidence = sighting.score / (sighting.score + LOCK_SCORE)
-        line = shares_of(ends, *self._size).ravel()
-        return np.array([1, theta, xg, yg, bend, rho, width, confidence, *line])
+        width_share = 2 * band.half_width / width
+        return np.array([1, theta, xg, yg, bend, rho, width_share, confidence, *line])
+
+
+def _halfway(points: list[Point]) -> Point:
+    """The point of a line that is equally far from its ends. Perspective moves it off the middle."""
+    leads = [math.dist(point, points[0]) - math.dist(point, points[-1]) for point in points]
+    after = bisect_left(leads, 0, 1, len(leads) - 1)
+    share = leads[after] / (leads[after] - leads[after - 1] + 1e-12)
+    return [b + share * (a - b) for a, b in zip(points[after - 1], points[after], strict=True)]
 
 
 def _search(picture: Picture, min_score: float) -> Iterator[Sighting]:
-    return trace(picture, propose(picture, GUESSES), min_score)
+    return trace(picture, propose(picture, GUESSES, RIVAL_SHARE), min_score)
 
 
 def _looks_alike(last: Sighting, sighting: Sighting) -> bool:
