@@ -20,6 +20,12 @@ TRACKS_PER_POLICY = 3
 @click.option("--episodes", type=click.IntRange(2, MAX_EPISODES), help="How many to run.")
 @click.option("--seed", default=0, type=SEED, help="Other seeds draw other episodes.")
 @click.option("--tracks", type=PATH, metavar="PNG", help="Draw a few tracks of each policy.")
+@click.option(
+    "--failure-map",
+    type=PATH,
+    metavar="PNG",
+    help="Draw where each cable policy fails, as current, delay and bend grow.",
+)
 @json_option
 def command(
     paths: tuple[Path, ...],
@@ -29,6 +35,7 @@ def command(
     episodes: int | None,
     seed: int,
     tracks: Path | None,
+    failure_map: Path | None,
     as_json: bool,
 ) -> None:
     """Score policies in simulation, side by side, with 95% confidence intervals.
@@ -40,8 +47,10 @@ def command(
     task, *other_tasks = {policy.task for policy in policies.values()}
     if other_tasks:
         raise click.UsageError("Cable and wall policies cannot be compared. Give one kind.")
-    if tracks:
-        check_writable(tracks)
+    if failure_map and task != "cable":
+        raise click.UsageError("--failure-map is for cable policies. For a wall, use --tracks.")
+    for picture in filter(None, (tracks, failure_map)):
+        check_writable(picture)
     trial = Trial(scenario and scenario.lower(), episodes, seed, transform.lower())
     scenario, episodes = trial.for_task(task)
     tell(f"Scenario {scenario}, {episodes} episodes.")
@@ -54,6 +63,10 @@ def command(
         click.echo(format_scores(scores))
     if tracks:
         _draw(policies, profile, trial, task, tracks)
+    if failure_map:
+        from ..failure_map import draw_failure_maps
+
+        draw_failure_maps(policies, profile, seed, failure_map)
 
 
 def _scores(policy: Policy, robot: Profile | None, trial: Trial) -> dict[str, Estimate]:

@@ -14,7 +14,6 @@ from .cable_curve import Curve
 BEND_SHARES = (0.6, 0.4)
 """Of the profile's tightest bend, for the long sine and the short one."""
 WAVELENGTHS_M = ((8.0, 20.0), (3.0, 8.0))
-ALTITUDE_SPREAD = 0.2
 START_OFFSET_ALTITUDES = 0.25
 START_ANGLE_RAD = 0.6
 PAPER_RADIUS_M = 4.0
@@ -29,14 +28,15 @@ class Scenario(NamedTuple):
     noise: tuple[float, float, float, float] = (0.02, 0.02, 0.02, 0.08)
     """Standard deviations of theta, xg, yg and bend."""
     missed_share: float = 0.05
+    altitude_spread: float = 0.2
     anywhere_share: float = 0.0
     """Of episodes that start with the cable anywhere in the frame, at any angle."""
     hardness: float = 0.0
     """Above zero, every range is drawn more often near its limit."""
     flawed: bool = False
     """Adds what a real vehicle has: a crooked camera, unequal thrusters, buried stretches."""
-    at_limits: bool = False
-    """Current and bend are the profile's largest in every episode."""
+    sweep: tuple[tuple[float, float], ...] = ()
+    """If given, the episodes take these pairs of current and tightest bend in turn."""
     as_paper: bool = False
     """A circle, still water, the profile's exact vehicle without sway, and the paper's reward."""
 
@@ -79,19 +79,21 @@ def draw_episodes(
     if scenario.flawed and profile.vehicle.yaw_demand == "torque":
         dynamics.cross_force[1] += 0.05 * signed() * dynamics.force[1]
     altitude_m = profile.camera.altitude_m * (
-        1 + ALTITUDE_SPREAD * varied * rng.uniform(-1, 1, count)
+        1 + scenario.altitude_spread * varied * rng.uniform(-1, 1, count)
     )
 
-    *bends, current = np.maximum(size(3), scenario.at_limits)
+    bends = profile.cable.max_bend_per_m * size(2)
+    current = profile.cable.max_current_m_per_s * size() * varied
+    if scenario.sweep:
+        current, bends = np.resize(scenario.sweep, (count, 2)).T
     curve = Curve(
-        profile.cable.max_bend_per_m * np.array(BEND_SHARES)[:, None] * bends,
+        np.array(BEND_SHARES)[:, None] * bends,
         2 * math.pi / np.array([rng.uniform(*limits, count) for limits in WAVELENGTHS_M]),
         rng.uniform(0, 2 * math.pi, (2, count)),
     )
     if scenario.as_paper:
         curve = Curve.circles(PAPER_RADIUS_M, count)
     bearing = rng.uniform(0, 2 * math.pi, count)
-    current *= profile.cable.max_current_m_per_s * varied
     least_delay, most_delay = delay_range_steps(profile, scenario)
     delay_steps = least_delay + (size() * (most_delay - least_delay + 1) * (1 - 1e-9)).astype(int)
 
