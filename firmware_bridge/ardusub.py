@@ -242,16 +242,16 @@ class ArduSubLink:
     def _reason_to_yield(self) -> Fault | None:
         vehicle, now_s = self._vehicle, self._clock.now_s()
         if self._pilot.steered_at_s >= self._driving_since_s:
-            return "pilot_takeover", f"The pilot moved a stick ({self._pilot.steering})."
+            return "pilot_takeover", f"a stick moved ({self._pilot.steering})"
         if self._channel.tether_lost:
-            return "tether_lost", f"No ground station was heard for {STATION_SILENT_S:g} s."
+            return "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
         if self._in_charge_since_s > now_s or (vehicle.holds_depth and not vehicle.restarted):
             return None
         after_outage = vehicle.back_at_s > max(self._in_charge_since_s, now_s - STATE_WAIT_S)
         if vehicle.restarted or (after_outage and not vehicle.armed and vehicle.mode == MANUAL):
-            return "rebooted", "The autopilot is disarmed, and only a new run arms it."
+            return "rebooted", "it is disarmed, and only a new run may arm it"
         by_itself = vehicle.in_failsafe or (after_outage and not vehicle.armed)
-        detail = f"The vehicle is now {vehicle.describe()}.{vehicle.quote(now_s - RECENT_S)}"
+        detail = f"the vehicle is now {vehicle.describe()}.{vehicle.quote(now_s - RECENT_S)}"
         return "failsafe" if by_itself else "pilot_takeover", detail
 
     def _faults(self) -> tuple[Fault, ...]:
@@ -272,28 +272,25 @@ class ArduSubLink:
             faults.append(("settings_changed", problem))
         elif (share := self._pilot.obeyed_share) < MIN_OBEYED_SHARE:
             detail = (
-                f"The vehicle acted on our commands only {share:.0%} of the time: another sender "
+                f"the vehicle acted on our commands only {share:.0%} of the time: another sender "
                 "overwrites them, or they get lost. Try with the joystick switched off."
             )
             faults.append(("settings_changed", detail))
         tilt = vehicle.named.get("CamTilt")
         if tilt is not None and self._tilt is not None and abs(tilt - self._tilt) > TILT_TOLERANCE:
-            detail = f"The camera moved from {self._tilt:.0%} to {tilt:.0%} of its travel."
+            detail = f"it moved from {self._tilt:.0%} to {tilt:.0%} of its travel"
             faults.append(("camera_tilt", detail))
         return faults
 
     def _why_not_ready(self) -> str | None:
         vehicle, now_s = self._vehicle, self._clock.now_s()
         if not vehicle.holds_depth:
-            return (
-                f"The vehicle is {vehicle.describe()}. Arm it and choose depth hold, "
-                "or run with --arm."
-            )
+            return f"it is {vehicle.describe()}. Arm it in depth hold, or add --arm."
         if self._pilot.is_steering(now_s):
-            return f"The pilot is steering ({self._pilot.steering}). Let go to hand over."
+            return f"the pilot is steering ({self._pilot.steering}). Let go to hand over."
         if self._pilot.is_unseen(now_s):
             return (
-                "A joystick is sending, but its messages do not reach this port, so the two "
+                "a joystick is sending, but its messages do not reach this port, so the two "
                 "would fight. Switch the joystick off in the ground station."
             )
         return self._describe_failsafe() if vehicle.in_failsafe else self._settings_problem()
@@ -303,7 +300,7 @@ class ArduSubLink:
         return str(error) if error else joystick_problem(self._vehicle, self._settings)
 
     def _describe_failsafe(self) -> str:
-        return f"The vehicle is in a failsafe.{self._vehicle.quote(self._clock.now_s() - RECENT_S)}"
+        return f"its heartbeat reports a failsafe.{self._vehicle.quote(self._clock.now_s() - RECENT_S)}"
 
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the pilot's hands, with nothing left of our thrust."""

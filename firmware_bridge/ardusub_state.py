@@ -98,9 +98,9 @@ class VehicleState:
             text = (self.texts.pop().text + text)[:200]
         self.texts.append(Text(now_s, message.severity, text))
         if text.startswith("Leak Detected"):
-            self.alarms["leak"] = f'The vehicle says "{text}".'
+            self.alarms["leak"] = f'the vehicle says "{text}"'
         elif text.startswith("Battery") and (" is low" in text or " is critical" in text):
-            self.alarms["low_battery"] = f'The vehicle says "{text}".'
+            self.alarms["low_battery"] = f'the vehicle says "{text}"'
 
 
 def _store(values: dict[str, float], name: str, value: float, limit: int) -> None:

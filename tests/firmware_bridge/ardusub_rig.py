@@ -1,5 +1,7 @@
 """The ArduSub link against the emulated autopilot and its pilot, in simulated time."""
 
+from itertools import pairwise
+
 from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
 from pilotfish.firmware_bridge.ardusub_wire import DEPTH_HOLD, NEUTRAL, Axes, Parser
@@ -70,3 +72,15 @@ class Dive:
 
     def ends_with_one_neutral(self):
         return self.sticks_sent()[-1] == NEUTRAL != self.sticks_sent()[-2]
+
+
+def share_of_time_obeyed(latency_s, attends=True, duration_s=3):
+    dive = Dive(joystick=True, step_s=0.0005, latency_s=latency_s).submerge().connect()
+    if not attends:
+        dive.link.wait_until = dive.clock.sleep_until
+    dive.tick(AHEAD)
+    samples = []
+    dive.clock.add_stepper(lambda now_s: samples.append((now_s, dive.device.command != STILL)))
+    faults = dive.tick(AHEAD, duration_s)
+    spans = pairwise(samples)
+    return sum(b - a for (a, obeyed), (b, _) in spans if obeyed) / duration_s, faults

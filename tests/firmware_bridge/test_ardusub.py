@@ -232,7 +232,7 @@ def say_battery_is_low(dive):
         (set_parameter, "settings_changed", "FS_PILOT_INPUT"),
         (lambda dive: setattr(dive.device, "leak", True), "leak", "Leak Detected"),
         (lambda dive: setattr(dive.device, "tilt", 0.7), "camera_tilt", "50% to 70%"),
-        (lambda dive: dive.autopilot.failsafes.add("ekf"), "failsafe", "in a failsafe"),
+        (lambda dive: dive.autopilot.failsafes.add("ekf"), "failsafe", "reports a failsafe"),
         (say_battery_is_low, "low_battery", "13.10V"),
     ],
 )

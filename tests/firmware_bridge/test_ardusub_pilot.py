@@ -1,7 +1,5 @@
 """The human wins, and a joystick at rest does not."""
 
-from itertools import pairwise
-
 import pytest
 
 from pilotfish.firmware_bridge.ardusub_channel import Channel, Settings
@@ -11,21 +9,9 @@ from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.tools.emulators.ardusub_autopilot import Button
 from pilotfish.tools.emulators.ardusub_station import AT_REST
 
-from .ardusub_rig import AHEAD, STILL, Dive
+from .ardusub_rig import AHEAD, STILL, Dive, share_of_time_obeyed
 
 ASTERN = Axes(x=-600)
-
-
-def share_of_time_obeyed(latency_s, attends=True, duration_s=3):
-    dive = Dive(joystick=True, step_s=0.0005, latency_s=latency_s).submerge().connect()
-    if not attends:
-        dive.link.wait_until = dive.clock.sleep_until
-    dive.tick(AHEAD)
-    samples = []
-    dive.clock.add_stepper(lambda now_s: samples.append((now_s, dive.device.command != STILL)))
-    faults = dive.tick(AHEAD, duration_s)
-    spans = pairwise(samples)
-    return sum(b - a for (a, obeyed), (b, _) in spans if obeyed) / duration_s, faults
 
 
 def test_a_joystick_at_rest_neither_takes_over_nor_fights():
@@ -60,7 +46,7 @@ def test_any_stick_gets_one_neutral_and_then_silence_for_good(sticks):
 def test_report_it_drove_on_so_a_mode_change_or_disarm_gets_neutral_first(order, joystick):
     dive = Dive(joystick=joystick).under_way()
     dive.station.send(command_message(1, *order))
-    assert "The vehicle is now" in dive.tick(AHEAD, 1.2)["pilot_takeover"]
+    assert "the vehicle is now" in dive.tick(AHEAD, 1.2)["pilot_takeover"]
     assert dive.link.stop()
     assert dive.ends_with_one_neutral()
     assert dive.device.command == STILL
