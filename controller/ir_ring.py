@@ -23,9 +23,7 @@ def ir_ring_svg(readings: Sequence[float], profile: Profile) -> str:
         parts.append(_wedge(*sides, BODY + share * (REACH - BODY), look))
         if len(angles_deg) <= MAX_LABELLED:
             x, y = _point(angle_deg, LABELS).split()
-            parts.append(
-                f'<text x="{x}" y="{y}">{reading:.{0 if abs(reading) >= 10 else 1}f}</text>'
-            )
+            parts.append(f'<text x="{x}" y="{y}">{reading:.4g}</text>')
     return (
         '<svg class="ring" viewBox="-104 -100 208 200" role="img" aria-label="IR readings">'
         f'{"".join(parts)}<circle class="body" r="{BODY - 2}"/>'

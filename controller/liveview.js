@@ -51,7 +51,6 @@ function sight(now) {
 }
 
 function headline(now) {
-  const describe = ([name, detail]) => (detail ? `${name}: ${detail}` : name);
   if (now.t_s !== lastTime) [lastTime, lastNewsAt] = [now.t_s, performance.now()];
   if (now.ending) {
     const { ok, cause, next_step, stop_confirmed } = now.ending;
@@ -64,10 +63,10 @@ function headline(now) {
   } else {
     const isWell = now.phase === "driving" && now.status === "tracking";
     const tone = now.faults.length ? "bad" : isWell ? "good" : "warn";
-    const cause = now.faults.map(describe).join("; ") || `The pilot is ${now.status}.`;
+    const cause = now.faults.join(" ") || `The pilot is ${now.status}.`;
     banner(tone, PHASES[now.phase] ?? now.phase, cause, false);
   }
-  const past = (now.past_faults ?? []).map(([t, ...fault]) => `${t.toFixed(1)} s · ${describe(fault)}`);
+  const past = (now.past_faults ?? []).map(([t, fault]) => `${t.toFixed(1)} s · ${fault}`);
   byId("faults").textContent = past.join("\n") || "None";
 }
 

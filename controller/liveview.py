@@ -17,6 +17,7 @@ from .flightlog.frames import annotate, shrink, to_jpeg
 from .ir_ring import ir_ring_svg
 from .liveview_server import PageServer
 from .pilot import Pilot
+from .runtime.faults import FAULTS, describe
 from .sensor import Reading
 from .tick import Ending, Tick
 
@@ -85,8 +86,8 @@ class LiveView:
             "sent": list(map(_finite, tick.sent)),
             "battery_v": _finite(tick.telemetry.battery_v),
             "depth_m": _finite(tick.telemetry.depth_m),
-            "faults": tick.faults,
-            "past_faults": list(self._faults.copy()),
+            "faults": [_in_words(*fault) for fault in tick.faults],
+            "past_faults": [(t_s, _in_words(*fault)) for t_s, *fault in self._faults.copy()],
         }
 
     def _picture(self, tick: Tick, reading: Reading | None) -> dict[str, str]:
@@ -99,6 +100,10 @@ class LiveView:
                 jpeg = to_jpeg(annotate(shrink(reading.value), tick.measurement))
                 self._drawn = reading.sequence, base64.b64encode(jpeg).decode()
             return {"jpeg": self._drawn[1]}
+
+
+def _in_words(name: str, detail: str) -> str:
+    return describe(name, detail) if name in FAULTS else f"{name}: {detail}"
 
 
 def _finite(value: float | None) -> float | None:

@@ -52,7 +52,7 @@ def test_it_gives_the_newest_tick_the_true_rate_and_faults_that_passed(watched):
     now = json.loads(ask(view)[1])
     assert (now["sent"], now["faults"]) == (list(tick.sent), [])
     assert now["rate_hz"] == pytest.approx(5)
-    assert now["past_faults"] == [[0.8, "overrun", "late"]]
+    assert now["past_faults"] == [[0.8, "The loop cannot keep its rate: late."]]
     picture = cv2.imdecode(np.frombuffer(base64.b64decode(now["jpeg"]), np.uint8), cv2.IMREAD_COLOR)
     assert np.ptp(picture, axis=2).max() > 40  # The frame is grey, and the line is not.
 

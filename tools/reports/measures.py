@@ -44,7 +44,7 @@ MEASURES = {
     "distance_m": Measure("Distance", "{:,.2f} m", "from the wheel commands", False),
     "in_band_share": Measure("In band", "{:.1%}", "by the side sensor, if it is calibrated"),
     "side_reading": Measure("Side sensor", "{:,.0f}", "mean reading: higher is nearer"),
-    "obstacle_halts": Measure("Halts for an obstacle", "{:,.0f} ×", "too near ahead", False),
+    "obstacle_halts": Measure("Obstacle halts", "{:,.0f} ×", "too near ahead", False),
     "roughness": Measure("Roughness", "{:.3f}", "mean change of command a tick"),
 }
 

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from pilotfish.controller.profile import load_profile
 from pilotfish.controller.states import make_state, states_of
 from tests.flights import DONE, drive, fly, pilot_for, step
 from tests.random_policies import random_policy
-from tests.support import SAMPLES, pilotfish
+from tests.support import PILOTFISH, SAMPLES, pilotfish
 
 EVERY_STATE = [
     (robot, state)
@@ -59,9 +61,12 @@ def record(path, pilot, ticks):
 
 
 @pytest.mark.parametrize("task", ["cable", "wall"])
-def test_a_run_of_the_real_loop_replays(task):
+def test_a_run_of_the_real_loop_replays_without_this_cpus_vector_units(task):
     drive("a.pflog", Pilot.load(SAMPLES / f"{task}.pfp"), 4)
-    assert "Every state and every command matches" in pilotfish("replay", "a.pflog").stdout
+    vector_units = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    plain_cpu = os.environ | {"NPY_DISABLE_CPU_FEATURES": " ".join(vector_units)}
+    said = subprocess.check_output([*PILOTFISH, "replay", "a.pflog"], env=plain_cpu, text=True)
+    assert "Every state and every command matches" in said
     assert np.abs(Log("a.pflog").columns().sent).max() > 0.05
 
 
