@@ -300,7 +300,8 @@ class ArduSubLink:
         return str(error) if error else joystick_problem(self._vehicle, self._settings)
 
     def _describe_failsafe(self) -> str:
-        return f"its heartbeat reports a failsafe.{self._vehicle.quote(self._clock.now_s() - RECENT_S)}"
+        said = self._vehicle.quote(self._clock.now_s() - RECENT_S)
+        return f"its heartbeat reports a failsafe.{said}"
 
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the pilot's hands, with nothing left of our thrust."""

@@ -3,14 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from .errors import PilotfishError
-
-try:
-    from pymavlink.dialects.v20 import common
-except ImportError:
-    raise PilotfishError(
-        "ArduSub needs pymavlink, which is not installed. Run: pip install 'pilotfish[ardusub]'"
-    ) from None
+from pymavlink.dialects.v20 import common
 
 mavlink: Any = common
 Message = Any
