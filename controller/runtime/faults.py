@@ -38,7 +38,7 @@ FAULTS = {
         END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."
     ),
     "settings_changed": Fault(
-        END, "A setting that scales the commands changed", "Restore it, then start a new run."
+        END, "The vehicle no longer obeys as it did", "Put that right, then start a new run."
     ),
     "cable_lost": Fault(
         END,
@@ -72,7 +72,7 @@ FAULTS = {
     "failsafe": Fault(
         RECONNECT, "The robot's own failsafe acted", "Check the link, and this computer's load."
     ),
-    "not_ready": Fault(HOLD, "The vehicle is not ready", "Arm it in depth hold, or add --arm."),
+    "not_ready": Fault(HOLD, "The vehicle is not ready", "Then start a new run."),
     "no_reading": Fault(
         HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`."
     ),
