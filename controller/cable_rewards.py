@@ -14,7 +14,7 @@ CENTRED_HALF_FRAMES = 0.3
 PAPER_OFF_CENTRE, PAPER_LOST = -1.0, -10.0
 
 CENTRED_WEIGHT = 0.55
-ROUGHNESS_WEIGHT = 1.0
+ROUGHNESS_WEIGHT = 0.7
 RISK_WEIGHT = 1.5
 LOSS_COST = 60.0
 """Losing the cable costs as much as this many seconds of cruising earn."""

@@ -2,7 +2,8 @@
 
 The profile's model says how the commands have moved the vehicle. Two alpha-beta filters, on the
 cable's angle and on its offset, correct that with each frame and learn the rates that the model
-does not explain: bend, current, and its own errors. Without a frame they go by dead reckoning.
+does not explain: bend, current, and its own errors. They run at the time of the newest
+frame, and the model carries them on to the present. Without a frame they go by dead reckoning.
 """
 
 import math
@@ -11,13 +12,14 @@ import numpy as np
 
 from ..arrays import Floats, Shape, feature_array
 from ..cable_rewards import LANE_ALTITUDES
+from ..measurement import FOUND
 from ..profile import Profile
 from ..vision.geometry import View
 from .cable_base import CableState
 
-# Gains of the value and of its rate, for frames 0.1 s apart.
-ANGLE_GAINS = (0.6, 0.28)
-OFFSET_GAINS = (0.5, 0.18)
+# For the angle and the offset, with frames 0.1 s apart.
+VALUE_GAINS = (0.5, 0.4)
+RATE_GAINS = (0.2, 0.15)
 BEND_GAIN = 0.3
 SIDEWAYS_TRUST = 0.6
 """Sway is the least known part of the model, so only this share of its prediction is used."""
@@ -52,63 +54,60 @@ class ObserverState(CableState):
         self._yg_lanes = float(view.half_length) / LANE_ALTITUDES
         self._centre_lanes = float(view.centre_ahead * altitude_m + view.lens_m[0]) / self._lane_m
         self._bend_scale = 2 / (float(view.half_width) * altitude_m)
-        self._angle_gains = self._at_this_rate(*ANGLE_GAINS)
-        self._offset_gains = self._at_this_rate(*OFFSET_GAINS)
-        self._bend_gain, _ = self._at_this_rate(BEND_GAIN, 0)
         self._fading = -math.expm1(-self.period_s / RATE_MEMORY_S)
-        self._offset_drift = self.remember("offset_drift", np.zeros(batch_shape, np.float32)).T
-        n_late = max(1, round(sum(profile.vehicle.delay_s) / 2 / self.period_s))
-        self._delay_s = n_late * self.period_s
-        self._turns = self.remember("turns", feature_array(batch_shape, n_late)).T
-        """Those that the newest frame is too old to show."""
 
-    def _at_this_rate(self, value_gain: float, rate_gain: float) -> tuple[float, float]:
-        gain = 1 - (1 - value_gain) ** (self.period_s / 0.1)
-        return gain, rate_gain * (gain / value_gain) ** 2 / self.period_s
+        n_late = round(sum(profile.vehicle.delay_s) / 2 / self.period_s)
+        self._delay_s = n_late * self.period_s
+        value_gains, rate_gains = np.array([VALUE_GAINS, RATE_GAINS])
+        gains = 1 - (1 - value_gains) ** (self.period_s / 0.1)
+        rate_gains *= (gains / value_gains) ** 2 / self.period_s
+        # A rate that is carried further ahead must be steadier.
+        rate_gains /= max(1.0, 0.75 + 2.5 * self._delay_s)
+        self._doubts, self._rate_gains, self._limits = (
+            np.array(values, np.float32, ndmin=len(batch_shape) + 1).T
+            for values in (1 - gains, rate_gains, (MAX_ANGLE_RAD, MAX_OFFSET_LANES))
+        )
+        self._bend_gain = 1 - (1 - BEND_GAIN) ** (self.period_s / 0.1)
+
+        # Each of these holds the angle, then the offset.
+        self._seen = feature_array(batch_shape, 2).T
+        self._then = self.remember("then", feature_array(batch_shape, 2)).T
+        """At the time of the newest frame."""
+        self._drift = self.remember("drift", feature_array(batch_shape, 2)).T
+        moves = self.remember("moves", feature_array(batch_shape, 2 * n_late + 2)).T
+        self._moves = moves.reshape(-1, 2, *moves.shape[1:])
+        """What the model says that each step since then has changed, newest first."""
 
     def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
-        features = self.features.T
-        found, seen_theta, xg, yg, seen_bend = measurement[:5]
-        theta, offset, _, _, theta_drift, bend = features[:6]
-        offset_drift, missed = self._offset_drift[()], self.missed[()]
+        features, then, drift, moves = self.features.T, self._then, self._drift, self._moves
+        found, missed = measurement[FOUND], self.missed[()]
         speed, sway, yaw_rate = self.velocity
 
-        self._turns[1:] = self._turns[:-1]
-        self._turns[0] = turned_rad
-        theta = theta + theta_drift * self.period_s - turned_rad
-        theta_then = theta + self._turns.sum(0)
-        # Near a quarter turn the detector's angle wraps. Keep to the direction being followed.
-        past_wrap = (seen_theta * theta_then < -1) & (missed <= self.max_coasting)
-        if past_wrap.any():
-            past_wrap = past_wrap.astype(np.float32)
-            seen_theta = seen_theta - np.copysign(math.pi * past_wrap, seen_theta)
-            seen_bend = seen_bend * (1 - 2 * past_wrap)
-        sine = np.sin(seen_theta)
-        seen_offset = xg * self._xg_lanes * np.cos(seen_theta)
-        seen_offset -= (yg * self._yg_lanes + self._centre_lanes) * sine
         # The sine's series is plenty for a term that is only partly trusted.
+        theta = features[0]
         sideways = speed * theta * (1 - theta * theta * 0.15) - sway
         sideways *= SIDEWAYS_TRUST / self._lane_m
-        offset_rate = offset_drift + sideways
-        offset = offset + offset_rate * self.period_s
+        moves[1:] = moves[:-1]
+        moves[0, 0], moves[0, 1] = -turned_rad, sideways * self.period_s
+        then += moves[-1] + drift * self.period_s
 
-        angle_error = (seen_theta - theta_then) * found
-        offset_error = (seen_offset - offset + offset_rate * self._delay_s) * found
-        bend_error = (seen_bend * self._bend_scale - bend) * found
-        kept = found * self._fading + (1 - self._fading)
+        seen_bend = self._read(measurement, missed)
+        error = (self._seen - then) * found
+        # The longer the gap, the more the frame is believed and the less it says about rates.
         weight = 3 / (missed + 3)
-        theta_drift = theta_drift * kept + _capped(angle_error) * weight * self._angle_gains[1]
-        offset_drift = offset_drift * kept + _capped(offset_error) * weight * self._offset_gains[1]
-        # The longer the gap, the more the frame is believed: after a long one, wholly.
-        theta = theta + angle_error * (1 - weight * (1 - self._angle_gains[0]))
-        offset = offset + offset_error * (1 - weight * (1 - self._offset_gains[0]))
-        bend = bend + bend_error * self._bend_gain
+        drift *= found * self._fading + (1 - self._fading)
+        drift += error.clip(-MAX_SURPRISE, MAX_SURPRISE) * weight * self._rate_gains
+        then += error * (1 - weight * self._doubts)
+        np.maximum(np.minimum(then, self._limits, out=then), -self._limits, out=then)
+        now = then + drift * self._delay_s
+        for move in moves[:-1]:
+            now += move
 
-        features[0] = theta = _capped(theta, MAX_ANGLE_RAD)
-        features[1] = offset = _capped(offset, MAX_OFFSET_LANES)
-        features[2] = offset_rate = offset_drift + sideways
+        theta, offset = features[:2] = now
+        bend = features[5] + (seen_bend - features[5]) * found * self._bend_gain
+        features[2] = offset_rate = drift[1] + sideways
         features[3] = yaw_rate
-        features[4] = theta_drift
+        features[4] = drift[0]
         features[5] = bend
         features[6] = speed
         features[7] = last_command[0]
@@ -116,13 +115,26 @@ class ObserverState(CableState):
         features[9] = theta * offset_rate
         features[10] = theta * bend
         features[11] = offset * offset_rate
-        self._offset_drift[...] = offset_drift
+
+    def _read(self, measurement: Floats, missed: Floats) -> Floats:
+        """Put the frame's angle, and its line's offset from the vehicle, into `_seen`.
+
+        Returns its bend.
+        """
+        _, theta, xg, yg, bend = measurement[:5]
+        # Near a quarter turn the detector's angle wraps. Keep to the direction being followed.
+        past_wrap = (theta * self._then[0] < -1) & (missed <= self.max_coasting)
+        if past_wrap.any():
+            past_wrap = past_wrap.astype(np.float32)
+            theta = theta - np.copysign(math.pi * past_wrap, theta)
+            bend = bend * (1 - 2 * past_wrap)
+        ahead = yg * self._yg_lanes + self._centre_lanes
+        self._seen[0] = theta
+        self._seen[1] = xg * self._xg_lanes * np.cos(theta) - ahead * np.sin(theta)
+        scaled: Floats = bend * self._bend_scale
+        return scaled
 
     def crab_allowance(self) -> Floats:
         """About 1 / cos(theta), up to 2: in a cross current, part of the speed only resists it."""
         theta = self.features.T[0]
         return np.minimum(1 + 0.7 * theta * theta, 2)
-
-
-def _capped(values: Floats, limit: float = MAX_SURPRISE) -> Floats:
-    return values.clip(-limit, limit)

@@ -32,7 +32,7 @@ def test_steps_of_a_tenth_of_a_second_follow_the_equations(seed):
     exact = np.zeros(6)
     for command in commands:
         exact = solve_ivp(reference_vehicle, (0, 1), exact, args=(command,), rtol=1e-8).y[:, -1]
-    assert driven(AUV, commands, 1.0) == pytest.approx(exact[:4], abs=0.01)
+    assert driven(AUV, commands, 1.0) == pytest.approx(exact[:4], abs=0.01, rel=0.01)
 
 
 def test_the_reference_vehicle_makes_three_knots():

@@ -18,18 +18,20 @@ from ..worlds.cable_scenarios import Scenario
 from .search import Recipe, Stage
 
 POPULATION = 32
-PRACTICE = Scenario(duration_s=20.0, anywhere_share=0.1, hardness=0.5, flawed=True)
+PRACTICE = Scenario(duration_s=20.0, anywhere_share=0.06, hardness=0.3, flawed=True)
 """Short episodes, and harder than `survey`: the rare losses must be common enough to learn from."""
-SCHEDULE = ((70, 96), (16, 320))
+SCHEDULE = ((30, 160), (14, 384))
 """Generations, and episodes in each."""
 MIRRORED_PAIRS = 2
 
 STEERING_GUESS = {
-    OBSERVER: {"theta": 1.5, "offset": 1.0, "offset_rate": 1.0, "yaw_rate": -0.8},
+    OBSERVER: {"theta": 2.4, "offset": 2.0, "offset_rate": 1.0, "yaw_rate": -1.0, "bend": 0.6},
     PAPER: {"theta": 0.6, "xg": 0.3, "theta_rate": 0.2, "xg_rate": 0.15},
     PID: {"theta": 1.2, "xg": 0.8, "theta_rate": 0.5, "xg_rate": 0.5},
 }
 """A rough PD controller for the reference vehicle, where each search starts."""
+BRAKING_GUESS = {"theta_by_offset_rate": -1.0, "theta_by_bend": -0.7}
+"""Slow down while sliding out of a bend."""
 MIRRORED_INPUTS = {*LEFT_RIGHT_INPUTS, "xg", "theta_rate", "xg_rate", "xg_integral", "last_yaw"}
 
 
@@ -64,7 +66,7 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
         add(output.weights[0, units], 1.0, 0.0, 0.3 * surge_scale)
         add(output.weights[1, units], np.array([1, -1]), 1.0 - pair, 0.15)
     for index in np.flatnonzero(mirror > 0):
-        add(hidden.weights[-1, index], 1.0, 0.0, 0.3)
+        add(hidden.weights[-1, index], 1.0, BRAKING_GUESS.get(names[index], 0.0), 0.3)
     add(output.weights[0, -1], 1.0, 1.5 * surge_scale, 0.2 * surge_scale)
     add(output.bias[0], 1.0, surge, 0.3 * surge_scale)
     return _recipe(Design(profile, state), architecture, initial, np.array(directions))
@@ -93,7 +95,7 @@ def _cruising_surge(profile: Profile) -> tuple[float, float]:
     """The surge to start from, and the size of the changes to it that are worth trying."""
     surge = Dynamics.of(profile).surge_to_hold(working_speed_m_per_s(profile))
     # At a low cruise the state caps the speed. Asking for more leaves thrust for a draggier hull.
-    return max(surge, 0.45), max(surge, 0.3)
+    return max(1.15 * surge, 0.45), max(surge, 0.3)
 
 
 def _steering_guess(profile: Profile, state: str, names: tuple[str, ...]) -> Floats:

@@ -12,7 +12,7 @@ from ...controller.profile import Profile
 from ...controller.vehicle import MAX_STEP_S, Dynamics, Hull
 from ...controller.vision.geometry import View
 from .cable_curve import Curve
-from .cable_scenarios import SURVEY, Scenario, delay_range_steps, draw_episodes
+from .cable_scenarios import SURVEY, Scenario, delay_range_steps, draw_episodes, slow_camera_steps
 from .cable_sight import Sight
 
 TIME_S, DISTANCE_M, CENTRED_S, COMMAND_CHANGE, RISK_S = range(5)
@@ -36,6 +36,7 @@ class CableWorld:
         self._noise = np.array(scenario.noise, np.float32)[:, None]
         self._n_episodes = batch_shape[-1] if batch_shape else 1
         self._n_frames = delay_range_steps(profile, scenario)[1] + 1
+        self._n_frames += slow_camera_steps(profile, scenario)
         self._newest = 0
         self._fleet = _Fleet(self, self._n_episodes, math.prod(batch_shape[:-1]))
         self._aim_at_delayed_frames()

@@ -17,6 +17,7 @@ WAVELENGTHS_M = ((8.0, 20.0), (3.0, 8.0))
 START_OFFSET_ALTITUDES = 0.25
 START_ANGLE_RAD = 0.6
 PAPER_RADIUS_M = 4.0
+SLOW_CAMERA_S, SLOW_CAMERA_SHARE = 0.1, 0.15
 MAX_SWAY_MASS_SPREAD = 1.6
 """A hull can be weighed, so even an unmeasured mass is better known than a drag."""
 
@@ -34,7 +35,7 @@ class Scenario(NamedTuple):
     hardness: float = 0.0
     """Above zero, every range is drawn more often near its limit."""
     flawed: bool = False
-    """Adds what a real vehicle has: a crooked camera, unequal thrusters, buried stretches."""
+    """Adds what a real vehicle has: a crooked or slow camera, unequal thrusters, buried stretches."""
     sweep: tuple[tuple[float, float], ...] = ()
     """If given, the episodes take these pairs of current and tightest bend in turn."""
     as_paper: bool = False
@@ -61,6 +62,10 @@ class Episodes(NamedTuple):
 def delay_range_steps(profile: Profile, scenario: Scenario) -> tuple[int, int]:
     least, most = (round(delay * profile.control.rate_hz) for delay in profile.vehicle.delay_s)
     return (0, 0) if scenario.as_paper else (least, most)
+
+
+def slow_camera_steps(profile: Profile, scenario: Scenario) -> int:
+    return round(SLOW_CAMERA_S * profile.control.rate_hz) * scenario.flawed
 
 
 def draw_episodes(
@@ -96,6 +101,11 @@ def draw_episodes(
     bearing = rng.uniform(0, 2 * math.pi, count)
     least_delay, most_delay = delay_range_steps(profile, scenario)
     delay_steps = least_delay + (size() * (most_delay - least_delay + 1) * (1 - 1e-9)).astype(int)
+
+    if scenario.flawed:
+        delay_steps += (rng.random(count) < SLOW_CAMERA_SHARE) * slow_camera_steps(
+            profile, scenario
+        )
 
     angle = START_ANGLE_RAD * signed()
     offset_m = START_OFFSET_ALTITUDES * profile.camera.altitude_m * signed()

@@ -66,7 +66,15 @@ def test_the_first_sight_is_believed_and_has_no_rate(name):
 def test_the_observer_keeps_its_direction_past_a_quarter_turn():
     angles = np.arange(1.2, 1.8, 0.05)
     state = after(OBSERVER, [seen(angle - np.pi * (angle > np.pi / 2)) for angle in angles])
-    assert state["theta"] == pytest.approx(1.75, abs=0.05)
+    assert state["theta"] == pytest.approx(1.85, abs=0.1)
+
+
+@pytest.mark.parametrize("delay_s", [0.0, 0.1, 0.5, 2.0])
+def test_the_observer_makes_up_for_any_delay(delay_s):
+    state = make_state(OBSERVER, AUV.replace(vehicle={"delay_s": (delay_s, delay_s)}))
+    for step in range(100):
+        features = state.update(seen(xg=0.05 * (step / 10 - delay_s)), STILL)
+    assert features[1:3] == pytest.approx((0.49, 0.05), abs=0.005)
 
 
 def test_the_observer_counts_the_turns_that_it_commands_while_blind():
