@@ -16,7 +16,7 @@ from .reader import Log, Memory
 STATE_TOLERANCE = 1
 """numpy's float functions differ between CPUs, by enough to round an int16 the other way."""
 MAX_STRETCHES = 10
-STRETCH_GAP_S = 0.5
+STRETCH_S = 2.0
 
 
 class Difference(NamedTuple):
@@ -35,7 +35,7 @@ class Difference(NamedTuple):
 
 @dataclass
 class Stretch:
-    """Commands that differ, with no long agreement between them."""
+    """Commands that differ within a short time, of which only the widest is shown."""
 
     from_s: float
     to_s: float
@@ -160,7 +160,7 @@ def _count(outcome: Outcome, difference: Difference, totals: list[float]) -> Non
     for axis in range(2):
         totals[axis] += abs(difference.logged[axis] - difference.replayed[axis])
     stretch = outcome.stretches[-1] if outcome.stretches else None
-    if stretch is None or difference.t_s - stretch.to_s > STRETCH_GAP_S:
+    if stretch is None or difference.t_s - stretch.from_s >= STRETCH_S:
         if len(outcome.stretches) >= 10 * MAX_STRETCHES:
             outcome.stretches = _widest(outcome.stretches, MAX_STRETCHES)
         outcome.stretches.append(Stretch(difference.t_s, difference.t_s, 1, difference))

@@ -40,12 +40,18 @@ Ranges = dict[tuple[str, str], tuple[float, float]]
 """The span of each (group, chart)."""
 
 
+class Line(NamedTuple):
+    mean: str
+    spread: str
+    """A stroke from each bin's least value to its greatest."""
+
+
 class Chart(NamedTuple):
     title: str
     low: str
     high: str
     zero_y: float | None
-    lines: dict[str, str]
+    lines: dict[str, Line]
 
 
 class Panel(NamedTuple):
@@ -76,10 +82,11 @@ def draw_panel(digest: Digest, envelope: Envelope, ranges: Ranges | None = None)
     bin_width = WIDTH * envelope.bin_s / span_s
     charts: dict[tuple[str, str], Chart] = {}
     bands = {}
-    for signal, lows, highs in zip(digest.signals, envelope.low.T, envelope.high.T, strict=True):
+    columns = envelope.low.T, envelope.mean.T, envelope.high.T
+    for signal, lows, means, highs in zip(digest.signals, *columns, strict=True):
         if signal.group == "bands":
-            # A fault shows however brief; the others only where they fill their bin.
-            bands[signal.chart] = _bands(highs if signal == FAULT_BAND else lows, bin_width)
+            # A fault shows however brief; the others where they fill most of their bin.
+            bands[signal.chart] = _bands(highs if signal == FAULT_BAND else means - 0.5, bin_width)
         elif signal[:2] in ranges and np.isfinite(lows).any():
             low, high = ranges[signal[:2]]
             if high - low < FLAT:
@@ -87,8 +94,9 @@ def draw_panel(digest: Digest, envelope: Envelope, ranges: Ranges | None = None)
             scale = HEIGHT / (high - low)
             zero_y = round(high * scale) if low < 0 < high else None
             empty = Chart(signal.chart, _number(low), _number(high), zero_y, {})
-            path = _line((high - lows) * scale, (high - highs) * scale, bin_width)
-            charts.setdefault(signal[:2], empty).lines[signal.line] = path
+            bottoms, middles, tops = (high - np.array([lows, means, highs])) * scale
+            line = _line(bottoms, middles, tops, bin_width)
+            charts.setdefault(signal[:2], empty).lines[signal.line] = line
     groups: dict[str, list[Chart]] = {}
     for (group, _), chart in charts.items():
         groups.setdefault(group, []).append(chart)
@@ -105,16 +113,17 @@ def clock(t_s: float, decimals: int = 1) -> str:
     return f"{hours}:{minutes:02}:{padded}" if hours else f"{minutes}:{padded}"
 
 
-def _line(bottoms: Floats, tops: Floats, bin_width: float) -> str:
-    """Through each bin's two extremes, lifting the pen over bins with no value."""
-    steps, previous = [], -2
-    for index in np.flatnonzero(np.isfinite(bottoms + tops)).tolist():
-        point = f"{round((index + 0.5) * bin_width)} {round(bottoms[index])}"
-        steps.append(f"L{point}" if index == previous + 1 else f"M{point}h0")
-        if round(tops[index]) != round(bottoms[index]):
-            steps.append(f"V{round(tops[index])}")
+def _line(bottoms: Floats, means: Floats, tops: Floats, bin_width: float) -> Line:
+    """The pen is lifted over bins with no value."""
+    steps, spreads, previous = [], [], -2
+    heights = np.rint([bottoms, means, tops])
+    for index in np.flatnonzero(np.isfinite(heights).all(0)).tolist():
+        x, (bottom, mean, top) = round((index + 0.5) * bin_width), map(int, heights[:, index])
+        steps.append(f"L{x} {mean}" if index == previous + 1 else f"M{x} {mean}h0")
+        if top != bottom:
+            spreads.append(f"M{x} {bottom}V{top}")
         previous = index
-    return "".join(steps)
+    return Line("".join(steps), "".join(spreads))
 
 
 def _bands(flags: Floats, bin_width: float) -> str:

@@ -89,7 +89,7 @@ def _bearing(angle_deg: float) -> str:
 
 
 class Envelope:
-    """Each signal's least and greatest value in bins of time, so that no spike is thinned away.
+    """Each signal's least, mean and greatest value in bins of time, so no spike is thinned away.
 
     Bins start one tick wide, and double whenever the run outgrows them.
     """
@@ -99,16 +99,28 @@ class Envelope:
         self.bin_s = self._period_s = period_s
         self.low = np.full((MAX_BINS, n_signals), np.nan)
         self.high = self.low.copy()
+        self._sum, self._count = np.zeros((2, MAX_BINS, n_signals))
+
+    @property
+    def mean(self) -> Floats:
+        return self._sum / np.where(self._count, self._count, np.nan)
 
     def add(self, t_s: Floats, values: Floats) -> None:
         """`values` is (ticks, signals), in order of time."""
+        known = ~np.isnan(values)
+        tables = (
+            (self.low, np.fmin, values, np.nan),
+            (self.high, np.fmax, values, np.nan),
+            (self._sum, np.add, np.where(known, values, 0), 0),
+            (self._count, np.add, known.astype(float), 0),
+        )
         self.end_s = max(self.end_s, float(t_s[-1]) + self._period_s)
         while self.end_s - self.start_s > MAX_BINS * self.bin_s:
             self.bin_s *= 2
-            for array, extreme in ((self.low, np.fmin), (self.high, np.fmax)):
-                array[: MAX_BINS // 2] = extreme(array[0::2], array[1::2])
-                array[MAX_BINS // 2 :] = np.nan
+            for array, merge, _, empty in tables:
+                array[: MAX_BINS // 2] = merge(array[0::2], array[1::2])
+                array[MAX_BINS // 2 :] = empty
         bins = ((t_s - self.start_s + self._period_s / 2) / self.bin_s).astype(np.intp)
         used, starts = np.unique(bins.clip(0, MAX_BINS - 1), return_index=True)
-        for array, extreme in ((self.low, np.fmin), (self.high, np.fmax)):
-            array[used] = extreme(array[used], extreme.reduceat(values, starts))
+        for array, merge, new, _ in tables:
+            array[used] = merge(array[used], merge.reduceat(new, starts))

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 def verdict_of(digest: Digest) -> Verdict:
     log, ending = digest.log, digest.log.ending
     warnings = losses(log)
-    when = "" if log.stopped_because else f" at {clock(digest.end_s)}"
+    when = "" if log.stopped_because else f" after {clock(digest.end_s)}"
     fault, count = digest.first_fault, digest.n_spans_under_way
     if fault and (count > 1 or ending is None or ending.reason != fault.name):
         first = f"{fault.name} at {clock(fault.from_s)}"

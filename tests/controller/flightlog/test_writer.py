@@ -165,7 +165,7 @@ def test_a_kill_spares_all_but_the_last_second_and_an_ir_run_loads_little():
     killed = subprocess.run([sys.executable, "-c", KILLED], capture_output=True, text=True)
     assert (killed.returncode, killed.stdout) == (-signal.SIGKILL, "set()\n"), killed.stderr
     assert "40 replayed" in pilotfish("replay", "a.pflog").stdout
-    assert "Cut off at 2.0 s" in pilotfish("report", "a.pflog").stderr
+    assert "Cut off after 2.0 s" in pilotfish("report", "a.pflog").stderr
 
 
 def test_frames_are_kept_at_the_chosen_rate():

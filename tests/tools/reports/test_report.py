@@ -29,7 +29,7 @@ def report(*logs):
 @pytest.mark.parametrize(
     ("n_ticks", "changes", "end", "tone", "words"),
     [
-        (20, {}, DONE, "good", "Completed at 2.0 s"),
+        (20, {}, DONE, "good", "Completed after 2.0 s"),
         (20, {12: HELD}, DONE, "warn", "overrun at 1.2 s"),
         (20, {}, LEAK, "bad", "Surface and power down"),
         (20, {}, ending("duration"), "bad", "did not confirm the final stop"),
@@ -111,6 +111,8 @@ def test_thinning_keeps_a_one_tick_spike_at_its_time(n_ticks, where, batch_ticks
     for start in range(0, n_ticks, batch_ticks):
         envelope.add(t_s[start : start + batch_ticks], values[start : start + batch_ticks])
     [found] = np.flatnonzero(envelope.high == 1)
+    in_bin = np.abs(t_s + 0.025 - (found + 0.5) * envelope.bin_s) < envelope.bin_s / 2
+    assert envelope.mean[found, 0] == pytest.approx(1 / in_bin.sum())
     assert found * envelope.bin_s - 1e-6 <= t_s[spike] < (found + 1) * envelope.bin_s
 
 
