@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Frame
+from .redaction import without_secrets
 
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "udp", "rtp")
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 1.0
@@ -34,10 +34,6 @@ t=0 0
 m=video {port} RTP/AVP 96
 a=rtpmap:96 H264/90000
 """
-
-
-def without_password(source: str) -> str:
-    return re.sub(r"(?<=://)[^/]+@", "", source)
 
 
 class Device:
@@ -65,7 +61,7 @@ class Stream:
     """`cleanup` is given what must be undone when the camera is closed."""
 
     def __init__(self, url: str, cleanup: ExitStack) -> None:
-        self._name = without_password(url)
+        self._name = without_secrets(url)
         try:
             parts = urlsplit(url)
             port = parts.port

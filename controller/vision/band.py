@@ -38,11 +38,15 @@ class Band(NamedTuple):
         )
 
     def turn_rad(self, other: "Band") -> float:
-        return math.acos(min(abs(self.dx * other.dx + self.dy * other.dy), 1))
+        """From this line to the other, counter-clockwise as the picture is shown."""
+        turn_rad = math.atan2(
+            self.dy * other.dx - self.dx * other.dy, self.dx * other.dx + self.dy * other.dy
+        )
+        return math.remainder(turn_rad, math.pi)
 
-    def distance(self, other: "Band") -> float:
-        """From this band's line to the other's origin."""
-        return abs((other.x - self.x) * self.dy - (other.y - self.y) * self.dx)
+    def offset(self, other: "Band") -> float:
+        """Of the other's origin, across this band's line."""
+        return (other.x - self.x) * self.dy - (other.y - self.y) * self.dx
 
 
 class Sighting(NamedTuple):
@@ -50,5 +54,7 @@ class Sighting(NamedTuple):
     half_length: float
     """The visible stretch reaches this far each way from the band's origin."""
     score: float
+    contrast: float
+    """The gradient across its weaker side, in levels per pixel."""
     colour: Floats
     """The BGR step from the bottom onto the cable, as a unit vector."""

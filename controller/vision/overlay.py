@@ -9,7 +9,7 @@ from ..arrays import Floats, Frame
 from ..measurement import CONFIDENCE, FOUND, THETA, X1, Y2
 from .geometry import pixels_of
 
-LINE_BGR, TEXT_BGR, OUTLINE_BGR = (255, 0, 255), (255, 255, 255), (0, 0, 0)
+LINE_BGR, TEXT_BGR, OUTLINE_BGR = (60, 255, 200), (255, 255, 255), (0, 0, 0)
 
 
 def draw_overlay(frame: Frame, measurement: Floats) -> Frame:
@@ -17,8 +17,8 @@ def draw_overlay(frame: Frame, measurement: Floats) -> Frame:
     picture = np.atleast_3d(frame)[..., :3]
     picture = np.broadcast_to(picture, (*picture.shape[:2], 3)).copy()
     height, width = picture.shape[:2]
-    scale = max(width / 640, 0.5)
-    thickness = round(2 * scale)
+    scale = max(width / 640, 0.65)
+    thickness = round(4 * scale)
     caption = "no cable"
     if measurement[FOUND]:
         ends = pixels_of(np.reshape(measurement[X1 : Y2 + 1], (2, 2)), width, height)

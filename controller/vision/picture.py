@@ -5,15 +5,17 @@ import math
 import cv2
 import numpy as np
 
-from ..arrays import Frame
+from ..arrays import Floats, Frame
 
-WORKING_PIXELS = 160 * 120
-MIN_SIDE, MAX_SIDE = 40, 480
+WORKING_PIXELS = 128 * 96
+MIN_SIDE, MAX_SIDE = 32, 384
 MAX_COLOUR_GAIN = 6.0
 """How much more a colour that the bottom lacks may count than the bottom's own texture."""
 NOISE_FLOOR = 0.3
 """A gradient, in grey levels per pixel, that rounding and compression alone can make."""
 CLUTTER_QUANTILE = 0.75
+MIN_CLUTTER = 0.1
+"""On a featureless bottom the faintest smudge would otherwise stand out."""
 
 
 class Picture:
@@ -37,7 +39,12 @@ class Picture:
         self.axes = np.asarray(directions * np.sqrt(variances[0] / variances), np.float32)
         energies = np.square(steps @ self.axes.T) @ _ONES
         rank = int(CLUTTER_QUANTILE * len(energies))
-        self.clutter = math.sqrt(np.partition(energies, rank)[rank]) / 2 + NOISE_FLOOR / 3
+        self.clutter = math.sqrt(np.partition(energies, rank)[rank]) / 2 + MIN_CLUTTER
+
+    def likeness(self, step: Floats, other_step: Floats) -> float:
+        """The cosine between two BGR steps, in the picture's channels."""
+        first, second = self.axes @ step, self.axes @ other_step
+        return float(first @ second) / (math.hypot(*first) * math.hypot(*second) + 1e-12)
 
 
 def _shrink(frame: Frame) -> cv2.typing.MatLike:
@@ -46,7 +53,7 @@ def _shrink(frame: Frame) -> cv2.typing.MatLike:
     columns, rows = (min(max(round(side * scale), MIN_SIDE), MAX_SIDE) for side in (width, height))
     # Linear halving averages exactly, and is several times faster than one area resize.
     # Frames above VGA are only sampled, so that time does not grow with the camera's pixels.
-    factor = 4 if width > 5 * columns else 2
+    factor = 4 if width > 6 * columns else 2
     small = cv2.resize(frame, (factor * columns, factor * rows))
     while factor > 1:
         factor //= 2

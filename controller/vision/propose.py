@@ -10,7 +10,7 @@ from ..arrays import Floats
 from .band import Band
 from .picture import NOISE_FLOOR, Picture
 
-EDGE_POINTS = 2400
+EDGE_POINTS = 1700
 LEADING_EDGES, PARTNER_EDGES = 10, 60
 MAX_WIDTH_SHARE = 0.42
 MAX_TAPER_RAD = math.radians(28)
@@ -26,10 +26,19 @@ _SMEAR = np.array([[0.5, 1, 0.5]], np.float32)
 _NEIGHBOURS = np.ones((5, 3), np.uint8)
 
 
-def propose(picture: Picture, count: int, rival_share: float) -> list[Band]:
-    """Up to `count` bands, the likeliest first, each with at least `rival_share` of its merit."""
+def propose(
+    picture: Picture, count: int, rival_share: float, along: tuple[Band, float] | None = None
+) -> list[Band]:
+    """Up to `count` bands, the best first, each with at least `rival_share` of its merit.
+
+    `along` keeps to the direction of a band, within an angle in radians.
+    """
     points, direction, weight = _edge_points(picture)
-    if not len(weight):
+    if along is not None:
+        band, max_turn_rad = along
+        slant = np.cos(direction - math.atan2(band.dy, band.dx))
+        weight *= np.abs(slant) < math.sin(min(max_turn_rad + 0.1, math.pi / 2))
+    if not weight.any():
         return []
     reach = math.hypot(picture.width, picture.height) / 2
     votes, angle, distance = _straight_edges(points, direction, weight, reach)
@@ -51,7 +60,7 @@ def propose(picture: Picture, count: int, rival_share: float) -> list[Band]:
         & (width < MAX_WIDTH_SHARE * max(picture.width, picture.height))
         & (order > order[leaders])
     )
-    merit = (votes + 0.3 * votes[leaders]) * (1 - 0.6 * taper) * (1 - width / 200) * possible
+    merit = (votes + 0.15 * votes[leaders]) * (1 - 0.6 * taper) * (1 - width / 400) * possible
     merit = merit.ravel()
     pairs = np.flatnonzero(merit > rival_share * merit.max(initial=0))
     pairs = pairs[np.argsort(-merit[pairs])[:count]]

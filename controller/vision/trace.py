@@ -15,11 +15,11 @@ from ..arrays import Floats, Ints
 from .band import Band, Sighting
 from .picture import NOISE_FLOOR, Picture
 
-SAMPLES, STATIONS, SECTIONS = 48, 32, 12
+SAMPLES, STATIONS, SECTIONS = 40, 30, 12
 """Along a strip: where it is read, where its evidence is weighed, and where paths are compared."""
 REACH = 6
 """Pixels either way from a guessed side."""
-MIN_HALF_SPAN = 55.0
+MIN_HALF_SPAN = 44.0
 SMOOTHING = 0.05
 """Along a side, as a share of half the strip. It evens out growth and ragged edges."""
 ALIGNMENT = 8.0
@@ -33,6 +33,8 @@ STRETCH = 0.1
 WIDTH_COST = 0.25
 """Pixels of support that each pixel of width costs: a cable is longer than it is wide."""
 CONTRAST_POWER, MAX_CONTRAST = 0.6, 20.0
+BALANCE_POWER = 0.3
+"""A lone edge and the halo beside it are unequal. A cable's sides are alike."""
 STIFFNESS = 0.1
 
 
@@ -110,9 +112,12 @@ def trace(picture: Picture, bands: Sequence[Band], min_score: float) -> Iterator
     # Only stretches that beat chance count, so a buried one costs nothing.
     surplus = np.maximum(both @ _AROUND.T - CHANCE_EVIDENCE, 0)
     total = surplus.sum(1) + 1e-6
-    contrast = (steps[1] @ surplus[..., None]).min((1, 2)) / total
-    support = total * half_spans * (2 / STATIONS) - WIDTH_COST * np.vecdot(widths, surplus) / total
-    scores = support * np.minimum(contrast / picture.clutter, MAX_CONTRAST) ** CONTRAST_POWER
+    side_steps = np.vecdot(steps[1], surplus[:, None]) + 1e-9
+    weaker, stronger = np.minimum(*side_steps.T), np.maximum(*side_steps.T)
+    contrast = weaker / total
+    scores = total * half_spans * (2 / STATIONS) - WIDTH_COST * np.vecdot(widths, surplus) / total
+    scores *= np.minimum(contrast / picture.clutter, MAX_CONTRAST) ** CONTRAST_POWER
+    scores *= (weaker / stronger) ** BALANCE_POWER
 
     for index in np.argsort(-scores).tolist():
         if scores[index] < min_score:
@@ -121,7 +126,9 @@ def trace(picture: Picture, bands: Sequence[Band], min_score: float) -> Iterator
         peaks = _PATH_OFFSETS[paths[index]] + (after - before) / (before + at + after + 1e-9)
         weight = on_path[index] ** 2 * np.minimum(at / contrast[index] ** 2, surplus[index] > 0)
         band, half_length = _fit(layouts[index].tolist(), guessed[index] + peaks, weight)
-        yield Sighting(band, half_length, float(scores[index]), colours[index])
+        yield Sighting(
+            band, half_length, float(scores[index]), float(contrast[index]), colours[index]
+        )
 
 
 def _layout(band: Band, picture: Picture) -> list[float]:
