@@ -12,7 +12,7 @@ from ..firmware_bridge.errors import PilotfishError
 from .prediction import Predictor, Samples
 from .result import Calibration, Estimate, Panel, Series, judge, rounded
 from .trials import WHAT_TO_RECORD, Trial
-from .uncertainty import SIGMAS_COVERED, roughness, spread
+from .uncertainty import SIGMAS_COVERED, spread
 from .vehicle_fit import AXES, MAX_DELAY_S, Fit, VehicleFitter
 
 MIN_TRIAL_S = 8.0
@@ -62,12 +62,14 @@ def calibrate_dynamics(trials: Sequence[Trial], profile: Profile) -> Calibration
     reason = (
         f"On the held-back quarter the fit misses by {misfit:.0%} of the motion, beyond the noise. "
         f"Masses are known to {mass_error:.1%}, drags to {drag_error:.1%}, and the delay to "
-        f"{delay_error_s:.2f} s."
+        f"{delay_error_s * 1e3:.0f} ms."
     )
     if verdict != "good":
         reason += f" {WHAT_TO_RECORD} Keep the tether slack and the height steady."
 
     changes: dict[str, Any] = {key: rounded(value) for key, value in keys.items()}
+    if "dead_zone" in keys:
+        changes["dead_zone"] = np.round(keys["dead_zone"], 3).tolist()
     cruise_error = 0.0
     if 0 in pushes and profile.control.cruise_m_per_s > fitter.top_speed[0]:
         beyond = profile.control.cruise_m_per_s / fitter.top_speed[0]
@@ -171,7 +173,8 @@ def _misfit(samples: Samples, predicted: Floats, held_back: Bools, axis: int) ->
     if len(errors) < MIN_SAMPLES / HELD_BACK_EVERY / 2:
         return 1.0
     errors = errors.clip(*np.percentile(errors, [1, 99]))
-    systematic = max(float(np.mean(errors**2) - np.mean(roughness(errors) ** 2)), 0.0)
+    # Noise does not last two samples, though speeds from a camera's places share it with the next.
+    systematic = max(float(np.mean(errors[2:] * errors[:-2])), 0.0)
     return min(math.sqrt(systematic) / float(predicted[on_axis].std() + 1e-9), 1.0)
 
 

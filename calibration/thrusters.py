@@ -12,8 +12,7 @@ from ..controller.profile import Profile
 from ..firmware_bridge.errors import PilotfishError
 from .profile_writer import changed
 from .result import Calibration, Estimate, Panel, Series, judge, rounded
-from .thrust_table import NEUTRAL_US, BollardTest
-from .uncertainty import roughness
+from .thrust_table import BollardTest
 
 NO_THRUST_SHARE = 0.002
 KNOT_TOLERANCE_SHARE = 0.004
@@ -28,8 +27,9 @@ def calibrate_thrusters(
     tests: Sequence[BollardTest], voltage_v: float | None, profile: Profile
 ) -> Calibration:
     chosen, weights = _at_voltage(tests, voltage_v)
-    chosen = [_signed(test) for test in chosen]
-    curves = [_rising_curve(test) for test in chosen]
+    neutral_us = profile.thrust_curve.neutral_us
+    chosen = [_signed(test, neutral_us) for test in chosen]
+    curves = [_rising_curve(test, neutral_us) for test in chosen]
     pulse_us = np.unique(np.concatenate([pulses for pulses, _ in curves]))
     force_n = np.array(weights) @ [np.interp(pulse_us, *curve) for curve in curves]
     pulse_us, force_n = _fewest_knots(pulse_us, force_n)
@@ -107,19 +107,19 @@ def _at_voltage(
     return [by_voltage[v] for v in used], [weights[v] for v in used]
 
 
-def _signed(test: BollardTest) -> BollardTest:
+def _signed(test: BollardTest, neutral_us: float) -> BollardTest:
     """In order of pulse, with force positive ahead. A scale often shows only its size."""
     order = np.lexsort((test.force_n, test.pulse_us))
     pulse_us, force_n, notes = test.pulse_us[order], test.force_n[order], test.notes
     ends_n = force_n[[0, -1]]
     if (
-        pulse_us[0] > NEUTRAL_US - 100
-        or pulse_us[-1] < NEUTRAL_US + 100
+        pulse_us[0] > neutral_us - 100
+        or pulse_us[-1] < neutral_us + 100
         or (np.abs(ends_n).min() <= 0.05 * np.abs(force_n).max())
     ):
         raise PilotfishError(
             f"{test.source} goes from {ends_n[0]:.3g} N at {pulse_us[0]:g} µs to {ends_n[1]:.3g} N "
-            f"at {pulse_us[-1]:g} µs, but steering needs thrust both ways about {NEUTRAL_US:g} µs. "
+            f"at {pulse_us[-1]:g} µs, but steering needs thrust both ways about {neutral_us:g} µs. "
             + WHAT_TO_RECORD
         )
     if ends_n[1] < 0:
@@ -131,32 +131,34 @@ def _signed(test: BollardTest) -> BollardTest:
                 f"{test.source} never comes near zero force. Tare the scale and measure again, "
                 "or name the right column with --force-column."
             )
-        force_n = np.where(pulse_us < NEUTRAL_US, -force_n, force_n)
-        notes += (f"The table has no signs: force below {NEUTRAL_US:g} µs is read as reverse.",)
+        force_n = np.where(pulse_us < neutral_us, -force_n, force_n)
+        notes += (f"The table has no signs: force below {neutral_us:g} µs is read as reverse.",)
     return test._replace(pulse_us=pulse_us, force_n=force_n, notes=notes)
 
 
-def _rising_curve(test: BollardTest) -> Curve:
+def _rising_curve(test: BollardTest, neutral_us: float) -> Curve:
     """Real tables dip here and there, and a curve with dips has no inverse."""
     pulse_us, which, repeats = np.unique(test.pulse_us, return_inverse=True, return_counts=True)
     force_n = isotonic_regression(np.bincount(which, test.force_n) / repeats, weights=repeats).x
-    at_neutral_n, full_n = np.interp(NEUTRAL_US, pulse_us, force_n), np.abs(force_n).max()
+    at_neutral_n, full_n = np.interp(neutral_us, pulse_us, force_n), np.abs(force_n).max()
     if not (force_n[0] < 0 < force_n[-1] and abs(at_neutral_n) < 0.05 * full_n):
         raise PilotfishError(
-            f"{test.source} does not rise through zero force at {NEUTRAL_US:g} µs, where a "
+            f"{test.source} does not rise through zero force at {neutral_us:g} µs, where a "
             f"thruster stands still. Check the columns, and tare the scale. {WHAT_TO_RECORD}"
         )
-    pulses = np.union1d(pulse_us, [NEUTRAL_US])
+    pulses = np.union1d(pulse_us, [neutral_us])
     force_n = np.interp(pulses, pulse_us, force_n)
     is_still = np.abs(force_n) < NO_THRUST_SHARE * full_n
-    is_still |= force_n * (pulses - NEUTRAL_US) <= 0
+    is_still |= force_n * (pulses - neutral_us) <= 0
     return pulses, np.where(is_still, 0.0, force_n)
 
 
 def _scatter_n(test: BollardTest, curve: Curve) -> float:
+    """How far rows lie from the curve, and from the line through their neighbours."""
     off_curve_n = test.force_n - np.interp(test.pulse_us, *curve)
+    between_n = np.interp(test.pulse_us[1::2], test.pulse_us[::2], test.force_n[::2])
     # The median leaves out the dead band's corners, which are shape rather than noise.
-    return float(np.hypot(off_curve_n.std(), np.median(np.abs(roughness(test.force_n)))))
+    return float(np.hypot(off_curve_n.std(), np.median(np.abs(test.force_n[1::2] - between_n))))
 
 
 def _fewest_knots(pulse_us: Floats, force_n: Floats) -> Curve:

@@ -36,7 +36,8 @@ def read_tlog_trial(path: PathLike, profile: Profile) -> Trial:
         )
     sticks: list[tuple[float, str | None, float, float]] = []
     speeds = []
-    demand, gain, heading = None, profile.ardusub.gain, math.nan
+    demand: str | None = None
+    gain, heading = profile.ardusub.gain, math.nan
     for t_s, message in read_tlog(path):
         kind = message.get_type()
         if kind == "MANUAL_CONTROL":

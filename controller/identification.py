@@ -1,5 +1,6 @@
 """A gentle manoeuvre that shows a vehicle's dynamics: steps of surge and yaw about one spot."""
 
+import cmath
 import math
 import random
 from typing import Any
@@ -12,7 +13,7 @@ from .profile import Profile
 from .runtime.commander import GiveUp
 from .sensor import Reading
 from .vehicle import YAW, Dynamics
-from .vision.motion import MotionEstimator, turning
+from .vision.motion import MotionEstimator
 
 MAX_SPEED_M_PER_S = 0.5
 MAX_ALTITUDES_PER_S = 0.5
@@ -57,7 +58,8 @@ class Identification:
         self._command = [0.0, 0.0]
         self._hold_until_s = [0.0, 0.0]
         self._speeds = np.zeros(2)
-        self._place_m, self._heading_rad = np.zeros(2), 0.0
+        self._place_m, self._heading_rad = 0j, 0.0
+        """From the start: ahead is the real part, and starboard the imaginary."""
         self._previous: Reading | None = None
         self._called_at_s = self._blind_s = 0.0
 
@@ -87,7 +89,8 @@ class Identification:
         span_s = reading.arrived_at_s - previous.arrived_at_s if previous else 0.0
         if motion is None or not 0 < span_s <= MAX_FRAME_GAP_S:
             return None
-        self._place_m += turning(self._heading_rad + motion.turn_rad / 2) @ motion[:2]
+        course = cmath.rect(1, self._heading_rad + motion.turn_rad / 2)
+        self._place_m += course * complex(motion.forward_m, motion.starboard_m)
         self._heading_rad += motion.turn_rad
         u, r = motion.forward_m / span_s, motion.turn_rad / span_s
         self._speeds += 0.5 * ((u, r) - self._speeds)
@@ -99,7 +102,7 @@ class Identification:
                 f"The camera showed no movement of the bottom to follow for {BLIND_GIVE_UP_S:g} s.",
                 "Go nearer to the bottom, light it, or choose a place with some texture.",
             )
-        if math.hypot(*self._place_m) > LEASH_M:
+        if abs(self._place_m) > LEASH_M:
             raise GiveUp(
                 f"The vehicle strayed more than {LEASH_M:g} m from where it began.",
                 "Choose stiller water, and check the thrusters with `pilotfish doctor`.",
@@ -119,14 +122,14 @@ class Identification:
 
     def _surge_need(self) -> float:
         """Beyond 1 either way, the next step must have that sign."""
-        ahead_m = float((self._place_m @ turning(self._heading_rad))[0])
+        ahead_m = (self._place_m * cmath.rect(1, -self._heading_rad)).real
         return -(ahead_m + 2 * float(self._speeds[0])) / HOME_M
 
     def _yaw_need(self) -> float:
         """Far from home it lines up with the way back, bow or stern first, so as not to wind up."""
         wanted_rad = 0.0
-        if math.hypot(*self._place_m) > HOME_M:
-            bearing_rad = math.atan2(self._place_m[1], self._place_m[0])
+        if abs(self._place_m) > HOME_M:
+            bearing_rad = cmath.phase(self._place_m)
             near_rad = min(max(self._heading_rad, -1.0), 1.0)
             wanted_rad = near_rad + math.remainder(bearing_rad - near_rad, math.pi)
         return (wanted_rad - self._heading_rad - float(self._speeds[1])) / SWING_RAD
