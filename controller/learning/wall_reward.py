@@ -1,21 +1,26 @@
 """The wall paper's reward, which a robot can compute from its own readings."""
 
+import numpy as np
+
 from ..arrays import Floats
 from ..profile import Profile
-from ..wheeled import sensors_facing
+from ..wheeled import cruise_share, sensors_facing
 
-GOOD_GAP_SHARE = 0.25
-"""The paper gives no scale for its signals. Here 1 is this share of the sensors' peak."""
+FULL_SIGNAL_SHARE = 1 / 8
+"""The paper gives no scale for its signals. Here they reach 1, and stop, at this share of the
+sensors' peak: with no such ceiling, rubbing along the wall would pay best."""
 
 
 class PaperReward:
     """Equation 6: the side sensor, less the far front one, plus both wheel commands."""
 
     def __init__(self, profile: Profile) -> None:
-        self._side, self._front = sensors_facing(profile, (-90, 17))
-        self._per_count = 1 / (GOOD_GAP_SHARE * profile.ir.peak)
+        self._sensors = sensors_facing(profile, (-90, 17))
+        self._full_signal = FULL_SIGNAL_SHARE * profile.ir.peak
+        self._cruise = cruise_share(profile)
 
     def __call__(self, readings: Floats, command: Floats) -> Floats:
-        signals = (readings[..., self._side] - readings[..., self._front]) * self._per_count
-        reward: Floats = signals + command[..., 0] + command[..., 1]
+        signals = np.minimum(readings[..., self._sensors] / self._full_signal, 1)
+        wheels = (command[..., 0] + command[..., 1]) / (2 * self._cruise)
+        reward: Floats = signals[..., 0] - signals[..., 1] + wheels
         return reward

@@ -53,8 +53,8 @@ class WallSearch(WallState):
         """Travel in one step at the cruising speed."""
         self._strength = np.array(wheels.strength, np.float32)[self._wheel_order, None]
         even = self._strength.min() / self._strength
-        self._step_rad = 2 * self.step_m / wheels.axle_m
-        turn = min(1, 0.95 * SAMPLE_RAD / (self._step_rad * self._strength.min()))
+        self.step_rad = 2 * self.step_m / wheels.axle_m
+        turn = min(1, 0.95 * SAMPLE_RAD / (self.step_rad * self._strength.min()))
         self._turn_left = even * np.float32([[-turn], [turn]])
         self._ahead = even * min(1, SEEK_STEP_RADII * wheels.body_radius_m / self.step_m)
         self._bearings_deg = sensor_bearings_deg(profile)
@@ -82,7 +82,7 @@ class WallSearch(WallState):
         if not len(robots):
             return
         outer, inner = wheels[:, robots] * self._strength
-        self._turned_rad[robots] += np.abs(inner - outer) * (self._step_rad / 2)
+        self._turned_rad[robots] += np.abs(inner - outer) * (self.step_rad / 2)
         self._searched_s[robots] += self._period_s
         overdue = self._searched_s[robots] > self.profile.course.search_s
         self.mode[robots[overdue]] = Mode.GIVEN_UP

@@ -36,6 +36,7 @@ def read_survey(samples: Floats, bearings_rad: Floats) -> Survey:
     before, after = np.roll(samples, 1, 0), np.roll(samples, -1, 0)
     # A median of three removes the lone spikes and dropouts of real front sensors.
     steady = np.maximum(np.minimum(before, samples), np.minimum(np.maximum(before, samples), after))
+    steady = np.where(np.abs(bearings_rad[:, None]) <= math.radians(30), steady, samples)
     ordered = np.sort(steady, axis=0)
     floor = ordered[SAMPLES // 4]
     width = (steady > ordered[SAMPLES // 3].max(0)).sum(0, np.float32).mean(0)

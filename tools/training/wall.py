@@ -4,26 +4,17 @@ from collections.abc import Mapping
 
 from ...controller.arrays import Floats
 from ...controller.design import Design
-from ...controller.policy import Policy
-from ...controller.states.wall import LADDER, RAW
+from ...controller.states.wall import LADDER
 from ...controller.wheeled import cruise_share
 from ..worlds.wall import make_world
 from ..worlds.wall_sensors import TRANSFORMS
-from .search import search
-from .task import Progress, Request, Task
-from .wall_recipes import network_recipe, reactive_recipe
+from .actor_critic import train_actor_critic
+from .task import Task
+from .wall_recipes import train_network, train_reactive
 
 MAX_COLLIDED_SHARE = 0.1
 MIN_BAND_SHARE = 0.6
 MIN_SPEED_SHARE = 0.2
-
-
-def train_network(request: Request, progress: Progress) -> Policy:
-    return search(network_recipe(request.profile, request.state or LADDER), request, progress)
-
-
-def train_reactive(request: Request, progress: Progress) -> Policy:
-    return search(reactive_recipe(request.profile, request.state or RAW), request, progress)
 
 
 def complaint(design: Design, measures: Mapping[str, Floats]) -> str | None:
@@ -42,7 +33,7 @@ def complaint(design: Design, measures: Mapping[str, Floats]) -> str | None:
 TASK = Task(
     make_world,
     {"course": 200, "paper": 200, "stalls": 200, "open": 200, "pickup": 200, "long": 50},
-    {"search": train_network, "pid": train_reactive},
+    {"search": train_network, "pid": train_reactive, "actor-critic": train_actor_critic},
     LADDER,
     complaint,
     tuple(name for name in TRANSFORMS if name != "none"),

@@ -5,14 +5,17 @@ import numpy as np
 from ...controller.design import Design
 from ...controller.network import Layer
 from ...controller.states import make_state
+from ...controller.states.wall import LADDER
 from ...controller.wheeled import ir_signal, sensors_facing
+from .wall_gradient import random_layers
 
+HIDDEN_UNITS = 24
 Unit = tuple[dict[str, float], float, tuple[float, float]]
 """A ReLU unit: its weights by input, its bias, and its pull on the outer and inner wheel."""
 
-_TO_THE_WALL = {"side": -0.8, "lead": -0.5, "side_before": 0.3, "side_nearer": -0.2}
+_TO_THE_WALL = {"side": -0.8, "lead": -0.5, "side_slow": 0.3, "side_nearer": -0.2}
 LADDER_UNITS: list[Unit] = [
-    ({"side": 0.5, "lead": 0.8, "side_before": -0.2, "side_nearer": 0.1}, 0.0, (-1.0, 0.0)),
+    ({"side": 0.5, "lead": 0.8, "side_slow": -0.2, "side_nearer": 0.1}, 0.0, (-1.0, 0.0)),
     (_TO_THE_WALL, -0.1, (0.0, -1.0)),
     (_TO_THE_WALL, -0.75, (0.0, 1.0)),
     ({"front": 0.5, "far_front": 0.5, "front_steady": 0.6, "far_lead": 0.3}, -0.5, (-2.0, 0.5)),
@@ -20,13 +23,15 @@ LADDER_UNITS: list[Unit] = [
 """Steer away; steer toward the wall; but no more sharply than round a corner; turn from ahead."""
 
 
-def layers_of(units: list[Unit], design: Design) -> list[Layer]:
+def starting_layers(design: Design, rng: np.random.Generator) -> list[Layer]:
+    """The state's hand-made rule, if it has one, beside random units that do not pull yet."""
     names = make_state(design.state, design.profile).input_names
-    weights = np.array([[by_name.get(name, 0.0) for name in names] for by_name, _, _ in units])
-    return [
-        Layer(weights, np.array([bias for _, bias, _ in units]), "relu"),
-        Layer(np.array([pull for _, _, pull in units]).T, np.ones(2), "linear"),
-    ]
+    hidden, output = random_layers((len(names), HIDDEN_UNITS, 2), rng)
+    output.bias[:] = 1 if design.state == LADDER else 0.5
+    for index, (by_name, bias, pull) in enumerate(LADDER_UNITS * (design.state == LADDER)):
+        hidden.weights[index] = [by_name.get(name, 0.0) for name in names]
+        hidden.bias[index], output.weights[:, index] = bias, pull
+    return [hidden, output]
 
 
 def reactive_layers(design: Design) -> list[Layer]:

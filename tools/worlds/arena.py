@@ -84,11 +84,14 @@ class Surroundings(_Offsets):
         place_m: Floats = ((self._segments[5] + self.foot_m) * is_nearest).max(0)
         return place_m
 
-    def nearest_points(self, robots: Ints) -> Floats:
-        nearest = self.squared_m2[:, robots].argmin(0)
-        segments = self._segments[:, nearest, robots]
-        points: Floats = segments[:2] + segments[2:4] * self.foot_m[nearest, robots]
-        return points
+    def away(self) -> Floats:
+        """(2, robots): unit vectors from the nearest point of the wall to each robot."""
+        _, _, dx, dy, _, _ = self._segments
+        is_nearest = self.squared_m2 == self._least_m2
+        beyond_m, inward_m = (self.along_m - self.foot_m) * is_nearest, self.inward_m * is_nearest
+        east, north = (beyond_m * dx - inward_m * dy).sum(0), (beyond_m * dy + inward_m * dx).sum(0)
+        away: Floats = np.array([east, north]) / np.sqrt(east * east + north * north + 1e-18)
+        return away
 
     def cast(self, heading: Floats, fan: Floats) -> Floats:
         """(rays, robots): metres from the centre to the wall, along each ray of a `ray_fan`."""

@@ -13,10 +13,11 @@ CHORD_RADII = 1.3
 """Curves are drawn with chords of about this many body radii."""
 MAX_CHORDS = 120
 MAX_SKEW = math.tan(math.radians(15))
+_KINDS = ("sharp", "curve", "block", "pillar", "bevel")
 
 
-def draw_outline(profile: Profile, rng: np.random.Generator) -> Floats:
-    """(corners, 2), in metres."""
+def draw_outline(profile: Profile, rng: np.random.Generator, cluttered: bool = False) -> Floats:
+    """(corners, 2), in metres. `cluttered` packs a mixed arena with outside corners."""
     course, body_m = profile.course, profile.wheels.body_radius_m
     if course.corners_m:
         return _users_outline(np.array(list(dict.fromkeys(course.corners_m))))
@@ -30,8 +31,12 @@ def draw_outline(profile: Profile, rng: np.random.Generator) -> Floats:
         points = width_m / 2 * _arc(0, math.tau, width_m / 2, body_m)[:-1]
     elif course.arena == "box":
         points = np.array([0, width_m, width_m + 1j * height_m, 1j * height_m])
+    elif cluttered:
+        kinds = ["block", "block", "block", rng.choice(_KINDS)]
+        points = _mixed(27.1 * body_m, rng.uniform(13, 17.9) * body_m, body_m, kinds, 1.0, rng)
     else:
-        points = _mixed(width_m, height_m, body_m, rng)
+        kinds = ["sharp", "curve", "block", rng.choice(_KINDS)]
+        points = _mixed(width_m, height_m, body_m, kinds, 0.5, rng)
     return np.stack([points.real, points.imag], -1)
 
 
@@ -41,9 +46,15 @@ def _users_outline(corners: Floats) -> Floats:
     return corners if twice_area > 0 else corners[::-1]
 
 
-def _mixed(width_m: float, height_m: float, body_m: float, rng: np.random.Generator) -> np.ndarray:
-    """A leaning rectangle with a sharp corner, a curve, a block, and one more of any kind."""
-    kinds = ["sharp", "curve", "block", rng.choice(["sharp", "curve", "block", "pillar", "bevel"])]
+def _mixed(
+    width_m: float,
+    height_m: float,
+    body_m: float,
+    kinds: list[str],
+    pier_share: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """A leaning rectangle with corners of these kinds, and piers on some of its long sides."""
     rng.shuffle(kinds)
     passage_m = PASSAGE_RADII * body_m
     corners = [0, width_m, width_m + 1j * height_m, 1j * height_m]
@@ -60,7 +71,7 @@ def _mixed(width_m: float, height_m: float, body_m: float, rng: np.random.Genera
             "pillar": out_m * _arc(math.pi / 2, 0, out_m, body_m),
         }[kind]
         side_m = height_m if index % 2 else width_m
-        if side_m > 2 * (largest_m + passage_m) + 3 * body_m and rng.random() < 0.5:
+        if side_m > 2 * (largest_m + passage_m) + 3 * body_m and rng.random() < pier_share:
             pier = np.array([-1.5, -1.5, 1.5, 1.5]) * body_m + np.array([0, 1j, 1j, 0]) * in_m
             shape = [*shape, *(side_m / 2 + pier)]
         points.extend(corner + 1j**index * np.array(shape))

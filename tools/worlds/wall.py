@@ -37,6 +37,8 @@ class Scenario(NamedTuple):
     drifts: bool = False
     """Whether the offsets move by another whole drift during the run."""
     paper_reward: bool = False
+    cluttered_share: float = 0.0
+    """For training: the share of arenas that are packed with outside corners."""
 
 
 SCENARIOS = {
@@ -56,10 +58,12 @@ def make_world(
 
 
 @lru_cache(4)
-def _draw_arenas(profile: Profile, seed: int, count: int) -> Arenas:
+def _draw_arenas(profile: Profile, seed: int, count: int, cluttered_share: float) -> Arenas:
     rng = np.random.default_rng([seed, 1])
     count = 1 if profile.course.corners_m else count
-    return Arenas([draw_outline(profile, rng) for _ in range(count)])
+    return Arenas(
+        [draw_outline(profile, rng, rng.random() < cluttered_share) for _ in range(count)]
+    )
 
 
 class WallWorld:
@@ -83,9 +87,9 @@ class WallWorld:
         robots = math.prod(batch_shape)
         self._rng = np.random.default_rng(seed)
         self._arenas = (
-            _draw_arenas(profile, seed, min(episodes, MAX_ARENAS))
+            _draw_arenas(profile, seed, min(episodes, MAX_ARENAS), scenario.cluttered_share)
             if arena_seed is None
-            else _draw_arenas(profile, arena_seed, MAX_ARENAS // 2)
+            else _draw_arenas(profile, arena_seed, MAX_ARENAS // 2, scenario.cluttered_share)
         )
         self._transform = TRANSFORMS[transform]
         self._sensors = Sensors(profile, episodes, self._rng)
@@ -98,6 +102,11 @@ class WallWorld:
         self._wheel_m_per_s = np.zeros((2, robots), np.float32)
         self._delay = np.zeros(robots, np.intp)
         self._sent = np.zeros((profile.course.max_delay_steps + 1, 2, robots), np.float32)
+        self._acting = np.zeros((2, robots), np.float32)
+        self._counts, self._ray_gap_m = np.zeros(
+            (2, len(profile.ir.angles_deg), robots), np.float32
+        )
+        self._travel_m = 0.0
         self._steps = 0
         self._lifted = False
         self._score = Score(profile, robots)
@@ -114,6 +123,7 @@ class WallWorld:
     def measure(self) -> Floats:
         gap_m = self._around.cast(self._pose[2], self._fan)
         gap_m -= -math.inf if self._lifted else self._body_m
+        self._ray_gap_m = gap_m
         counts = self._sensors.read(gap_m.reshape(len(gap_m), -1, self._episodes))
         self._counts = counts.reshape(len(counts), -1)
         self._score.note_reading(self._counts[self._forward_sensors].max(0, initial=0))
@@ -126,6 +136,7 @@ class WallWorld:
         acting = sent[0] * self._is_late[0]
         for late, is_late in zip(sent[1:], self._is_late[1:], strict=True):
             acting += late * is_late
+        self._acting = acting
         self._roll(acting, self._period_s)
         if scenario.stall_share:
             stalled = self._rng.random(self._episodes) < scenario.stall_share
@@ -144,6 +155,29 @@ class WallWorld:
             return self._paper_reward(self._batched(self._counts), self._batched(self._sent[0]))
         self._mark_place()
         return self._score.collect_reward(self._period_s).reshape(self.batch_shape)
+
+    def shaped_reward(self) -> Floats:
+        east, north = self._around.away()
+        heading = self._pose[2]
+        along = north * np.cos(heading) - east * np.sin(heading)
+        ahead = self._ray_gap_m[self._forward_sensors].min(0)
+        return self._score.shaped_reward(self._acting.mean(0) * along) - 8 * np.maximum(
+            1 - ahead / 0.016, 0
+        )
+
+    def truth(self) -> Floats:
+        """(features, robots): what a critic may know, and the robot cannot."""
+        top_m = self.profile.course.band_m[1]
+        gaps_m = np.vstack([self._ray_gap_m, self._around.distance_m - self._body_m])
+        near = top_m / (np.maximum(gaps_m, 0) + top_m / 2) - 0.7
+        return np.vstack(
+            [
+                near,
+                (gaps_m[-1] - self._score._start_gap_m) / top_m * 3,
+                self._score._start_gap_m / top_m * 3 - 1.5,
+                self._is_late[0],
+            ]
+        ).clip(-2, 2)
 
     def fitness(self) -> Floats:
         self._mark_place()
@@ -180,8 +214,7 @@ class WallWorld:
         self._sent[..., robots] = 0
         self._sensors.draw(episodes)
         self._put_down(episodes, rng.random(count) < self.scenario.open_share)
-        self._score.start(robots.ravel(), self._around.place_m())
-        self._counts = np.zeros((len(profile.ir.angles_deg), len(self._arena)), np.float32)
+        self._score.start(robots.ravel(), self._around.place_m(), self.gap_m.ravel())
 
     def _put_down(self, episodes: Ints, in_open: Bools, anywhere: bool = False) -> None:
         """Draw poses beside the wall or in the open, again and again until they fit."""
@@ -218,22 +251,16 @@ class WallWorld:
             gap_m = self._around.distance_m - self._body_m
             self._score.note_gap(gap_m, piece_s)
             if gap_m.min() < 0:
-                self._slide(np.flatnonzero(gap_m < 0))
+                self._pose[:2] -= self._around.away() * np.minimum(gap_m, 0)  # Slide along it.
             if self._travel_m == 0:
                 self._mark_place()
 
     def _look_around(self, travel_m: float) -> None:
-        self._travel_m = getattr(self, "_travel_m", 0.0) + travel_m
+        self._travel_m += travel_m
         if self._travel_m > _REFRESH_RADII * self._body_m:
             self._nearby = self._arenas.near(self._arena, self._pose[:2])
             self._travel_m = 0.0
         self._around = Surroundings(self._nearby, self._pose[:2])
-
-    def _slide(self, robots: Ints) -> None:
-        """Push robots back out of the wall, so that they slide along it."""
-        touched = self._around.nearest_points(robots)
-        stretch = self._body_m / np.maximum(self._around.distance_m[robots], 1e-6)
-        self._pose[:2, robots] = touched + (self._pose[:2, robots] - touched) * stretch
 
     def _mark_place(self) -> None:
         self._score.note_place(self._around.place_m(), self._arenas.perimeter_m.take(self._arena))

@@ -1,0 +1,117 @@
+"""The wall paper's training: an actor and a critic with 20 hidden units, acting once a second."""
+
+from functools import partial
+
+import numpy as np
+
+from ...controller.arrays import Floats
+from ...controller.design import Design
+from ...controller.learning.actor_critic import ActorCritic, Approximator
+from ...controller.network import Architecture, flatten, forward
+from ...controller.policy import Policy
+from ...controller.profile import Profile
+from ...controller.states import make_state
+from ...controller.states.wall import PAPER
+from ...controller.steering import Steering
+from ...firmware_bridge.errors import PilotfishError
+from ..worlds.wall import SCENARIOS, WallWorld
+from .rollout import roll_out
+from .search import FIRST_TRAINING_SEED
+from .task import Progress, Request, no_progress
+
+STEPS = 100_000
+EPISODE_STEPS = 200
+ROBOTS = 50
+"""This many of a run's episodes are played at once, and their updates averaged."""
+HIDDEN_UNITS = 20
+INITIAL_WEIGHT = 0.3
+NOISE = (0.4, 0.05)
+"""The standard deviation of the commands' noise, at the start and at the end."""
+RADII_PER_S = 0.8
+"""The paper gives no speed. At the e-puck's full speed, one blind second would be 13 cm."""
+RUNS_PER_POLICY = 6
+TRIAL_EPISODES = 64
+
+
+def paper_design(profile: Profile, state: str = PAPER) -> Design:
+    speed = min(profile.control.cruise_m_per_s, RADII_PER_S * profile.wheels.body_radius_m)
+    profile = profile.replace(control={"cruise_m_per_s": speed})
+    return Design(profile, state, samples_per_action=round(profile.control.rate_hz))
+
+
+def new_learner(design: Design, runs: int, rng: np.random.Generator) -> ActorCritic:
+    n_inputs = len(make_state(design.state, design.profile).input_names)
+
+    def network(n_outputs: int, activation: str) -> Approximator:
+        architecture = Architecture((n_inputs, HIDDEN_UNITS, n_outputs), ("tanh", activation))
+        weights = rng.uniform(-INITIAL_WEIGHT, INITIAL_WEIGHT, (runs, architecture.n_parameters))
+        return Approximator(architecture, weights.astype(np.float32))
+
+    return ActorCritic(network(2, "tanh"), network(1, "linear"))
+
+
+def practise(
+    design: Design,
+    learner: ActorCritic,
+    steps: int,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+) -> Floats:
+    """Returns each step's mean reward over the robots: (steps / ROBOTS, runs)."""
+    shape, updates = (len(learner.actor.parameters), ROBOTS), max(1, steps // ROBOTS)
+    rewards = []
+    for update in range(updates):
+        if update % EPISODE_STEPS == 0:
+            world, steering = _world(design, "paper", rng, shape), Steering(design, shape)
+            states = steering.observe(world.measure()).swapaxes(-1, -2)
+        means = learner.actor(states)
+        spread = np.interp(update, (0, updates), NOISE)
+        commands = (means + rng.normal(0, spread, means.shape)).clip(-1, 1).astype(np.float32)
+        for _ in range(design.samples_per_action):
+            world.step(steering.drive(commands.swapaxes(-1, -2)))
+            features = steering.observe(world.measure())
+        reward, next_states = world.reward(), features.swapaxes(-1, -2)
+        learner.learn(states, commands - means, reward, next_states)
+        states = next_states
+        rewards.append(reward.mean(-1))
+        if not progress((update + 1) / updates, f"reward {np.mean(rewards[-50:]):.2f}"):
+            break
+    return np.array(rewards)
+
+
+def policies_by_merit(
+    design: Design, actor: Approximator, rng: np.random.Generator
+) -> list[Policy]:
+    """Each run's actor, the best on the course first."""
+    world = _world(design, "course", rng, (len(actor.parameters), TRIAL_EPISODES))
+    roll_out(world, design, partial(forward, actor.layers))
+    training = {"runs": len(actor.parameters)}
+    return [
+        Policy.from_float(design, actor.architecture.layers(actor.parameters[run]), training)
+        for run in np.argsort(-world.fitness().mean(-1))
+    ]
+
+
+def train_actor_critic(request: Request, progress: Progress) -> Policy:
+    rng, start = np.random.default_rng(request.seed), request.start
+    design = paper_design(
+        request.profile, request.state or (start.design.state if start else PAPER)
+    )
+    learner = new_learner(design, RUNS_PER_POLICY, rng)
+    if start is not None:
+        same_network = Architecture.of(start.float_layers) == learner.actor.architecture
+        if not same_network or start.design.state != design.state:
+            raise PilotfishError(
+                f"{start.source} has another network or state than this method's, so it cannot "
+                "carry on from it. Leave out --from, or use the default method."
+            )
+        learner.actor.parameters[:] = flatten(start.float_layers)
+    practise(design, learner, round(STEPS * request.effort), rng, progress)
+    return policies_by_merit(design, learner.actor, rng)[0]
+
+
+def _world(
+    design: Design, scenario: str, rng: np.random.Generator, shape: tuple[int, int]
+) -> WallWorld:
+    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+    return WallWorld(design.profile, SCENARIOS[scenario], seed, shape, "none", FIRST_TRAINING_SEED)
