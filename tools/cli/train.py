@@ -10,12 +10,13 @@ from ...firmware_bridge.errors import PilotfishError
 from ..progress import training_progress
 from ..score_table import format_scores, scores_as_data
 from ..training.task import Request
-from ..training.trainer import state_named, train
+from ..training.trainer import state_named, train, train_by_imitation
 from .options import PATH, SEED, Number, json_option, print_json, tell
 
 
 @click.command()
 @click.argument("robot")
+@click.argument("more_logs", nargs=-1, type=PATH, metavar="")
 @click.option("-o", "--output", required=True, type=PATH, help="The policy file to write.")
 @click.option(
     "--method",
@@ -30,11 +31,19 @@ from .options import PATH, SEED, Number, json_option, print_json, tell
 @click.option("--arena", metavar="NAME", help="Walls to train among: mixed, box or round.")
 @click.option("--state", metavar="NAME", help="Another state vector, such as paper.")
 @click.option("--from", "start", type=PATH, metavar="POLICY", help="Carry on from this policy.")
+@click.option(
+    "--imitate",
+    multiple=True,
+    type=PATH,
+    metavar="LOG...",
+    help="Copy the person or policy that drove in these logs.",
+)
 @click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use. [default: the cores]")
 @json_option
 def command(
     robot: str,
+    more_logs: tuple[Path, ...],
     output: Path,
     method: str | None,
     seed: int,
@@ -44,6 +53,7 @@ def command(
     arena: str | None,
     state: str | None,
     start: Path | None,
+    imitate: tuple[Path, ...],
     effort: float,
     workers: int | None,
     as_json: bool,
@@ -52,6 +62,10 @@ def command(
 
     Flags override the profile. Ctrl-C stops early and keeps the best policy so far.
     """
+    if more_logs and not imitate:
+        raise click.UsageError(f"Got an extra argument, {more_logs[0]}. Logs go after --imitate.")
+    if imitate and (method or start):
+        raise click.UsageError("Imitate first. Then carry on from its result, with --from.")
     profile = _overridden(load_profile(robot), cruise, rate, side, arena)
     check_writable(output)
     request = Request(
@@ -63,7 +77,11 @@ def command(
         workers or os.cpu_count() or 1,
     )
     with training_progress(f"Training {profile.name}") as progress:
-        policy, scores, complaint = train(request, method, progress)
+        policy, scores, complaint = (
+            train_by_imitation([*imitate, *more_logs], request, progress)
+            if imitate
+            else train(request, method, progress)
+        )
     if complaint and output.exists():
         tell(f"Leaving {output} as it is.")
         output = output.with_suffix(f".failed{output.suffix}")
@@ -74,9 +92,12 @@ def command(
     else:
         click.echo(format_scores({str(output): scores}))
     if complaint:
+        remedy = "Try a lower --cruise, a higher --effort or another --seed."
+        if imitate:
+            remedy = f"Improve it first: pilotfish train {robot} --from {output} -o POLICY"
         raise PilotfishError(
             f"The policy in {output} cannot do its task: {complaint.rstrip('.')}. Do not drive a "
-            "robot with it. Try a lower --cruise, a higher --effort or another --seed."
+            f"robot with it. {remedy}"
         )
 
 

@@ -1,8 +1,10 @@
 """Training by a method's name, with the record of how it went."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
+from ...controller.files import PathLike
 from ...controller.policy import Policy
 from ...controller.states import states_of
 from .scoring import Estimate, require_known, score, summarise
@@ -34,6 +36,14 @@ def train(request: Request, method: str | None = None, progress: Progress = no_p
     if request.start is not None:
         request.start.design_for(request.profile)
     return judge(methods[method](request, progress), method, request)
+
+
+def train_by_imitation(
+    paths: Sequence[PathLike], request: Request, progress: Progress = no_progress
+) -> Trained:
+    from .imitation import imitate  # Only this needs to read logs.
+
+    return judge(imitate(paths, request, progress), "imitate", request)
 
 
 def judge(policy: Policy, method: str, request: Request) -> Trained:

@@ -1,0 +1,114 @@
+"""What a driver saw and did, read from logs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.arrays import Bools, Floats
+from ...controller.design import Design
+from ...controller.flightlog.columns import Columns
+from ...controller.flightlog.reader import Log
+from ...controller.states import Status, make_state
+from ...controller.states.wall_base import WallState
+from ...controller.vehicle import Dynamics
+from ...firmware_bridge.errors import PilotfishError
+
+MAX_TICKS = 500_000
+"""Of all logs together: 7 hours at 20 Hz."""
+MIN_FOLLOWING_S = 20.0
+MAX_REACTION_S = 0.8
+PAUSE_S = 1.5
+"""A driver who gives no command for this long is resting, not steering."""
+MOVING_COMMAND = 0.02
+
+
+class Demonstration(NamedTuple):
+    """One row for each tick on which the driver followed the cable or wall."""
+
+    states: Floats
+    outputs: Floats
+    """(ticks, reactions, 2): what a network would have to give, 0, 1, 2... ticks later."""
+
+
+def read_demonstration(logs: Sequence[Log], design: Design) -> Demonstration:
+    """The states are computed afresh, so the logs may come from any policy and calibration."""
+    parts, n_ticks = [], 0
+    for log in logs:
+        _check_suits(log, design)
+        log.read_through()
+        if (n_ticks := n_ticks + log.n_ticks) > MAX_TICKS:
+            raise PilotfishError(
+                f"The logs hold over {MAX_TICKS:,} ticks, the most that --imitate takes. A few "
+                "minutes of good driving are enough: give fewer or shorter logs."
+            )
+    for log in logs:
+        parts.append(_following(log.columns(), design))
+        if not len(parts[-1].states):
+            raise PilotfishError(
+                f"In {log.path} nobody follows the {design.profile.task}, as far as the state "
+                f"{design.state} can tell. Leave it out. Note that --shadow sees a person's "
+                "commands only through ArduSub: on other robots, record with --manual."
+            )
+    whole = Demonstration(*map(np.concatenate, zip(*parts, strict=True)))
+    if (following_s := len(whole.states) / design.sample_rate_hz) < MIN_FOLLOWING_S:
+        raise PilotfishError(
+            f"The logs show {following_s:.0f} s of following the {design.profile.task}, and at "
+            f"least {MIN_FOLLOWING_S:.0f} s are needed. Record a few minutes, turning both ways."
+        )
+    return whole
+
+
+def _check_suits(log: Log, design: Design) -> None:
+    ours, theirs = design.profile, log.profile
+    if log.about.get("mode") == "identify":
+        raise PilotfishError(
+            f"{log.path} holds the manoeuvre of `run --identify`, which follows nothing. Give it "
+            "to `pilotfish calibrate dynamics`."
+        )
+    if log.rate_hz != design.sample_rate_hz:
+        raise PilotfishError(
+            f"{log.path} was recorded at {log.rate_hz:g} Hz, but this policy is to run at "
+            f"{design.sample_rate_hz:g} Hz. Give logs of one rate, and add --rate {log.rate_hz:g}."
+        )
+    if ours.task == "wall" and theirs.course.side != ours.course.side:
+        raise PilotfishError(
+            f"{log.path} was recorded for a wall on the {theirs.course.side}, but this policy is "
+            f"for one on the {ours.course.side}. Add --side {theirs.course.side}."
+        )
+
+
+def _following(ticks: Columns, design: Design) -> Demonstration:
+    state = make_state(design.state, design.profile)
+    states = np.zeros((len(ticks.t_s), len(state.input_names)), np.float32)
+    tracking, sent = np.zeros(len(states), bool), ticks.sent.astype(np.float32)
+    restarted = ticks.restarted | (np.diff(ticks.number, prepend=-2) > 1)
+    last_sent = np.vstack([np.zeros((1, 2), np.float32), sent])
+    for index, measured in enumerate(ticks.measured):
+        # A person carries on where a policy would have given up.
+        if restarted[index] or state.status == Status.LOST:
+            state.reset()
+        if measured:
+            states[index] = state.update(ticks.measurement[index], last_sent[index])
+            tracking[index] = state.status == Status.TRACKING
+
+    # Undo what the state does to a network's outputs on their way to the motors.
+    if isinstance(state, WallState):
+        outputs = np.array([state.wheels(command)[:, 0] for command in sent]).reshape(-1, 2)
+    else:
+        model = Dynamics.of(design.profile)
+        outputs = sent + sent[:, :1] * [0, model.cross_force[1] / model.force[1]]
+
+    span = round(MAX_REACTION_S * design.sample_rate_hz) + 1
+    resting = _in_stretch(np.abs(sent).max(-1) < MOVING_COMMAND, PAUSE_S * design.sample_rate_hz)
+    driven = (ticks.phase == "driving") & ~resting & ~restarted & np.isfinite(sent).all(-1)
+    later = np.flatnonzero(tracking[: max(0, len(states) - span)])[:, None] + np.arange(span)
+    later = later[driven[later].all(-1)]
+    return Demonstration(states[later[:, 0]], outputs[later].astype(np.float32))
+
+
+def _in_stretch(marks: Bools, least_length: float) -> Bools:
+    """Those marks that lie in an unbroken stretch of at least this length."""
+    stretch = np.cumsum(~marks)
+    long_enough: Bools = np.bincount(stretch, marks)[stretch] >= least_length
+    return marks & long_enough

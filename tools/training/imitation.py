@@ -1,0 +1,123 @@
+"""Fits a network to what a driver did.
+
+The closest fit is seldom the best driver. A person answers what they saw a moment ago, and a
+network that sees its own last command learns to repeat it. So several networks are fitted, each
+under other assumptions, and a trial in simulation chooses among them.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from ...controller.arrays import Floats
+from ...controller.design import Design
+from ...controller.files import PathLike
+from ...controller.flightlog.reader import Log
+from ...controller.learning.backprop import Adam, activations, gradient
+from ...controller.network import Architecture, Layer, forward
+from ...controller.policy import Policy
+from ...controller.states import make_state
+from ...controller.states.wall import RAW
+from .cable_recipes import MIRRORED_INPUTS
+from .demonstrations import Demonstration, read_demonstration
+from .rollout import roll_out
+from .search import FIRST_TRAINING_SEED
+from .task import Progress, Request, task_named
+
+HIDDEN_UNITS = 6
+STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02
+REACTIONS_S = (0.0, 0.2, 0.4)
+WEIGHT_DECAYS = (1e-4, 3e-3)
+_ECHOES = ("last_", "_wheel", "speed")
+LEFT_OUT = ((), _ECHOES, (*_ECHOES, "yaw_rate", "turn", "_by_", "bend"))
+"""Words in the names of inputs that a fit goes without: none; those that echo the commands; and
+also those that follow from the commands a little later, or that a short log hardly stirs."""
+TRIAL_EPISODES = 24
+
+
+def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> Policy:
+    logs = [Log(path) for path in paths]
+    for log in logs:
+        log.policy.design_for(request.profile)
+    design = Design(request.profile, request.state or _usual_state(logs))
+    shown, rng = read_demonstration(logs, design), np.random.default_rng(request.seed)
+    shown_s = len(shown.states) / design.sample_rate_hz
+    names = make_state(design.state, design.profile).input_names
+    if design.profile.task == "cable":
+        shown = _with_mirror_image(shown, names)
+    reactions = sorted({round(seconds * design.sample_rate_hz) for seconds in REACTIONS_S})
+    masks = sorted(
+        {tuple(not any(word in name for word in words) for name in names) for words in LEFT_OUT}
+    )
+    reaction, mask, decay = map(
+        np.array, zip(*product(reactions, masks, WEIGHT_DECAYS), strict=True)
+    )
+    layers = _fit(shown, reaction, mask, decay, max(1, round(STEPS * request.effort)), rng)
+    progress(0.5, "trying the fits")
+
+    task = task_named(design.profile.task)
+    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+    scenario = next(iter(task.scenarios))
+    world = task.make_world(design.profile, scenario, seed, (len(reaction), TRIAL_EPISODES))
+    roll_out(world, design, partial(forward, layers))
+    best = int(world.fitness().mean(-1).argmax())
+    chosen = [Layer(weights[best], bias[best], kind) for weights, bias, kind in layers]
+
+    wanted = shown.outputs[:, reaction[best]]
+    error = np.square(forward(chosen, shown.states) - wanted).mean(0).sum()
+    training = {
+        "logs": len(logs),
+        "shown_s": round(shown_s, 1),
+        "reaction_s": round(int(reaction[best]) / design.sample_rate_hz, 2),
+        "explained_share": round(float(1 - error / max(wanted.var(0).sum(), 1e-9)), 3),
+    }
+    return Policy.from_float(design, chosen, training)
+
+
+def _usual_state(logs: Sequence[Log]) -> str:
+    """A policy's own. The wall's default needs a turn on the spot, which no person makes."""
+    by_hand = any(log.about.get("mode") in ("manual", "shadow") for log in logs)
+    task = logs[0].profile.task
+    if by_hand:
+        return RAW if task == "wall" else task_named(task).default_state
+    return logs[0].policy.design.state
+
+
+def _with_mirror_image(shown: Demonstration, names: Sequence[str]) -> Demonstration:
+    """A current from port then teaches about one from starboard too."""
+    signs = np.array([-1 if name in MIRRORED_INPUTS else 1 for name in names], np.float32)
+    mirrored = shown.states * signs, shown.outputs * np.array([1, -1], np.float32)
+    return Demonstration(*map(np.concatenate, zip(shown, mirrored, strict=True)))
+
+
+def _fit(
+    shown: Demonstration,
+    reaction: Floats,
+    mask: Floats,
+    decay: Floats,
+    steps: int,
+    rng: np.random.Generator,
+) -> list[Layer]:
+    """Least squares, for all candidates at once, in units of each input's and output's spread."""
+    states, outputs = shown
+    in_mean, out_mean = states.mean(0), outputs[:, 0].mean(0)
+    # Floors, so that what hardly varied in the logs does not get a huge weight.
+    in_scale = (mask / np.maximum(states.std(0), 0.1)).astype(np.float32)
+    out_scale = np.maximum(outputs[:, 0].std(0), 0.02)
+    architecture = Architecture((states.shape[1], HIDDEN_UNITS, 2), ("tanh", "linear"))
+    parameters = rng.normal(0, 0.1, (len(reaction), architecture.n_parameters)).astype(np.float32)
+    layers, optimiser = architecture.layers(parameters), Adam(parameters)
+    for step in range(steps):
+        rows = rng.integers(len(states), size=BATCH)
+        values = activations(layers, (states[rows] - in_mean).T * in_scale[..., None])
+        wanted = ((outputs[rows][:, reaction] - out_mean) / out_scale).transpose(1, 2, 0)
+        slope = gradient(layers, values, (wanted - values[-1]) / BATCH)
+        optimiser.climb(slope - decay[:, None] * parameters, LEARNING_RATE * (1 - step / steps))
+    hidden, last = layers
+    weights = hidden.weights * in_scale[:, None]
+    return [
+        Layer(weights, hidden.bias - weights @ in_mean, "tanh"),
+        Layer(last.weights * out_scale[:, None], last.bias * out_scale + out_mean, "linear"),
+    ]
