@@ -7,34 +7,53 @@ import click
 from ...controller.profile import load_profile
 from ..emulators.live import LiveRobot
 from ..emulators.robots import emulate
+from ..emulators.workbench import WorkbenchEpuck, emulate_exactly
 from ..score_table import format_measures
 from .options import SEED, json_option, print_json, tell
+
+RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {turned_deg} degrees."
 
 
 @click.command()
 @click.argument("robot")
 @click.option("--seed", default=0, type=SEED, help="Draws the world and the robot's flaws.")
 @click.option("--socket", is_flag=True, help="Serve on loopback, not on a pseudo-terminal.")
+@click.option("--exact", is_flag=True, help="Draw no flaws: the robot is just as its profile says.")
+@click.option(
+    "--start",
+    type=click.Choice(["open", "facing-wall"]),
+    help="Set an exact wheeled robot down for `calibrate wheels` or `ir`, and measure its runs.",
+)
 @json_option
-def command(robot: str, seed: int, socket: bool, as_json: bool) -> None:
+def command(
+    robot: str, seed: int, socket: bool, exact: bool, start: str | None, as_json: bool
+) -> None:
     """Serve a simulated ROBOT behind its real protocol, until Ctrl-C.
 
     Prints the `run` line to paste into another terminal. After each run it prints how the robot
     did, and sets it down at a new start.
     """
-    emulated = emulate(load_profile(robot), seed)
+    profile = load_profile(robot)
+    bench = WorkbenchEpuck(profile, seed, start == "facing-wall") if start else None
+    emulated = bench or (emulate_exactly if exact else emulate)(profile, seed)
 
     def score_and_start_again() -> None:
         if as_json:
-            print_json({"seed": emulated.seed, **emulated.measures()})
+            print_json({"seed": emulated.seed, **(bench.ruler() if bench else emulated.measures())})
+        elif bench:
+            tell(RULER.format(**bench.ruler()))
         else:
             tell(f"Run with seed {emulated.seed}: {format_measures(emulated.measures())}")
         emulated.place(emulated.seed + 1)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), LiveRobot(emulated, socket, score_and_start_again) as live:
-        line = shlex.join(["pilotfish", "run", robot, *live.arguments])
-        tell("Serving until Ctrl-C. Paste this, adding --policy FILE unless you flashed one:")
+        words, extra = ["run", robot], "--policy FILE unless you flashed one"
+        if start:
+            words = ["calibrate", "wheels" if start == "open" else "ir"]
+            extra = "--robot FILE to keep the result"
+        line = shlex.join(["pilotfish", *words, *live.arguments])
+        tell(f"Serving until Ctrl-C. Paste this, adding {extra}:")
         if as_json:
             print_json({"port": live.port, "camera": live.camera, "run": line})
         else:

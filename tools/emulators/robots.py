@@ -14,6 +14,7 @@ from ...controller.pilot import STOP, Command
 from ...controller.profile import Profile
 from ..worlds.base import World
 from ..worlds.cable import CableWorld
+from ..worlds.cable_scenarios import SURVEY
 from ..worlds.wall import make_world
 from .board_device import BoardDevice
 from .device import Device
@@ -130,6 +131,7 @@ class EmulatedEpuck(EmulatedRobot):
 
 class EmulatedVehicle(EmulatedRobot):
     world: CableWorld
+    scenario = SURVEY
     _seabed: Seabed | None
 
     def __init__(
@@ -182,7 +184,7 @@ class EmulatedVehicle(EmulatedRobot):
         return [float(value) for value in later]
 
     def _make_world(self, seed: int) -> World:
-        world = CableWorld(self.profile, seed, (1,))
+        world = CableWorld(self.profile, seed, (1,), self.scenario)
         reach_m = 1.5 * self.profile.control.cruise_m_per_s * self._duration_s + CABLE_MARGIN_M
         self._cable_m = world.cable_near(0, CABLE_MARGIN_M, reach_m)
         self._start_xy_m = world.pose()[0, :2].tolist()

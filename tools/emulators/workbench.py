@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from ...controller.arrays import Bools, Ints
 from ...controller.profile import Profile
 from ...firmware_bridge.errors import PilotfishError
 from ..worlds.base import World
-from ..worlds.wall import make_world
-from .robots import EmulatedEpuck
+from ..worlds.cable_scenarios import SURVEY
+from ..worlds.wall import SCENARIOS, WallWorld
+from .robots import EmulatedEpuck, EmulatedRobot, EmulatedVehicle
 
 ROOM_M = 3.0
 FACING_GAP_M = 0.01
@@ -21,6 +23,15 @@ def exactly(profile: Profile) -> Profile:
     delay_s = sum(profile.vehicle.delay_s) / 2
     spreads = dict.fromkeys(("mass_spread", "drag_spread", "sway_spread", "thrust_spread"), 1)
     return profile.replace(vehicle=spreads | {"delay_s": (delay_s, delay_s)})
+
+
+def emulate_exactly(profile: Profile, seed: int = 0, duration_s: float = 600.0) -> EmulatedRobot:
+    robot = _LevelVehicle if profile.task == "cable" else EmulatedEpuck
+    return robot(exactly(profile), seed, duration_s)
+
+
+class _LevelVehicle(EmulatedVehicle):
+    scenario = SURVEY._replace(altitude_spread=0.0)
 
 
 class WorkbenchEpuck(EmulatedEpuck):
@@ -44,6 +55,14 @@ class WorkbenchEpuck(EmulatedEpuck):
         }
 
     def _make_world(self, seed: int) -> World:
-        world = make_world(self.profile, "course", seed, (1,))
-        world.put_at(self._start_x_m, 0.0, 0.0)
-        return world
+        return _Room(self.profile, seed, self._start_x_m)
+
+
+class _Room(WallWorld):
+    def __init__(self, profile: Profile, seed: int, start_x_m: float) -> None:
+        self._start_x_m = start_x_m
+        super().__init__(profile, SCENARIOS["course"], seed, (1,))
+
+    def _put_down(self, episodes: Ints, in_open: Bools, anywhere: bool = False) -> None:
+        self._pose[:, 0] = self._start_x_m, 0, 0
+        self._look_around(math.inf)
