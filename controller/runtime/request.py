@@ -48,9 +48,10 @@ class RunRequest(NamedTuple):
     """None: a fresh name under logs/."""
     frames_per_s: float = DEFAULT_FRAMES_PER_S
     view_port: int | None = None
+    learner: Observer | None = None
 
-    def run(self, tell: Callable[[str], None]) -> Outcome:
-        """Whatever can be refused is refused before the port opens."""
+    def run(self, tell: Callable[[str], None], on_start: Callable[[], None]) -> Outcome:
+        """Bad input is refused before the port opens. `on_start` follows the checks."""
         profile, clock = self.pilot.profile, RealClock()
         statistics = RunStatistics(self.pilot.rate_hz)
         observers: list[Observer] = [statistics]
@@ -65,22 +66,23 @@ class RunRequest(NamedTuple):
             nonlocal log
             for stage, finding in checks:
                 tell(f"{stage}: {finding}")
-            if self.record:
-                path = self.log or default_log_path(profile.name)
-                log = LogWriter(path, self.pilot, self._about(checks), self.frames_per_s)
-                observers.append(log)
-            tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
-            status = StatusLine(sys.stderr, profile.command_names, remark)
-            return [status, *observers]
-
-        with ExitStack() as stack:
-            camera = self._camera(profile, clock, stack)
-            commander = self._commander(profile, stack, tell)
             if self.view_port is not None:
                 from ..liveview import LiveView
 
                 observers.append(view := LiveView(self.pilot, self.view_port))
                 tell(f"Live view: {view.url}")
+            if self.record:
+                path = self.log or default_log_path(profile.name)
+                log = LogWriter(path, self.pilot, self._about(checks), self.frames_per_s)
+                observers.append(log)
+            on_start()
+            tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
+            status = StatusLine(sys.stderr, profile.command_names, remark)
+            return [status, *observers, *filter(None, [self.learner])]
+
+        with ExitStack() as stack:
+            camera = self._camera(profile, clock, stack)
+            commander = self._commander(profile, stack, tell)
             port = stack.enter_context(closing(open_port(self.port, profile.link.baud)))
             shadow = self.mode == "shadow"
             session = Session(

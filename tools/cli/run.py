@@ -16,10 +16,12 @@ from ...firmware_bridge.errors import PilotfishError
 from .options import PATH, Number, json_option, print_json, tell
 
 if TYPE_CHECKING:
+    from ...controller.learning.onboard_lesson import Saved
     from ...controller.store import Store
 
 MAX_DURATION_S = 86_400
 IDENTIFY_S = 300.0
+UNFINISHED = "did not end: still running, killed, or power lost"
 
 
 @click.command()
@@ -44,6 +46,10 @@ IDENTIFY_S = 300.0
 @click.option(
     "--identify", is_flag=True, help="Do the 5-minute manoeuvre for `calibrate dynamics`."
 )
+@click.option("--learn", is_flag=True, help="Go on improving the policy, and save it as a new one.")
+@click.option(
+    "-o", "--output", type=PATH, help="With --learn: the new file. [default: POLICY-learnt.pfp]"
+)
 @click.option("--log", type=PATH, metavar="FILE", help="Where to record. [default: in logs/]")
 @click.option("--no-log", is_flag=True, help="Record nothing.")
 @click.option(
@@ -63,6 +69,7 @@ def command(
     detach: bool,
     arm: bool,
     bench: bool,
+    output: Path | None,
     log: Path | None,
     no_log: bool,
     log_frames: float,
@@ -81,6 +88,7 @@ def command(
     for clash, message in (
         (other_modes, f"Choose one of --{' and --'.join([mode, *other_modes])}."),
         (policy_path and store_folder, "Choose one of --policy and --store."),
+        (output and mode != "learn", "-o names the result of --learn. Did you mean --log?"),
         (log and no_log, "Choose one of --log and --no-log."),
         (mode == "shadow" and arm, "--shadow sends nothing, so it cannot --arm."),
         (mode == "manual" and detach, "--manual needs this terminal, so it cannot --detach."),
@@ -117,30 +125,40 @@ def command(
         log_frames,
         view_port if view else None,
     )
-    outcome = request.run(tell)
-    if store and mode == "policy":
-        store.note_run(policy.sha256, outcome.ending.reason, outcome.ending.ok)
-    _summarise(outcome, as_json)
+    lesson = None
+    if mode == "learn":
+        from ...controller.learning.onboard_lesson import Lesson
+
+        lesson = Lesson(request.pilot, request.plan.duration_s, output, policy_path)
+        request = request._replace(learner=lesson.learner)
+
+    def note_run(reason: str = UNFINISHED, ok: bool = False) -> None:
+        if store and mode == "policy":
+            store.note_run(policy.sha256, reason, ok)
+
+    outcome = request.run(tell, on_start=note_run)
+    note_run(outcome.ending.reason, outcome.ending.ok)
+    _summarise(outcome, as_json, lesson.save() if lesson else None)
     if not (outcome.ending.ok and outcome.ending.stop_confirmed):
         raise PilotfishError(ending_text(outcome.ending))
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:
-    from ...controller.store import ID_LENGTH, Store, default_store_folder
+    from ...controller.store import Store, default_store_folder
 
     store = Store(folder or default_store_folder())
     policy = store.active()
-    tell(f"Driving with {policy.source}, id {policy.sha256[:ID_LENGTH]}.")
+    tell(f"Driving with {policy.source}.")
     return store, policy
 
 
-def _summarise(outcome: Outcome, as_json: bool) -> None:
+def _summarise(outcome: Outcome, as_json: bool, learnt: "Saved | None") -> None:
     ending, statistics, log = outcome
     if as_json:
         recorded = {"log": str(log.path), "log_dropped": log.dropped} if log else {}
-        print_json(summary_data(ending, statistics) | recorded)
+        print_json(summary_data(ending, statistics) | recorded | (learnt.data if learnt else {}))
     else:
-        click.echo(summary_text(ending, statistics))
+        click.echo(summary_text(ending, statistics) + (f"\n{learnt.text}" if learnt else ""))
     if log:
         tell(f"{log.problem or ''} See what happened: pilotfish report {log.path}".strip())
 
