@@ -1,6 +1,7 @@
 """The default cable policies beside a PID at the same speed, over five training seeds.
 
-Run as `python -m tests.benchmarks.bench_cable_policies [survey|cruise|bluerov2|anchors]...`.
+Run as `python -m tests.benchmarks.bench_cable_policies [PART]...`, where a part is a function's
+name. SEEDS and WORKERS in the environment change those counts.
 """
 
 import os
@@ -69,31 +70,37 @@ def survey():
     show("PID at the same speed", runs)
 
 
-def anchors():
-    for method in ("pid", "olpomdp"):
-        trained(robot("auv", 1.5), method)
+def pid():
+    trained(robot("auv", 1.5), "pid")
+
+
+def olpomdp():
+    trained(robot("auv", 1.5), "olpomdp")
 
 
 def cruise():
     trained(robot("auv", 0.3))
 
 
-def bluerov2():
-    for cruise_m_per_s in (0.3, 0.6):
-        profile = robot("bluerov2", cruise_m_per_s)
-        policies = trained(profile)
-        for name in MODELS:
-            runs = []
-            for policy in policies:
-                # The policy keeps its own profile: it is not told which hull it drives.
-                world = make_world(as_published(profile, name), "survey", 0, (2000,))
-                roll_out(world, policy.design, policy.decide)
-                runs.append(world.measures())
-            show(f"  on {name}", runs)
+def bluerov2(cruise_m_per_s=0.3):
+    profile = robot("bluerov2", cruise_m_per_s)
+    policies = trained(profile)
+    for name in MODELS:
+        hull, runs = as_published(profile, name), []
+        for policy in policies:
+            world = make_world(hull, "survey", 0, (2000,))
+            roll_out(world, policy.design, policy.decide)
+            runs.append(world.measures())
+        show(f"  on {name}, with the built-in profile", runs)
+        show(f"  on {name}, with its own profile", [score(policy, hull) for policy in policies])
+
+
+def bluerov2_faster():
+    bluerov2(0.55)
 
 
 def main(*parts):
-    for part in (survey, cruise, bluerov2, anchors):
+    for part in (survey, cruise, bluerov2, bluerov2_faster, pid, olpomdp):
         if not parts or part.__name__ in parts:
             part()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...controller import cable_rewards
 from ...controller.arrays import Bools, Floats, Shape
-from ...controller.measurement import BEND, CABLE_FIELDS, FOUND, THETA
+from ...controller.measurement import BEND, CABLE_FIELDS, FOUND, THETA, XG, YG
 from ...controller.profile import Profile
 from ...controller.vehicle import MAX_STEP_S, Dynamics, Hull
 from ...controller.vision.geometry import View
@@ -18,6 +18,8 @@ from .cable_sight import Sight
 TIME_S, DISTANCE_M, CENTRED_S, COMMAND_CHANGE, RISK_S = range(5)
 BURIALS_PER_S = 0.03
 LONGEST_BURIAL_S = 0.8
+LONGEST_SLIDE = 0.19
+"""In half-frames. This gives the 0.11 rms that the detector shows on rendered frames."""
 OUTLINE_MARGIN_M = 10.0
 
 
@@ -34,6 +36,7 @@ class CableWorld:
         self._view = View(profile.camera)
         self._working_speed = cable_rewards.working_speed_m_per_s(profile)
         self._noise = np.array(scenario.noise, np.float32)[:, None]
+        self._noise[-1] *= self._view.half_width * profile.camera.altitude_m
         self._n_episodes = batch_shape[-1] if batch_shape else 1
         self._n_frames = delay_range_steps(profile, scenario)[1] + 1
         self._n_frames += slow_camera_steps(profile, scenario)
@@ -79,16 +82,24 @@ class CableWorld:
             return self._batched(seen)
         errors = rng.standard_normal((4, self._n_episodes), np.float32) * self._noise
         detected = rng.random(self._n_episodes, np.float32) >= scenario.missed_share
+        by_episode = seen.reshape(len(CABLE_FIELDS), -1, self._n_episodes)
         if scenario.flawed:
             errors += fleet.detector_bias
-            begins, length = rng.random((2, self._n_episodes))
-            fleet.buried_s = np.maximum(fleet.buried_s - self.period_s, 0)
-            fleet.buried_s += (begins < BURIALS_PER_S * self.period_s) * length * LONGEST_BURIAL_S
-            detected &= fleet.buried_s == 0
-        by_episode = seen.reshape(len(CABLE_FIELDS), -1, self._n_episodes)
+            detected &= self._bury(by_episode)
         by_episode[THETA:] += errors[:, None]
         by_episode[FOUND] *= detected.astype(np.float32)
         return self._batched(seen)
+
+    def _bury(self, seen: Floats) -> Bools:
+        """Sand hides an end of the cable, which moves its midpoint, or all of it for a moment."""
+        fleet = self._fleet
+        begins, length, slide = self._rng.random((3, self._n_episodes), np.float32)
+        slide = (2 * slide - 1) * LONGEST_SLIDE
+        seen[XG] += np.sin(seen[THETA]) * (slide * self._view.half_length / self._view.half_width)
+        seen[YG] += np.cos(seen[THETA]) * slide
+        fleet.buried_s = np.maximum(fleet.buried_s - self.period_s, 0)
+        fleet.buried_s += (begins < BURIALS_PER_S * self.period_s) * length * LONGEST_BURIAL_S
+        return np.asarray(fleet.buried_s == 0)
 
     def step(self, command: Floats) -> None:
         self._newest = (self._newest + 1) % self._n_frames
@@ -108,7 +119,9 @@ class CableWorld:
         gains = fleet.gains
         gains[TIME_S] = duration_s
         np.subtract(sight.progress_m, progress_m, out=gains[DISTANCE_M])
-        gains[CENTRED_S] = cable_rewards.is_centred(*frame[THETA:BEND])
+        theta, xg, yg = frame[THETA:BEND]
+        # Looking ahead, yg tells only how clear the water is.
+        gains[CENTRED_S] = cable_rewards.is_centred(theta, xg, xg if sight.looks_ahead else yg)
         gains[CENTRED_S] *= duration_s
         change = np.abs(command - fleet.command)
         np.add(change[0], change[1], out=gains[COMMAND_CHANGE])
@@ -206,6 +219,7 @@ class _Fleet:
             world._view,
             Curve._make(map(copied, drawn.curve)),
             self.altitude_m,
+            copied(drawn.reach_altitudes),
             copied(drawn.cable_point_m),
             copied(drawn.cable_angle_rad),
         )

@@ -27,15 +27,17 @@ class Scenario(NamedTuple):
 
     duration_s: float = 60.0
     noise: tuple[float, float, float, float] = (0.02, 0.02, 0.02, 0.08)
-    """Standard deviations of theta, xg, yg and bend."""
+    """Standard deviations of theta, xg, yg, and of the curvature per metre."""
     missed_share: float = 0.05
     altitude_spread: float = 0.2
+    reach_altitudes: tuple[float, float] = (1.3, 2.6)
+    """How far ahead the detector can follow the cable. This binds only a tilted camera."""
     anywhere_share: float = 0.0
     """Of episodes that start with the cable anywhere in the frame, at any angle."""
     hardness: float = 0.0
     """Above zero, every range is drawn more often near its limit."""
     flawed: bool = False
-    """Adds what a real vehicle has: a crooked or slow camera, unequal thrusters, buried stretches."""
+    """Adds what a real vehicle has: a crooked or slow camera, unequal thrusters, burials."""
     sweep: tuple[tuple[float, float], ...] = ()
     """If given, the episodes take these pairs of current and tightest bend in turn."""
     as_paper: bool = False
@@ -52,6 +54,7 @@ class Episodes(NamedTuple):
     dynamics: Dynamics
     curve: Curve
     altitude_m: Floats
+    reach_altitudes: Floats
     current_m_per_s: Floats
     delay_steps: Ints
     cable_point_m: Floats
@@ -114,11 +117,15 @@ def draw_episodes(
     ahead, across = rng.uniform(-0.9, 0.9, (2, count))
     in_frame = [view.centre_ahead + ahead * view.half_length, across * view.half_width]
     in_frame_m = view.lens_m[:, None] + in_frame * altitude_m
-    anywhere &= view.sees(in_frame_m.T, altitude_m)
+    reach = np.maximum(
+        rng.uniform(*scenario.reach_altitudes, count), 2 * view.footprint[:, 0].min()
+    )
+    anywhere &= view.sees(in_frame_m.T, altitude_m) & (in_frame[0] < reach)
     return Episodes(
         dynamics,
         curve,
         altitude_m,
+        reach,
         current * np.array([np.cos(bearing), np.sin(bearing)]),
         delay_steps,
         np.where(anywhere, in_frame_m, point_m),

@@ -22,7 +22,13 @@ class Sight:
     """Arrays are float32, with the vehicles on the last axis. Vectors are (forward, starboard)."""
 
     def __init__(
-        self, view: View, curve: Curve, altitude_m: Floats, point_m: Floats, angle_rad: Floats
+        self,
+        view: View,
+        curve: Curve,
+        altitude_m: Floats,
+        reach_altitudes: Floats,
+        point_m: Floats,
+        angle_rad: Floats,
     ) -> None:
         self.curve = curve
         self.point_m, self.angle_rad = point_m, angle_rad
@@ -31,9 +37,13 @@ class Sight:
         self._curvature = self._bends.sum(0)
         self._half_stretch_m = np.zeros_like(angle_rad)
         self._long = 2 * view.half_length * view.camera.altitude_m > SHORT_VIEW_M
-        self._inward = view.inward.astype(np.float32)
-        limits = (view.inward @ view.lens_m)[:, None] + view.limits[:, None] * altitude_m
-        self._limits = limits.astype(np.float32)
+        self.looks_ahead = view.footprint[:, 0].max() > 1
+        inward, limits = view.inward, view.limits[:, None] * altitude_m
+        if self.looks_ahead:
+            inward = np.vstack([inward, (-1, 0)])
+            limits = np.vstack([limits, -reach_altitudes * altitude_m])
+        self._inward = inward.astype(np.float32)
+        self._limits = (limits + (inward @ view.lens_m)[:, None]).astype(np.float32)
         self._centre_m = float(view.lens_m[0]) + float(view.centre_ahead) * altitude_m
         self._half_frame_m = np.array([[view.half_length], [view.half_width]], "f") * altitude_m
         self._lane_m = LANE_ALTITUDES * altitude_m

@@ -38,7 +38,8 @@ def measured_by_search(world, episode):
 @pytest.mark.parametrize(("sample", "tolerance"), [("cable.pfp", 0.02), ("bluerov2.pfp", 0.03)])
 def test_the_quick_camera_agrees_with_a_search_of_the_whole_cable(sample, tolerance):
     policy = sampled(sample)
-    world = CableWorld(policy.design.profile, 1, (24,), Scenario(anywhere_share=0.5))
+    clear = Scenario(anywhere_share=0.5, reach_altitudes=(9, 9))
+    world = CableWorld(policy.design.profile, 1, (24,), clear)
     steering, errors = Steering(policy.design, (24,)), []
     for step in range(120):
         world.step(steering.step(world.measure(), policy.decide))
@@ -46,6 +47,14 @@ def test_the_quick_camera_agrees_with_a_search_of_the_whole_cable(sample, tolera
             exact = [measured_by_search(world, episode) for episode in range(24)]
             errors += list(np.abs(world.exact_measurement() - exact)[~world.failed])
     assert np.quantile(errors, 0.9, axis=0).max() < tolerance
+
+
+def test_a_tilted_camera_sees_only_as_far_as_the_detector_reaches():
+    straight = load_profile("bluerov2").replace(cable={"max_bend_per_m": 0})
+    view, world = View(straight.camera), CableWorld(straight, 0, (200,))
+    _, theta, _, yg, _ = world.exact_measurement().T
+    middle = (view.centre_ahead + yg * view.half_length)[np.abs(theta) < 0.2]
+    assert 0.7 < middle.min() < 0.9 and middle.max() < 1.5
 
 
 def test_the_cable_is_lost_when_it_leaves_the_frame_and_stays_lost():
