@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from .profile import Profile
 
+NO_TRIM = (1.0, 1.0)
+TRIM_RANGE = (0.25, 4.0)
+
 
 class Design(NamedTuple):
     profile: Profile
@@ -13,6 +16,9 @@ class Design(NamedTuple):
     samples_per_action: int = 1
     actions: tuple[tuple[float, float], ...] = ()
     """If given, the largest output picks one of these commands. If not, outputs are commands."""
+    trim: tuple[float, float] = NO_TRIM
+    """Learnt on board: factors on the two commands, for a robot unlike its profile. They apply
+    before every limit, and the state sees the commands without them."""
 
     @property
     def sample_rate_hz(self) -> float:

@@ -22,7 +22,7 @@ class Pilot:
     """Drives one robot with one policy. Call `step` at `rate_hz`."""
 
     def __init__(self, policy: Policy, robot: Profile | None = None) -> None:
-        self.policy = policy
+        self._policy = policy
         design = policy.design_for(robot)
         self.profile = design.profile
         self.rate_hz = design.sample_rate_hz
@@ -37,6 +37,16 @@ class Pilot:
             from .vision.tracker import CableTracker  # An e-puck run never loads OpenCV.
 
             self._tracker = CableTracker(self.profile.camera)
+
+    @property
+    def policy(self) -> Policy:
+        """May be replaced between steps by one of the same design, with other weights and trim."""
+        return self._policy
+
+    @policy.setter
+    def policy(self, policy: Policy) -> None:
+        self._policy = policy
+        self.steering.set_trim(policy.design.trim)
 
     @classmethod
     def load(cls, path: PathLike, robot: PathLike | Profile | None = None) -> Self:
@@ -74,7 +84,7 @@ class Pilot:
         elapsed_s = t - float(self._last_t_s)
         self._last_t_s[...] = t
         is_early = 0 <= elapsed_s < self.steering.period_s * (1 - 1e-6)
-        outputs = self.policy.outputs(state) if self.steering.action_due else None
+        outputs = self._policy.outputs(state) if self.steering.action_due else None
         if outputs is not None and exploration is not None:
             outputs = outputs + np.asarray(exploration, np.float32)
         first, second = self.steering.drive(outputs, elapsed_s if is_early else None).tolist()

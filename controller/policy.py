@@ -8,7 +8,7 @@ import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Floats, Int16s
-from .design import Design
+from .design import NO_TRIM, Design
 from .files import PathLike, read_limited, write_atomically
 from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
 from .network import Layer
@@ -90,9 +90,9 @@ class Policy:
 
     def forward(self, x: Int16s) -> Int16s:
         """int16 (..., n_inputs) to int16 (..., n_outputs)."""
-        if not isinstance(x, np.ndarray) or x.dtype != _INT16 or x.shape[-1:] != (self.n_inputs,):
-            return self._forward(self._as_input(x))
-        return self._forward(x)
+        if type(x) is np.ndarray and x.dtype is _INT16 and x.ndim and x.shape[-1] == self.n_inputs:
+            return self._forward(x)
+        return self._forward(self._as_input(x))
 
     def outputs(self, state: Int16s) -> Floats:
         """The integer network's outputs, scaled so that 1 is a full command."""
@@ -130,7 +130,12 @@ class Policy:
         limits = {name: list(map(min, ours[name], theirs[name])) for name in ours}
         # The weights were trained for one rate and one speed, whatever the robot's file says now.
         control = trained.control.replace(duration_s=robot.control.duration_s)
-        return self.design._replace(profile=robot.replace(limits=limits, control=control))
+        # A trim makes up for a wrong profile, so a profile that has changed since voids it.
+        unchanged = (robot.vehicle, robot.wheels) == (trained.vehicle, trained.wheels)
+        return self.design._replace(
+            profile=robot.replace(limits=limits, control=control),
+            trim=self.design.trim if unchanged else NO_TRIM,
+        )
 
     def _as_input(self, x: Any) -> Int16s:
         array = np.asarray(x)

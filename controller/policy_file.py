@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Int16s
-from .design import Design
+from .design import NO_TRIM, TRIM_RANGE, Design
 from .fixed_point import MAX_SHIFT, ONE, IntLayer, IntNetwork
 from .network import ACTIVATIONS, Layer
 from .profile import profile_from_table
@@ -43,6 +43,7 @@ def encode(contents: Contents) -> bytes:
         "state_scale": ONE,
         "samples_per_action": design.samples_per_action,
         "actions": design.actions,
+        **({} if design.trim == NO_TRIM else {"trim": design.trim}),
         "layers": [
             {
                 "shape": layer.weights.shape,
@@ -130,11 +131,13 @@ def _parse(body: dict[str, Any]) -> Contents:
                 stored["activation"],
             )
         )
+    first_trim, second_trim = map(float, body.get("trim", NO_TRIM))
     design = Design(
         profile_from_table(body["profile"], "its profile"),
         str(body["state"]),
         int(body["samples_per_action"]),
         tuple((float(first), float(second)) for first, second in body["actions"]),
+        (first_trim, second_trim),
     )
     return Contents(
         design,
@@ -162,6 +165,8 @@ def _verify(contents: Contents) -> None:
     _require(width == design.n_outputs, f"it has {width} outputs instead of {design.n_outputs}")
     _require(bool(np.all(np.abs(design.actions) <= 1)), "an action lies outside [-1, 1]")
     _require(1 <= design.samples_per_action <= MAX_SAMPLES_PER_ACTION, "its rates are impossible")
+    lowest, highest = TRIM_RANGE
+    _require(all(lowest <= trim <= highest for trim in design.trim), "its trim is out of range")
     answers = IntNetwork(contents.layers).forward(contents.known_inputs)
     _require(
         answers.size > 0 and np.array_equal(answers, contents.known_outputs),

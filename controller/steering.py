@@ -25,14 +25,22 @@ class Steering:
         self._actions = np.array(design.actions, np.float32)
         self._max_command = np.array(design.profile.limits.max_command, np.float32)
         self._min_command = -self._max_command
+        self._wheel_limit = np.maximum(self._max_command, 1e-6)
         self._slew_per_s = np.array(design.profile.limits.slew_per_s, np.float32)
+        self.set_trim(design.trim)
+
+    def set_trim(self, trim: Floats | tuple[float, float]) -> None:
+        """For all robots, or (*batch, 2)."""
+        factors = np.asarray(trim, np.float32)
+        self._trim: Floats | None = factors if (factors != 1).any() else None
 
     def step(self, measurement: Floats, decide: Decide, elapsed_s: float | None = None) -> Floats:
         features = self.observe(measurement)
         return self.drive(decide(features) if self.action_due else None, elapsed_s)
 
     def observe(self, measurement: Floats) -> Floats:
-        return self.state.update(measurement, self.command)
+        untrimmed = self.command if self._trim is None else self.command / self._trim
+        return self.state.update(measurement, untrimmed)
 
     @property
     def action_due(self) -> bool:
@@ -46,7 +54,12 @@ class Steering:
             self._wish[...] = self._actions[outputs.argmax(-1)] if self.design.actions else outputs
         wish = self._wish.copy(order="K")
         np.minimum(np.maximum(wish, -1, out=wish), 1, out=wish)
-        return self.limit(self.state.guide(wish), elapsed_s)
+        wish = self.state.guide(wish)
+        if self._trim is not None:
+            wish = wish * self._trim
+            if self.design.profile.task == "wall":  # Both wheels give way, so the curve is kept.
+                wish /= np.maximum((np.abs(wish) / self._wheel_limit).max(-1, keepdims=True), 1)
+        return self.limit(wish, elapsed_s)
 
     def limit(self, wish: Floats, elapsed_s: float | None = None) -> Floats:
         """Move the command as near to `wish` as the thrust and slew limits allow."""

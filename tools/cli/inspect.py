@@ -48,6 +48,7 @@ def _facts(policy: Policy) -> dict[str, Any]:
         "sample_rate_hz": design.sample_rate_hz,
         "action_rate_hz": design.action_rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
+        "trim": design.trim,
         "limits": profile.limits.to_table(),
         "training": policy.training,
     }
