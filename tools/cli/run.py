@@ -89,6 +89,7 @@ def command(
         (other_modes, f"Choose one of --{' and --'.join([mode, *other_modes])}."),
         (policy_path and store_folder, "Choose one of --policy and --store."),
         (output and mode != "learn", "-o names the result of --learn. Did you mean --log?"),
+        (output and output == log, "Give -o and --log different names."),
         (log and no_log, "Choose one of --log and --no-log."),
         (mode == "shadow" and arm, "--shadow sends nothing, so it cannot --arm."),
         (mode == "manual" and detach, "--manual needs this terminal, so it cannot --detach."),

@@ -22,7 +22,7 @@ from .options import PATH, SEED, Number, json_option, print_json, tell
     "--method",
     metavar="NAME",
     help="search (the default) or pid; for the cable olpomdp or olpomdp-printed; for the wall "
-    "actor-critic.",
+    "actor-critic; with --from also perturb, the rule of `run --learn`.",
 )
 @click.option("--seed", default=0, type=SEED, help="The same seed gives the same policy.")
 @click.option("--cruise", type=float, metavar="M_PER_S", help="Speed to hold.")

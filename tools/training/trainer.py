@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
+from ...controller.design import NO_TRIM
 from ...controller.files import PathLike
 from ...controller.policy import Policy
 from ...controller.states import states_of
+from .perturbation import train_by_perturbation
 from .scoring import Estimate, require_known, score, summarise
 from .task import Progress, Request, no_progress, task_named
 
@@ -30,12 +32,14 @@ def state_named(name: str, task_name: str) -> str:
 
 def train(request: Request, method: str | None = None, progress: Progress = no_progress) -> Trained:
     task_name = request.profile.task
-    methods = task_named(task_name).methods
+    methods = {**task_named(task_name).methods, "perturb": train_by_perturbation}
     method = (method or next(iter(methods))).lower()
     require_known("method", method, task_name, list(methods))
-    if request.start is not None:
-        request.start.design_for(request.profile)
-    return judge(methods[method](request, progress), method, request)
+    if (start := request.start) is not None:
+        start.design_for(request.profile)
+        if start.design.trim != NO_TRIM:  # The simulated robot is as its profile says.
+            start = Policy.from_float(start.design._replace(trim=NO_TRIM), start.float_layers, {})
+    return judge(methods[method](request._replace(start=start), progress), method, request)
 
 
 def train_by_imitation(

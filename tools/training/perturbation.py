@@ -1,0 +1,84 @@
+"""`run --learn` in simulation: the same coach, rule and measured score, for many robots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.arrays import Floats
+from ...controller.learning.onboard_coach import Coach
+from ...controller.learning.onboard_score import Sensed
+from ...controller.network import forward
+from ...controller.policy import Policy
+from ...controller.profile import Profile
+from ...controller.states import Status
+from ...controller.steering import Steering
+from ...firmware_bridge.errors import PilotfishError
+from ..worlds.base import World
+from ..worlds.cable import CableWorld
+from .search import FIRST_TRAINING_SEED
+from .task import Progress, Request, no_progress, task_named
+
+DURATION_S = 1800.0
+RUNS = 32
+SPEED_NOISE_M_PER_S = 0.02
+
+
+class Practice(NamedTuple):
+    coach: Coach
+    mishaps: Floats
+    """How often each robot lost its cable or touched its wall, and was set down afresh."""
+
+
+def train_by_perturbation(request: Request, progress: Progress) -> Policy:
+    if request.start is None:
+        raise PilotfishError("--method perturb adjusts a policy: name one with --from.")
+    design = request.start.design._replace(profile=request.profile)
+    start = Policy.from_float(design, request.start.float_layers, {})
+    seed = int(np.random.default_rng(request.seed).integers(FIRST_TRAINING_SEED, 2**62))
+    coach, _ = practise(start, request.profile, DURATION_S * request.effort, RUNS, seed, progress)
+    point = coach.rule.average.mean(0)
+    return coach.directions.policy(point, {"knobs": coach.directions.describe(point)})
+
+
+def practise(
+    start: Policy,
+    robot: Profile,
+    duration_s: float,
+    runs: int,
+    seed: int,
+    progress: Progress = no_progress,
+) -> Practice:
+    """The world is `robot`'s, whatever the policy's own profile believes."""
+    coach, rng = Coach(start, duration_s, runs, seed), np.random.default_rng(seed)
+    world, steering = usual_world(start, robot, seed, (runs,)), Steering(start.design, (runs,))
+    layers, rate_hz = coach.directions.layers(coach.points), start.design.sample_rate_hz
+    status, (mishaps, distance_m) = steering.state.status, np.zeros((2, runs))
+    for tick in range(round(duration_s * rate_hz)):
+        measurement = world.measure()
+        features = steering.observe(measurement)[:, None]
+        command = steering.drive(forward(layers, features)[:, 0] if steering.action_due else None)
+        world.step(command)
+        speed = None
+        if isinstance(world, CableWorld):
+            # Image motion is in proportion to the altitude, which the vehicle only assumes.
+            before_m, distance_m = distance_m, world.measures()["distance_m"]
+            speed = (distance_m - before_m) * rate_hz * robot.camera.altitude_m / world.altitude_m
+            speed += rng.normal(0, SPEED_NOISE_M_PER_S, runs)
+        following = (status == Status.TRACKING) | (status == Status.COASTING)
+        if coach.note(Sensed(measurement, command, following, speed), tick / rate_hz):
+            layers = coach.directions.layers(coach.points)
+            steering.set_trim(coach.directions.trims(coach.points))
+            if not progress(tick / rate_hz / duration_s, f"score {coach.recent.mean():.2f}"):
+                break
+        if (over := world.failed | (status == Status.LOST)).any():
+            mishaps += over
+            distance_m = distance_m * ~over
+            for part in (world, steering, coach.score):
+                part.reset(over)
+    return Practice(coach, mishaps)
+
+
+def usual_world(policy: Policy, robot: Profile, seed: int, batch_shape: tuple[int, ...]) -> World:
+    task = task_named(policy.task)
+    profile = robot.replace(control=policy.design.profile.control)
+    return task.make_world(profile, next(iter(task.scenarios)), seed, batch_shape)
