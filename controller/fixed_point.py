@@ -9,7 +9,7 @@ with int16 weights, inputs and outputs. The shift floors; the bias holds the hal
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ MAX_SHIFT = 30
 TANH_STEP_BITS = 7
 TANH_KNOTS = np.rint(np.tanh(np.arange(257) * (1 << TANH_STEP_BITS) / ONE) * ONE).astype(np.int16)
 """tanh from 0 to 8 in steps of 1/32. No knot is near a tie, so every CPU rounds them alike."""
+_INDEX = np.dtype(np.intp)
 
 
 class IntLayer(NamedTuple):
@@ -56,16 +57,16 @@ def to_fixed(features: Floats) -> Int16s:
 
 
 @cache
-def _activation_table(activation: str) -> Int16s:
+def _activation_table(activation: str, dtype: type[np.number] = np.int16) -> NDArray[Any]:
     """The activation of every int16, from INT16_MIN up."""
-    values = np.arange(INT16_MIN, INT16_MAX + 1, dtype=np.int16)
     if activation != "tanh":
+        values = np.arange(INT16_MIN, INT16_MAX + 1, dtype=dtype)
         return np.maximum(values, 0) if activation == "relu" else values
     # Linear between knots, and odd. Differences times steps stay far inside int16.
     steps = np.arange(1 << TANH_STEP_BITS, dtype=np.int16)
     rise = (np.diff(TANH_KNOTS)[:, None] * steps + (1 << TANH_STEP_BITS - 1)) >> TANH_STEP_BITS
     positive = (TANH_KNOTS[:-1, None] + rise).ravel()
-    return np.concatenate([-TANH_KNOTS[-1:], -positive[:0:-1], positive])
+    return np.concatenate([-TANH_KNOTS[-1:], -positive[:0:-1], positive], dtype=dtype)
 
 
 class IntNetwork:
@@ -73,23 +74,35 @@ class IntNetwork:
 
     float64 holds every int32 sum exactly, and a shift is an exact scaling, so BLAS gives the
     integer result in any order of summation. One clipped look-up then saturates and activates.
+    Biases are the weights of an extra value that is always ONE, which each layer hands on.
     """
 
     def __init__(self, layers: Sequence[IntLayer]) -> None:
-        self._steps = [
-            (
-                np.ascontiguousarray(layer.weights.T * 2.0**-layer.shift),
-                layer.bias * 2.0**-layer.shift - INT16_MIN,
-                _activation_table(layer.activation).take,
-            )
-            for layer in layers
-        ]
+        self._ones = np.full(layers[0].weights.shape[1] + 1, float(ONE))
+        self._steps = []
+        for number, layer in enumerate(layers, 1):
+            is_hidden = number < len(layers)
+            table = _activation_table(layer.activation, np.float64 if is_hidden else np.int16)
+            n_out, n_in = layer.weights.shape
+            weights = np.zeros((n_in + 1, n_out + is_hidden))
+            weights[:-1, :n_out] = layer.weights.T * 2.0**-layer.shift
+            weights[-1, :n_out] = (layer.bias * 2.0**-layer.shift - INT16_MIN) / ONE
+            weights[-1, n_out:] = table.searchsorted(np.int16(ONE)) / ONE
+            self._steps.append((weights, table.take))
 
-    def forward(self, values: Int16s) -> Int16s:
-        for weights, offset, look_up in self._steps:
-            sums = values.dot(weights) if values.ndim < 3 else values @ weights
-            sums += offset
-            values = look_up(sums.astype(np.intp), None, None, "clip")
+    def forward(self, inputs: Int16s) -> Int16s:
+        if inputs.ndim > 2:  # BLAS is only used for one batch axis.
+            outputs = self.forward(inputs.reshape(-1, inputs.shape[-1]))
+            return outputs.reshape(*inputs.shape[:-1], outputs.shape[-1])
+        values: NDArray[Any]
+        if inputs.ndim == 1:
+            values = self._ones.copy()
+            values[:-1] = inputs
+        else:
+            values = np.empty_like(inputs, np.float64, shape=(len(inputs), len(self._ones)))
+            values[:, :-1], values[:, -1] = inputs, ONE
+        for weights, look_up in self._steps:
+            values = look_up(values.dot(weights).astype(_INDEX), None, None, "clip")
         return values
 
 
