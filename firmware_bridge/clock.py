@@ -3,6 +3,9 @@
 import time
 from typing import Protocol
 
+SPIN_S = 0.0003
+"""A sleep ends late, and by a varying time, so the last of a wait is spent awake."""
+
 
 class Clock(Protocol):
     def now_s(self) -> float:
@@ -17,6 +20,8 @@ class RealClock:
         return time.perf_counter()
 
     def sleep_until(self, deadline_s: float) -> None:
-        remaining_s = deadline_s - time.perf_counter()
-        if remaining_s > 0:
-            time.sleep(remaining_s)
+        asleep_s = deadline_s - time.perf_counter() - SPIN_S
+        if asleep_s > 0:
+            time.sleep(asleep_s)
+        while time.perf_counter() < deadline_s:
+            pass

@@ -19,6 +19,7 @@ from ..redaction import without_secrets
 from ..tick import Ending, Observer
 from .commander import Commander
 from .detach import CHECKS_PASSED
+from .realtime import realtime
 from .session import Session
 from .statistics import RunStatistics
 from .status import StatusLine
@@ -64,6 +65,7 @@ class RunRequest(NamedTuple):
 
         def observe(checks: list[Check]) -> list[Observer]:
             nonlocal log
+            checks = [*checks, Check("timing", stack.enter_context(realtime()))]
             for stage, finding in checks:
                 tell(f"{stage}: {finding}")
             if self.view_port is not None:
@@ -96,8 +98,11 @@ class RunRequest(NamedTuple):
     def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> "CameraFeed | None":
         if self.camera is None:
             return None
+        import cv2
+
         from ..camera import open_camera
 
+        cv2.setNumThreads(1)  # The loop must never wait for a worker of ordinary priority.
         camera = stack.enter_context(closing(open_camera(self.camera, profile.camera, clock)))
         if camera.is_recording and not self.bench and self.mode != "shadow":
             raise PilotfishError(

@@ -10,6 +10,7 @@ from ...controller.profile import Profile, load_profile
 from ...controller.runtime import checkup
 from ...controller.runtime.checkup import Finding
 from ...controller.runtime.connection import Connection
+from ...controller.runtime.realtime import realtime
 from ...controller.runtime.signals import quit_requests
 from ...controller.runtime.status import UNCONFIRMED_STOP
 from ...controller.store import Store, default_store_folder
@@ -64,6 +65,8 @@ def command(
 
     profile = load_profile(robot) if robot else None
     check("ports", _ports)
+    with realtime() as in_force:
+        report(Finding("timing", "note", in_force))
     if profile is not None:
         pilot, finding = _pilot(profile, policy_path, store)
         report(finding)
