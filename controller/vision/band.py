@@ -23,8 +23,8 @@ class Band(NamedTuple):
         first, last = -math.inf, math.inf
         for start, step, size in ((self.x, self.dx, width), (self.y, self.dy, height)):
             if abs(step) > 1e-6:
-                near, far = sorted((-start / step, (size - 1 - start) / step))
-                first, last = max(first, near), min(last, far)
+                middle, half = ((size - 1) / 2 - start) / step, (size - 1) / 2 / abs(step)
+                first, last = max(first, middle - half), min(last, middle + half)
         if self.taper > 0:
             first = max(first, -(self.half_width + 1) / self.taper)
         elif self.taper < 0:

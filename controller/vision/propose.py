@@ -17,11 +17,13 @@ MAX_TAPER_RAD = math.radians(28)
 """Perspective makes the sides of a wide band converge."""
 DIRECTIONS = 120
 DISTANCE_STEP = 1.5
-GLOBAL_SHARE = 0.5
+CLUTTER_SHARE = 0.4
+"""An edge is weighed against its surroundings, plus this share of the whole picture's clutter."""
 
 _DIRECTION_STEP = math.tau / DIRECTIONS
 _VOTE_WEIGHTS = np.array([[0.6], [0.9], [1], [0.9], [0.6]])
 """A point votes for its own direction and the two on each side, since gradients are noisy."""
+_SOBEL_GAIN = 8
 _SMEAR = np.array([[0.5, 1, 0.5]], np.float32)
 _NEIGHBOURS = np.ones((5, 3), np.uint8)
 
@@ -38,7 +40,7 @@ def propose(
         band, max_turn_rad = along
         slant = np.cos(direction - math.atan2(band.dy, band.dx))
         weight *= np.abs(slant) < math.sin(min(max_turn_rad + 0.1, math.pi / 2))
-    if not weight.any():
+    if not len(weight):
         return []
     reach = math.hypot(picture.width, picture.height) / 2
     votes, angle, distance = _straight_edges(points, direction, weight, reach)
@@ -62,11 +64,13 @@ def propose(
     )
     merit = (votes + 0.15 * votes[leaders]) * (1 - 0.6 * taper) * (1 - width / 400) * possible
     merit = merit.ravel()
-    pairs = np.flatnonzero(merit > rival_share * merit.max(initial=0))
-    pairs = pairs[np.argsort(-merit[pairs])[:count]]
+    pairs = merit.nonzero()[0]
+    ranked = sorted(zip(merit[pairs].tolist(), pairs.tolist(), strict=True), reverse=True)[:count]
     return [
         _between(lines[first].tolist(), lines[second].tolist(), middles[first].tolist(), picture)
-        for first, second in (divmod(pair, len(votes)) for pair in pairs.tolist())
+        for own_merit, pair in ranked
+        if own_merit >= rival_share * ranked[0][0]
+        for first, second in [divmod(pair, len(votes))]
     ]
 
 
@@ -79,17 +83,20 @@ def _edge_points(picture: Picture) -> tuple[Floats, Floats, Floats]:
     gy = cv2.Sobel(planes, -1, 0, 1).reshape(2, -1)
     first, second = cv2.magnitude(gx, gy)
     size = np.maximum(first, second).reshape(height, width)
-    coarse = cv2.blur(size[1::4, 1::4], (5, 5)) + 8 * (NOISE_FLOOR + GLOBAL_SHARE * picture.clutter)
+    floor = _SOBEL_GAIN * (NOISE_FLOOR + CLUTTER_SHARE * picture.clutter)
+    coarse = cv2.blur(size[1::4, 1::4], (5, 5)) + floor
     strength = size / cv2.resize(coarse, (width, height))
     strength *= size > cv2.blur(size, (3, 3))
     strength[:2] = strength[-2:] = strength[:, :2] = strength[:, -2:] = 0
     # Every seventh pixel is enough to find the level that the strongest points pass.
-    sample = strength.ravel()[::7]
+    strength = strength.ravel()
+    sample = strength[::7].copy()
     rank = max(len(sample) - EDGE_POINTS // 7, 0)
-    points = np.flatnonzero(strength > max(np.partition(sample, rank)[rank], 0.3))
+    sample.partition(rank)
+    points = (strength > max(sample[rank], 0.3)).nonzero()[0]
     if not len(points):
         return np.empty((3, 0)), np.empty(0), np.empty(0)
-    in_best_channel = (second > first)[points] * (height * width) + points
+    in_best_channel = (second > first).take(points) * (height * width) + points
     direction = cv2.phase(gx.take(in_best_channel), gy.take(in_best_channel))
     weight = np.minimum(strength.take(points), 2.5)
     return _places(width, height).take(points, 1), direction.ravel(), weight
@@ -125,8 +132,8 @@ def _straight_edges(
     )
     table = cv2.filter2D(counts.astype(np.float32).reshape(DIRECTIONS, -1), -1, _SMEAR)
     highest = cv2.dilate(np.concatenate([table[-2:], table, table[:2]]), _NEIGHBOURS)[2:-2]
-    peaks = np.flatnonzero(table >= np.maximum(highest, 8))
-    peaks = peaks[np.argsort(-table.take(peaks))[:PARTNER_EDGES]]
+    peaks = ((table >= highest) & (table > 8)).ravel().nonzero()[0]
+    peaks = peaks[(-table.take(peaks)).argsort()[:PARTNER_EDGES]]
     rows, columns = np.divmod(peaks, distances)
     return (
         table.take(peaks).astype(np.float32, copy=False),

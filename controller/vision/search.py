@@ -6,7 +6,7 @@ from .picture import Picture
 from .propose import propose
 from .trace import trace
 
-LOCK_SCORE = 25.0
+LOCK_SCORE = 21.0
 HOLD_SHARE = 0.6
 """Of `LOCK_SCORE`: less will do for a cable that is where it was, and looks as it did."""
 FADED_SHARE = 0.6
@@ -18,9 +18,9 @@ JOINT_CONTRAST = 12.0
 """Only a band thinner and fainter than these is suspected of being a joint between tiles."""
 
 
-def search(picture: Picture, min_score: float = LOCK_SCORE) -> Sighting | None:
+def search(picture: Picture) -> Sighting | None:
     guesses = propose(picture, GUESSES, RIVAL_SHARE)
-    best = next(trace(picture, guesses, min_score), None)
+    best = next(trace(picture, guesses, LOCK_SCORE), None)
     if best is not None and _may_be_joint(best) and _is_in_grid(best, picture):
         return None
     return best

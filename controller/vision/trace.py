@@ -33,7 +33,7 @@ STRETCH = 0.1
 WIDTH_COST = 0.25
 """Pixels of support that each pixel of width costs: a cable is longer than it is wide."""
 CONTRAST_POWER, MAX_CONTRAST = 0.6, 20.0
-BALANCE_POWER = 0.3
+BALANCE_POWER = 0.4
 """A lone edge and the halo beside it are unequal. A cable's sides are alike."""
 STIFFNESS = 0.1
 
@@ -52,7 +52,7 @@ def _centres(count: int) -> Floats:
 def _paths(along: Floats) -> Floats:
     """Every course that a side may take through its strip, grouped by bow."""
     bowed = _BOWS[:, None, None, None] * (along**2 - 0.5)
-    paths: Floats = bowed + _SLOPES[:, None, None] * along + np.arange(-4, 5)[:, None]
+    paths: Floats = bowed + _SLOPES[:, None, None] * along + np.arange(-3, 4)[:, None]
     return paths.reshape(-1, len(along))
 
 
@@ -77,7 +77,7 @@ _AROUND = _averages(_ALONG, _ALONG, STRETCH)
 _AROUND_ACROSS = _averages(np.arange(_OFFSETS * 1.0), np.arange(_OFFSETS * 1.0), 2.5).T.copy()
 _INTO_SECTIONS = _averages(_centres(SECTIONS), _ALONG, 0.6 / SECTIONS)
 
-_BOWS = np.array([0, -2, 2, -4, 4, -6, 6], np.float32)
+_BOWS = np.array([0, -1.7, 1.7, -3.5, 3.5, -5.5, 5.5], np.float32)
 _BOW_ODDS = 1 - 0.01 * np.abs(_BOWS)
 _SLOPES = np.array([0, -1.2, 1.2, -2.6, 2.6, -4.2, 4.2], np.float32)
 _PATHS = _paths(_ALONG)
@@ -119,7 +119,7 @@ def trace(picture: Picture, bands: Sequence[Band], min_score: float) -> Iterator
     scores *= np.minimum(contrast / picture.clutter, MAX_CONTRAST) ** CONTRAST_POWER
     scores *= (weaker / stronger) ** BALANCE_POWER
 
-    for index in np.argsort(-scores).tolist():
+    for index in (-scores).argsort().tolist():
         if scores[index] < min_score:
             break
         before, at, after = np.square(steps[:, index])
@@ -160,10 +160,9 @@ def _sample_strips(picture: Picture, layouts: Floats) -> tuple[Floats, Floats]:
 
 def _colour_steps(picture: Picture, strips: Floats, inside: Floats) -> Floats:
     """The unit BGR step onto each band on which most of its samples agree."""
-    steps = (strips[..., REACH, :] - strips[..., REACH + 2, :]).reshape(len(strips), -1, 3)
-    sizes = np.sqrt(np.square(steps @ picture.axes.T) @ np.ones(3, np.float32))
-    weights = inside.reshape(sizes.shape) / (sizes + 4 * picture.clutter)
-    return _unit((weights[:, None] @ steps)[:, 0])
+    steps = (strips[..., REACH, :] - strips[..., REACH + 2, :]).reshape(-1, 3)
+    weights = inside.ravel() / (np.sqrt(picture.energies(steps)) + 4 * picture.clutter)
+    return _unit((weights.reshape(len(strips), 1, -1) @ steps.reshape(len(strips), -1, 3))[:, 0])
 
 
 def _side_evidence(

@@ -14,7 +14,7 @@ from .lock import MEMORY_FRAMES, Lock
 from .picture import Picture
 from .search import LOCK_SCORE, follow, search
 
-_STATIONS = np.linspace(-1, 1, 11).tolist()
+_STATIONS = np.linspace(-1, 1, 7).tolist()
 
 
 class CableTracker:
