@@ -53,10 +53,11 @@ def tracking_reward(
     losses: Floats,
 ) -> Floats:
     """For one step or a whole run. A second along the cable at the working speed earns 1."""
-    return (
+    reward: Floats = (
         distance_m / working_speed
         + CENTRED_WEIGHT * centred_s
         - ROUGHNESS_WEIGHT / 10 * command_change
         - RISK_WEIGHT * risk_s
         - LOSS_COST * losses
     )
+    return reward

@@ -59,7 +59,8 @@ def draw_failure_maps(
     policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: PathLike
 ) -> None:
     grid = Grid.around(robot or next(iter(policies.values())).design.profile)
-    figure = Figure((13, 3.4 * len(policies) + 0.4), layout="constrained")
+    figure = Figure((13, 3.5 * len(policies) + 0.4))
+    figure.set_layout_engine("constrained", hspace=0.1)
     figure.suptitle(f"Percent of runs that lose the cable, of {EPISODES_PER_CELL} in each cell")
     rows = figure.subplots(len(policies), len(grid.delays_s), squeeze=False, sharey=True)
     for (name, policy), row in zip(policies.items(), rows, strict=True):

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,8 @@ class CableState(State):
         self._cruise = profile.control.cruise_m_per_s
         self._capped = self._cruise < 0.95 * top_speed_m_per_s(profile.vehicle)
         self.velocity = self.remember("velocity", feature_array(batch_shape, 3)).T
+        self.turned_rad: Floats = np.zeros(batch_shape, np.float32).T
+        """In the last step."""
         self._thrust = self.remember("thrust", feature_array(batch_shape, 2)).T
         self._model = model = Dynamics.of(profile)
         broadcast = (..., *[None] * len(batch_shape))
@@ -48,16 +51,15 @@ class CableState(State):
         self._yaw_per_surge = -float(model.cross_force[1] / model.force[1])
 
     @abstractmethod
-    def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
+    def estimate(self, measurement: Floats, last_command: Floats) -> None:
         """Fill in `features`. `missed` does not count this frame yet."""
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
-        turned_rad = self.velocity[SURGE]
         if self.needs_model or self._capped:
-            turned_rad = self._hull.advance(
+            self.turned_rad = self._hull.advance(
                 self.velocity, self._thrust, last_command.T, self.period_s
             )
-        self.estimate(measurement.T, last_command.T, turned_rad)
+        self.estimate(measurement.T, last_command.T)
         self.missed[...] = (self.missed[()] + 1) * (1 - measurement.T[FOUND])
         missed = self.missed[()]
         status = self.status.T
@@ -73,7 +75,7 @@ class CableState(State):
         rows = command.T
         surge, yaw = rows
         if self._capped:
-            allowed = self._cruise * self.crab_allowance()
+            allowed: Any = self._cruise * self.crab_allowance()
             speed = self.velocity[SURGE]
             most = self._model.surge_to_hold(allowed) + self._surge_per_speed * allowed
             correction = self._surge_per_speed * speed

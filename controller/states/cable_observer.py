@@ -78,7 +78,7 @@ class ObserverState(CableState):
         self._moves = moves.reshape(-1, 2, *moves.shape[1:])
         """What the model says that each step since then has changed, newest first."""
 
-    def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
+    def estimate(self, measurement: Floats, last_command: Floats) -> None:
         features, then, drift, moves = self.features.T, self._then, self._drift, self._moves
         found, missed = measurement[FOUND], self.missed[()]
         speed, sway, yaw_rate = self.velocity
@@ -88,7 +88,7 @@ class ObserverState(CableState):
         sideways = speed * theta * (1 - theta * theta * 0.15) - sway
         sideways *= SIDEWAYS_TRUST / self._lane_m
         moves[1:] = moves[:-1]
-        moves[0, 0], moves[0, 1] = -turned_rad, sideways * self.period_s
+        moves[0, 0], moves[0, 1] = -self.turned_rad, sideways * self.period_s
         then += moves[-1] + drift * self.period_s
 
         seen_bend = self._read(measurement, missed)
@@ -137,4 +137,5 @@ class ObserverState(CableState):
     def crab_allowance(self) -> Floats:
         """About 1 / cos(theta), up to 2: in a cross current, part of the speed only resists it."""
         theta = self.features.T[0]
-        return np.minimum(1 + 0.7 * theta * theta, 2)
+        allowance: Floats = np.minimum(1 + 0.7 * theta * theta, 2)
+        return allowance

@@ -28,7 +28,7 @@ class _Differencing(CableState):
         self.held = self.remember("held", feature_array(batch_shape, 3)).T
 
     def rates_per_s(self, measurement: Floats) -> Floats:
-        change = measurement[THETA:BEND] - self.held
+        change: Floats = measurement[THETA:BEND] - self.held
         change *= measurement[FOUND]
         self.held += change
         change[0] = wrap_line_angle(change[0])
@@ -43,7 +43,7 @@ class PaperState(_Differencing):
         super().__init__(profile, batch_shape)
         self._scales = np.array(PAPER_SCALES, np.float32, ndmin=len(batch_shape) + 1).T
 
-    def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
+    def estimate(self, measurement: Floats, last_command: Floats) -> None:
         features = self.features.T
         np.multiply(self.rates_per_s(measurement), self._scales, out=features[3:])
         np.multiply(self.held, self._scales, out=features[:3])
@@ -54,7 +54,7 @@ class PidState(_Differencing):
 
     input_names = ("theta", "xg", "theta_rate", "xg_rate", "xg_integral", "last_yaw")
 
-    def estimate(self, measurement: Floats, last_command: Floats, turned_rad: Floats) -> None:
+    def estimate(self, measurement: Floats, last_command: Floats) -> None:
         features = self.features.T
         gain = -math.expm1(-self.period_s / RATE_FILTER_S) * measurement[FOUND]
         features[2:4] += (self.rates_per_s(measurement)[:2] - features[2:4]) * gain

@@ -44,8 +44,8 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
     names = make_state(state, profile).input_names
     mirror = np.array([-1.0 if name in MIRRORED_INPUTS else 1.0 for name in names])
     architecture = Architecture((len(names), 2 * MIRRORED_PAIRS + 1, 2), ("tanh", "linear"))
-    weight_at = architecture.layers(np.arange(architecture.n_parameters))
-    hidden, output = weight_at
+    # Layers that hold each weight's place in the flat vector.
+    hidden, output = architecture.layers(np.arange(architecture.n_parameters, dtype=float))
     surge, surge_scale = _cruising_surge(profile)
     steering = _steering_guess(profile, state, names)
     spread = 0.1 * np.abs(steering).max()
@@ -65,7 +65,7 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
         add(hidden.bias[units], 1.0, 0.7 * pair, 0.15)
         add(output.weights[0, units], 1.0, 0.0, 0.3 * surge_scale)
         add(output.weights[1, units], np.array([1, -1]), 1.0 - pair, 0.15)
-    for index in np.flatnonzero(mirror > 0):
+    for index in np.flatnonzero(mirror > 0).tolist():
         add(hidden.weights[-1, index], 1.0, BRAKING_GUESS.get(names[index], 0.0), 0.3)
     add(output.weights[0, -1], 1.0, 1.5 * surge_scale, 0.2 * surge_scale)
     add(output.bias[0], 1.0, surge, 0.3 * surge_scale)

@@ -88,7 +88,7 @@ def _search_space(recipe: Recipe) -> tuple[int, Callable[[Floats], Floats]]:
 
     def offsets_at(points: Floats) -> Floats:
         if steps.ndim == 2:
-            return points @ steps
+            return np.asarray(points @ steps)
         offsets = np.zeros((*points.shape[:-1], len(steps)))
         offsets[..., free] = points * steps[free]
         return offsets

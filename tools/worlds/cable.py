@@ -1,7 +1,6 @@
 """A batch of vehicles, each over its own cable, seen through a late and noisy camera."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -9,13 +8,12 @@ from ...controller import cable_rewards
 from ...controller.arrays import Bools, Floats, Shape
 from ...controller.measurement import BEND, CABLE_FIELDS, FOUND, THETA, XG, YG
 from ...controller.profile import Profile
-from ...controller.vehicle import MAX_STEP_S, Dynamics, Hull
+from ...controller.vehicle import MAX_STEP_S
 from ...controller.vision.geometry import View
 from .cable_curve import Curve
+from .cable_fleet import CENTRED_S, COMMAND_CHANGE, DISTANCE_M, RISK_S, TIME_S, Fleet
 from .cable_scenarios import SURVEY, Scenario, delay_range_steps, draw_episodes, slow_camera_steps
-from .cable_sight import Sight
 
-TIME_S, DISTANCE_M, CENTRED_S, COMMAND_CHANGE, RISK_S = range(5)
 BURIALS_PER_S = 0.03
 LONGEST_BURIAL_S = 0.8
 LONGEST_SLIDE = 0.19
@@ -24,7 +22,7 @@ OUTLINE_MARGIN_M = 10.0
 
 
 class CableWorld:
-    """Inside, the batch is one flat last axis, and all is in each vehicle's own frame."""
+    """A `World`. Its measures stop counting at a vehicle's first loss of the cable."""
 
     def __init__(
         self, profile: Profile, seed: int, batch_shape: Shape, scenario: Scenario = SURVEY
@@ -41,13 +39,17 @@ class CableWorld:
         self._n_frames = delay_range_steps(profile, scenario)[1] + 1
         self._n_frames += slow_camera_steps(profile, scenario)
         self._newest = 0
-        self._fleet = _Fleet(self, self._n_episodes, math.prod(batch_shape[:-1]))
+        self._fleet = self._launch(self._n_episodes, math.prod(batch_shape[:-1]))
         self._aim_at_delayed_frames()
 
     def reset(self, which: Bools) -> None:
         if np.any(which):
-            self._fleet.replace(which, _Fleet(self, int(np.sum(which)), 1))
+            self._fleet.replace(which, self._launch(int(np.sum(which)), 1))
             self._aim_at_delayed_frames()
+
+    def _launch(self, n_episodes: int, n_copies: int) -> Fleet:
+        drawn = draw_episodes(self.profile, self._view, self.scenario, self._rng, n_episodes)
+        return Fleet(drawn, self._view, n_copies, self._n_frames)
 
     def _aim_at_delayed_frames(self) -> None:
         count = len(self._fleet.following)
@@ -55,7 +57,7 @@ class CableWorld:
 
     @property
     def failed(self) -> Bools:
-        return self._batched(self._fleet.following) == 0
+        return np.equal(self._batched(self._fleet.following), 0)
 
     @property
     def altitude_m(self) -> Floats:
@@ -199,79 +201,3 @@ class CableWorld:
 
     def _batched(self, values: Floats) -> Floats:
         return values.T.reshape((*self.batch_shape, *values.shape[:-1]))
-
-
-class _Fleet:
-    """All that belongs to single episodes, so that any of them can be swapped for new ones."""
-
-    def __init__(self, world: CableWorld, n_episodes: int, n_copies: int) -> None:
-        def copied(values: Floats) -> Floats:
-            return np.tile(values.astype(np.float32), n_copies)
-
-        def zeros(*shape: int) -> Floats:
-            return np.zeros((*shape, n_episodes * n_copies), np.float32)
-
-        drawn = draw_episodes(world.profile, world._view, world.scenario, world._rng, n_episodes)
-        *arrays, lag_s = drawn.dynamics
-        self.hull = Hull(Dynamics._make([*map(copied, arrays), lag_s]), np.float32)
-        self.altitude_m = copied(drawn.altitude_m)
-        self.sight = Sight(
-            world._view,
-            Curve._make(map(copied, drawn.curve)),
-            self.altitude_m,
-            copied(drawn.reach_altitudes),
-            copied(drawn.cable_point_m),
-            copied(drawn.cable_angle_rad),
-        )
-        self.current_m_per_s = copied(drawn.current_m_per_s)
-        self.delay_steps = np.tile(drawn.delay_steps, n_copies)
-        self.detector_bias = drawn.detector_bias.astype(np.float32)
-        self.buried_s = np.zeros(n_episodes)
-        self.velocity, self.thrust, self.command = zeros(3), zeros(2), zeros(2)
-        self.following = self.was_following = zeros() + 1
-        self.gains, self.totals, self.elapsed_s = zeros(5), zeros(5), zeros().astype(np.float64)
-        self.frames = zeros(len(CABLE_FIELDS), world._n_frames)
-        self.sight.describe(self.frames[:, 0])
-        self.frames[:, 1:] = self.frames[:, :1]
-        self._located_m, self._anchor_m = zeros().astype(float), zeros(2).astype(float)
-
-    def advance(self, command: Floats, duration_s: float) -> None:
-        """Half a step straight on, the whole turn, and half a step at the new speed."""
-        point_m, current = self.sight.point_m, self.current_m_per_s
-        point_m -= (self.velocity[:2] + current) * (duration_s / 2)
-        turned_rad = self.hull.advance(self.velocity, self.thrust, command, duration_s)
-        self.sight.angle_rad -= turned_rad
-        # This rational form of a small turn keeps lengths exactly, and needs no sine.
-        tangent = turned_rad * (0.5 + turned_rad * turned_rad * (1 / 24))
-        scale = 2 / (1 + tangent * tangent)
-        cosine, sine = scale - 1, scale * tangent
-        for vector in (point_m, current):
-            across = vector * sine
-            vector *= cosine
-            vector[0] += across[1]
-            vector[1] -= across[0]
-        point_m -= (self.velocity[:2] + current) * (duration_s / 2)
-        self.sight.look()
-        self.following = self.following * self.sight.visible
-
-    def locate(self) -> tuple[Floats, Floats]:
-        """How far along its cable each vehicle's point is, and its x and y."""
-        along_m = self.sight.along_m.astype(np.float64)
-        self._anchor_m += self.sight.curve.path_m(self._located_m, along_m)[-1].T
-        self._located_m = along_m
-        return along_m, self._anchor_m
-
-    def replace(self, which: Bools, fresh: "_Fleet") -> None:
-        _copy_episodes(fresh, self, which)
-
-
-def _copy_episodes(source: Any, target: Any, which: Bools) -> None:
-    """Into every per-episode array, however deep."""
-    if isinstance(target, np.ndarray):
-        target[..., which] = source
-    elif isinstance(target, Curve):
-        for new, old in zip(source, target, strict=True):
-            old[..., which] = new
-    elif isinstance(target, _Fleet | Hull | Sight):
-        for name in vars(target).keys() - {"_inward"}:
-            _copy_episodes(getattr(source, name), getattr(target, name), which)

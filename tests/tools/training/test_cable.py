@@ -57,7 +57,7 @@ def test_one_bluerov2_policy_holds_the_cable_on_every_published_model(model):
 
 
 def test_a_short_search_already_beats_a_pid_given_the_same_effort():
-    network, pid = (means(trained(method, FAST, 0.12)) for method in ("search", "pid"))
+    network, pid = (means(trained(method, FAST, 0.08)) for method in ("search", "pid"))
     assert network["speed_m_per_s"] > max(0.7, pid["speed_m_per_s"])
     assert network["lost"] < 0.04
 

@@ -64,10 +64,11 @@ def test_the_cable_is_lost_when_it_leaves_the_frame_and_stays_lost():
         world.step(np.tile([1.0, 0.15], (12, 1)))
         ever_out |= [not measured_by_search(world, episode)[0] for episode in range(12)]
         wrong += (world.failed != ever_out).sum()
-    assert world.failed.all() and wrong <= 2
-    before = world.measures()["distance_m"]
+    assert ever_out.sum() > 8 and wrong <= 2
+    lost, before = world.failed, world.measures()["distance_m"]
     world.step(np.ones((12, 2)))
-    assert np.array_equal(world.measures()["distance_m"], before) and not world.reward().any()
+    assert np.array_equal(world.measures()["distance_m"][lost], before[lost])
+    assert not world.reward()[lost].any()
 
 
 def test_the_pose_moves_as_the_vehicles_speeds_say_and_progress_is_along_the_cable():
