@@ -186,7 +186,8 @@ class Store:
             except PilotfishError as error:
                 raise PilotfishError(
                     f"{error} The robot was taken from {replaced.source}, the policy it would "
-                    "replace. If the store serves another robot now, name that with --robot."
+                    "replace. If the store serves another robot now, give that to `receive` with "
+                    "--robot (for a folder, to `flash`)."
                 ) from None
 
     def _previous(self, index: Index) -> str:

@@ -4,15 +4,17 @@ An observation is exactly what a policy's network gets in `run`, and an action g
 same steering and limits as its outputs do. So an imported network drives as it was trained.
 """
 
+import math
 from typing import Any
 
+import cv2
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..controller.arrays import Bools, Floats
+from ..controller.arrays import Bools, Floats, Frame
 from ..controller.design import Design
 from ..controller.files import PathLike
 from ..controller.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
@@ -25,6 +27,8 @@ from .training.trainer import state_named
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
 """Each one's task and default robot."""
+PICTURE_PX = 400
+PICTURE_SPAN_M = {"cable": 6.0, "wall": 1.0}
 
 Info = dict[str, Any]
 
@@ -70,16 +74,16 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
         # Never a seed that `evaluate` and `import` score on.
         world_seed = int(self.np_random.integers(FIRST_TRAINING_SEED, 2**62))
         scenario = next(iter(self._task.scenarios))
-        self._world = self._task.make_world(
+        self.world = self._task.make_world(
             self.design.profile, scenario, world_seed, (self.num_envs,)
         )
         self._steering.reset()
         self._steps = np.zeros(self.num_envs, np.int64)
         self._ended: Bools = np.zeros(self.num_envs, bool)
-        return self._observe(self._world.measure()), {}
+        return self._observe(self.world.measure()), {}
 
     def step(self, actions: Floats) -> tuple[Floats, Floats, Bools, Bools, Info]:
-        world = self._world
+        world = self.world
         world.step(self._steering.drive(self._checked(actions)))
         self._steps += 1
         restarting = self._ended if self._autoreset is AutoresetMode.NEXT_STEP else None
@@ -116,7 +120,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
         return np.multiply(state, 1 / ONE, dtype=np.float32, order="C")
 
     def _restart(self, which: Bools) -> None:
-        self._world.reset(which)
+        self.world.reset(which)
         self._steering.reset(which)
         self._steps[which] = 0
 
@@ -137,17 +141,21 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
 class TaskEnv(gymnasium.Env[Floats, Floats]):
     """One robot. On an episode's last step, `info` has the task's measures."""
 
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+
     def __init__(
         self,
         task: str,
         robot: PathLike | Profile,
         state: str | None = None,
-        render_mode: None = None,
+        render_mode: str | None = None,
     ) -> None:
         self._batch = batch = TaskVectorEnv(1, task, robot, state, AutoresetMode.DISABLED)
         self.design, self.input_names = batch.design, batch.input_names
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space
+        self.render_mode = render_mode
+        self.metadata = self.metadata | {"render_fps": round(self.design.sample_rate_hz)}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
@@ -158,6 +166,21 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         observation, reward, terminated, truncated, info = self._batch.step(np.array([action]))
         measures = {name: float(values[0]) for name, values in info.items() if name[0] != "_"}
         return observation[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), measures
+
+    def render(self) -> Frame | None:
+        """From above, centred on the robot: an arrow for it, and the cable or the walls."""
+        if self.render_mode is None:
+            return None
+        world, middle = self._batch.world, PICTURE_PX // 2
+        px_per_m = np.array([1, -1]) * PICTURE_PX / PICTURE_SPAN_M[self.design.profile.task]
+        pose = world.pose()[0]
+        lines = [np.rint((line - pose[:2]) * px_per_m) + middle for line in world.outline(0)]
+        picture = np.full((PICTURE_PX, PICTURE_PX, 3), 255, np.uint8)
+        cv2.polylines(picture, [line.astype(np.int32) for line in lines], False, (0, 0, 0), 2)
+        x, y = round(15 * math.cos(pose[2])), round(-15 * math.sin(pose[2]))
+        tail, tip = (middle - x, middle - y), (middle + x, middle + y)
+        cv2.arrowedLine(picture, tail, tip, (220, 60, 0), 2, cv2.LINE_AA, tipLength=0.4)
+        return picture
 
 
 for _id, (_task, _robot) in ENVIRONMENTS.items():

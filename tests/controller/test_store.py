@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 
 import pytest
 
@@ -7,7 +8,7 @@ from pilotfish.controller import PilotfishError
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.store import INDEX_NAME, Store, default_store_folder
 from tests.random_policies import random_policy
-from tests.support import pilotfish
+from tests.support import SAMPLES, pilotfish
 
 A, B, C = (random_policy(seed) for seed in range(3))
 
@@ -128,3 +129,11 @@ def test_reading_makes_no_folder():
             use()
     assert store.listing()["policies"] == []
     assert store.folder.name == "default-store" and not store.folder.exists()
+
+
+def test_the_sample_of_format_1_opens_and_rolls_back():
+    store = Store(shutil.copytree(SAMPLES / "store-v1", "store"))
+    newer, older = store.listing()["policies"]
+    assert store.active().sha256 == newer["sha256"] and newer["last_run"]["ok"]
+    store.roll_back()
+    assert store.active().sha256 == older["sha256"]

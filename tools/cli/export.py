@@ -44,7 +44,8 @@ def command(source: Path, kind: str | None, output: Path, prefix: str | None) ->
     if kind in LOG_FORMATS:
         from ..reports.log_export import export_csv, export_video
 
-        (export_csv if kind == "csv" else export_video)(source, output)
+        for remark in (export_csv if kind == "csv" else export_video)(source, output):
+            tell(remark)
     elif is_log(source):
         raise PilotfishError(f"{source} is a log, not a policy. Use --format csv or video.")
     elif kind == "c":

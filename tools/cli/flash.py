@@ -10,9 +10,10 @@ from ...controller.profile import load_profile
 from ...controller.store_index import one_line
 from ...firmware_bridge.transfer import Progress
 from ..flashing.listing import format_listing
+from ..flashing.sender import GREETING_WAIT_S
 from ..flashing.ssh import SshSettings
 from ..flashing.targets import is_ssh, reach
-from .options import PATH, json_option, print_json
+from .options import PATH, Number, json_option, print_json
 
 baud_option = click.option(
     "--baud",
@@ -39,6 +40,14 @@ baud_option = click.option(
 @click.option("--robot", metavar="ROBOT", help="Check first that POLICY fits this robot.")
 @baud_option
 @click.option(
+    "--wait",
+    default=GREETING_WAIT_S,
+    show_default=True,
+    type=Number(0.1, 3600),
+    metavar="S",
+    help="How long to wait for `receive` to answer on a port.",
+)
+@click.option(
     "-o", "--ssh-option", multiple=True, metavar="KEY=VALUE", help="Passed to ssh after -o."
 )
 @click.option(
@@ -56,6 +65,7 @@ def command(
     name: str | None,
     robot: str | None,
     baud: int,
+    wait: float,
     ssh_option: tuple[str, ...],
     receiver: str | None,
     as_json: bool,
@@ -78,7 +88,7 @@ def command(
     policy = Policy.load(policy_path) if policy_path else None
     if policy:
         policy.design_for(profile)
-    with reach(target, baud, SshSettings(ssh_option, receiver), profile) as sender:
+    with reach(target, baud, wait, SshSettings(ssh_option, receiver), profile) as sender:
         if show:
             listing = sender.listing()
             return print_json(listing) if as_json else click.echo(format_listing(listing))

@@ -79,6 +79,11 @@ def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | No
     if DESIGN_KEY in network.metadata:
         try:
             told = json.loads(network.metadata[DESIGN_KEY])
+            if told["task"] != robot.task:
+                raise PilotfishError(
+                    f"{path} follows a {one_line(told['task'])}, but {robot.name} follows a "
+                    f"{robot.task}. Give the --robot that it was trained for."
+                )
             control = {name: told[name] for name in ("rate_hz", "cruise_m_per_s")}
             design = Design(
                 robot.replace(control=control, course={"side": told["side"]}),

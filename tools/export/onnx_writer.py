@@ -40,6 +40,7 @@ def onnx_model(policy: Policy) -> bytes:
     )
     design, profile = policy.design, policy.design.profile
     described = {
+        "task": profile.task,
         "state": design.state,
         "inputs": policy.input_names,
         "commands": profile.command_names,

@@ -15,7 +15,7 @@ from ...firmware_bridge.transfer import Client, Progress
 Call = Callable[[bytes, Progress | None], bytes]
 """Takes a request to a `Receiver`, and brings back its answer."""
 
-GREETING_WAIT_S = 3.0
+GREETING_WAIT_S = 5.0
 MAX_ERROR_CHARACTERS = 2000
 
 

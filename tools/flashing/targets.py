@@ -36,7 +36,7 @@ def is_ssh(target: str) -> bool:
 
 @contextmanager
 def reach(
-    target: str, baud: int, ssh: SshSettings, robot: Profile | None = None
+    target: str, baud: int, wait_s: float, ssh: SshSettings, robot: Profile | None = None
 ) -> Iterator[Sender]:
     """`robot` is for a folder: any other store has a `receive` that knows its own."""
     if is_ssh(target):
@@ -45,7 +45,7 @@ def reach(
     elif not os.path.isdir(target) and (PORT_NAME.match(target) or _is_device(target)):
         with closing(open_stream(target, baud)) as port:
             try:
-                sender = Sender.on_port(port)
+                sender = Sender.on_port(port, wait_s)
             except NoAnswerError as silence:
                 raise PilotfishError(_why_no_answer(target, baud, silence.heard)) from None
             yield sender
@@ -99,5 +99,5 @@ def _why_no_answer(target: str, baud: int, heard: bytes) -> str:
         f"{target} {found}. Nothing but a harmless greeting was sent.\n"
         f"{WHERE_POLICIES_BELONG.format(store=default_store_folder())}\n"
         "If the port leads to the vehicle's computer, start `pilotfish receive --port PORT` there, "
-        f"and check the wiring and that both ends use {baud} baud."
+        f"and check the wiring and that both ends use {baud} baud. While it boots, use --wait 120."
     )

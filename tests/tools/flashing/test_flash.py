@@ -114,7 +114,7 @@ def test_aimed_at_an_epuck_it_only_greets_and_says_where_the_policy_belongs():
             port.write(epuck.advance(0.0))
 
     with terminal() as (name, port), running(play_epuck):
-        message = pilotfish("flash", "a.pfp", "--to", name, status=1).stderr
+        message = pilotfish("flash", "a.pfp", "--to", name, "--wait", 1.5, status=1).stderr
     assert "like an e-puck" in message and "the computer that drives them" in message
     assert heard and not heard.replace(GREETING, b"")
 
