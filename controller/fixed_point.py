@@ -26,7 +26,7 @@ MAX_SHIFT = 30
 TANH_STEP_BITS = 7
 TANH_KNOTS = np.rint(np.tanh(np.arange(257) * (1 << TANH_STEP_BITS) / ONE) * ONE).astype(np.int16)
 """tanh from 0 to 8 in steps of 1/32. No knot is near a tie, so every CPU rounds them alike."""
-_INDEX = np.dtype(np.intp)
+_INDEX, _INT16, _ALL_BUT_LAST = np.dtype(np.intp), np.dtype(np.int16), slice(-1)
 
 
 class IntLayer(NamedTuple):
@@ -78,7 +78,9 @@ class IntNetwork:
     """
 
     def __init__(self, layers: Sequence[IntLayer]) -> None:
-        self._ones = np.full(layers[0].weights.shape[1] + 1, float(ONE))
+        self.n_inputs: int = layers[0].weights.shape[1]
+        self.n_outputs: int = layers[-1].weights.shape[0]
+        self._one_state, self._ones = (self.n_inputs,), np.full(self.n_inputs + 1, float(ONE))
         self._steps = []
         for number, layer in enumerate(layers, 1):
             is_hidden = number < len(layers)
@@ -90,20 +92,33 @@ class IntNetwork:
             weights[-1, n_out:] = table.searchsorted(np.int16(ONE)) / ONE
             self._steps.append((weights, table.take))
 
-    def forward(self, inputs: Int16s) -> Int16s:
-        if inputs.ndim > 2:  # BLAS is only used for one batch axis.
-            outputs = self.forward(inputs.reshape(-1, inputs.shape[-1]))
-            return outputs.reshape(*inputs.shape[:-1], outputs.shape[-1])
+    def forward(self, x: Int16s) -> Int16s:
+        """int16 (..., n_inputs) to int16 (..., n_outputs)."""
         values: NDArray[Any]
-        if inputs.ndim == 1:
+        if type(x) is np.ndarray and x.dtype is _INT16 and x.shape == self._one_state:
             values = self._ones.copy()
-            values[:-1] = inputs
+            values[_ALL_BUT_LAST] = x
         else:
-            values = np.empty_like(inputs, np.float64, shape=(len(inputs), len(self._ones)))
-            values[:, :-1], values[:, -1] = inputs, ONE
+            x = self._as_input(x)
+            if x.ndim > 2:  # BLAS is only used for one batch axis.
+                outputs = self.forward(x.reshape(-1, self.n_inputs))
+                return outputs.reshape(*x.shape[:-1], self.n_outputs)
+            values = np.empty_like(x, np.float64, shape=(*x.shape[:-1], self.n_inputs + 1))
+            values[..., :-1], values[..., -1] = x, ONE
         for weights, look_up in self._steps:
             values = look_up(values.dot(weights).astype(_INDEX), None, None, "clip")
         return values
+
+    def _as_input(self, x: Any) -> Int16s:
+        array = np.asarray(x)
+        if array.dtype.kind in "iu" and array.shape[-1:] == (self.n_inputs,):
+            narrowed = array.astype(np.int16, copy=False)
+            if narrowed is array or np.array_equal(narrowed, array):
+                return narrowed
+        raise PilotfishError(
+            f"The network got {array.dtype} values of shape {array.shape}, but takes int16 values "
+            f"of shape (..., {self.n_inputs}). Multiply a float state by 4096, round and clip it."
+        )
 
 
 def quantise(

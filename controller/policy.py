@@ -18,15 +18,15 @@ from .states import make_state, states_of
 
 MAX_COMMAND_OUTPUT = 7.99
 """Commands are cut off at 1, so range beyond this would only cost resolution."""
-_INT16 = np.dtype(np.int16)
 
 
-class Policy:
+class Policy(IntNetwork):
     """Made only from a file's bytes, so every policy in use has passed the file's checks."""
 
     def __init__(self, data: bytes, source: str = "the policy") -> None:
         """`source` names where the bytes came from, in errors."""
         contents = decode(data, source)
+        super().__init__(contents.layers)
         self.data = data
         self.source = source
         self.design: Design = contents.design
@@ -34,9 +34,6 @@ class Policy:
         self.float_layers: Sequence[Layer] = contents.float_layers
         self.training: dict[str, Any] = contents.training
         self.known_inputs, self.known_outputs = contents.known_inputs, contents.known_outputs
-        self.n_inputs: int = self.layers[0].weights.shape[1]
-        self.n_outputs: int = self.layers[-1].weights.shape[0]
-        self._forward = IntNetwork(self.layers).forward
         self._output_step = np.float32(2.0 ** -self.layers[-1].output_bits)
 
     @classmethod
@@ -88,15 +85,9 @@ class Policy:
     def input_names(self) -> tuple[str, ...]:
         return make_state(self.design.state, self.design.profile).input_names
 
-    def forward(self, x: Int16s) -> Int16s:
-        """int16 (..., n_inputs) to int16 (..., n_outputs)."""
-        if type(x) is np.ndarray and x.dtype is _INT16 and x.ndim and x.shape[-1] == self.n_inputs:
-            return self._forward(x)
-        return self._forward(self._as_input(x))
-
     def outputs(self, state: Int16s) -> Floats:
         """The integer network's outputs, scaled so that 1 is a full command."""
-        return self._forward(state) * self._output_step
+        return self.forward(state) * self._output_step
 
     def decide(self, features: Floats) -> Floats:
         return self.outputs(to_fixed(features))
@@ -135,17 +126,6 @@ class Policy:
         return self.design._replace(
             profile=robot.replace(limits=limits, control=control),
             trim=self.design.trim if unchanged else NO_TRIM,
-        )
-
-    def _as_input(self, x: Any) -> Int16s:
-        array = np.asarray(x)
-        if array.dtype.kind in "iu" and array.shape[-1:] == (self.n_inputs,):
-            narrowed = array.astype(np.int16)
-            if np.array_equal(narrowed, array):
-                return narrowed
-        raise PilotfishError(
-            f"The network got {array.dtype} values of shape {array.shape}, but takes int16 values "
-            f"of shape (..., {self.n_inputs}). Multiply a float state by 4096, round and clip it."
         )
 
 
