@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..controller.arrays import Floats
 from ..controller.profile import Profile
 from ..controller.runtime.health import FORWARD_SECTOR_DEG
 from ..firmware_bridge.errors import PilotfishError
-from .ir_fit import IrFit, fit_sweep
+from .ir_fit import IrFit, fit_sweep, gains_of
 from .result import Calibration, Estimate, Panel, Series, judge, rounded
 from .sweep import WHAT_TO_RECORD, Sweep
 from .uncertainty import robust_sigma, roughness, spread
@@ -18,8 +19,9 @@ CLEAR_SIGNAL_SHARE = 0.05
 LEAST_GAIN_SPREAD = 1.1
 MAX_GAIN_SPREAD = 1.6
 """Training draws each sensor apart, so doubt of their common level must not go in unbounded."""
-TOO_NEAR_SHARE = 0.8
-"""Of the signal at contact."""
+TOO_NEAR_SHARE, REACHED_SHARE = 0.8, 0.9
+"""Of the signal at contact: where the reflex is set, and what a wall ahead surely gives."""
+MAX_PEAK_ERROR = 0.3
 MAX_DRAWN_SENSORS = 10
 
 
@@ -32,16 +34,18 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
     fit = fit_sweep(sweep, profile)
     values, errors = fit.values, fit.errors
     seen = np.maximum(readings, fit.predicted) - values["offsets"].clip(0)
-    clear = seen > CLEAR_SIGNAL_SHARE * rise.max()
+    clear = seen > np.maximum(
+        CLEAR_SIGNAL_SHARE * rise.max(), np.minimum(5 * fit.noise, rise.max() / 2)
+    )
     misses = (readings - fit.predicted)[clear] / np.maximum(fit.signal[clear], 1)
     misfit = min(robust_sigma(misses), 9.99)
     peak, peak_error = math.exp(values["peak"][0]), float(errors["peak"][0])
-    verdict = judge((misfit, 0.12, 0.35), (peak_error, 0.1, 0.8))
-    if verdict == "good" and sweep.rolled_m is None:
+    verdict = judge((misfit, 0.12, 0.35), (fit.level_error, 0.12, 0.6))
+    if verdict == "good" and (sweep.rolled_m is None or not sweep.gap_is_measured):
         verdict = "rough"
     reason = (
-        f"The curve misses clear readings by {misfit:.0%}, and the signal at contact is known to "
-        f"{peak_error:.0%}."
+        f"The curve misses clear readings by {misfit:.0%}, and the signal at the gap for following "
+        f"is known to {fit.level_error:.0%}."
     )
 
     offsets = values["offsets"].clip(0)
@@ -75,10 +79,10 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
             f"{errors['start_gap'][0] * 1e3:.0f} mm from the wall. Measure that, for --gap-mm."
         )
 
-    level_error = math.hypot(peak_error / 2, misfit / 3)
+    level_error = math.hypot(fit.level_error / 2, misfit / 3)
     if sweep.t_s is not None:
         # Only a turn shows every sensor the wall, and tells a gain from a robot standing askew.
-        gains = np.exp(values["gains"] - values["gains"].mean())
+        gains = gains_of(values)
         estimates.append(Estimate("gains", tuple(gains.tolist())))
         changes |= {"gains": rounded(gains, 3)}
         changes["gain_spread"] = min(spread(level_error, LEAST_GAIN_SPREAD), MAX_GAIN_SPREAD)
@@ -87,11 +91,13 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
         changes["gain_spread"] = min(spread(level_error, sensors_differ), MAX_GAIN_SPREAD)
     estimates.append(Estimate("misfit", misfit))
     sections = {"ir": changes}
-    forward = np.abs(profile.ir.angles_deg) <= FORWARD_SECTOR_DEG
-    offset = offsets[forward].max(initial=0)
-    if sweep.gap_is_measured and verdict == "good" and peak + offset < profile.safety.too_near:
-        sections["safety"] = {"too_near": rounded(TOO_NEAR_SHARE * peak + offset, 3)}
-        notes.append("This wall never reads as high as safety.too_near, which is lowered to suit.")
+    if sweep.gap_is_measured and peak_error < MAX_PEAK_ERROR:
+        too_near = _reflex_level(peak * gains_of(values), offsets, profile)
+        if too_near is None:
+            notes.append("This wall is too dark for the reflex that halts the robot: lighten it.")
+        elif too_near < profile.safety.too_near:
+            sections["safety"] = {"too_near": too_near}
+            notes.append("This wall never reads as high as safety.too_near, so that is lowered.")
     return Calibration(
         estimates,
         verdict,
@@ -100,6 +106,17 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
         _panels(sweep, fit),
         notes,
     )
+
+
+def _reflex_level(peaks: Floats, offsets: Floats, profile: Profile) -> float | None:
+    """A reading that a wall ahead gives before contact, and that open space never does."""
+    off_axis_deg = np.abs(profile.ir.angles_deg)
+    foremost = off_axis_deg == off_axis_deg.min()
+    if (REACHED_SHARE * peaks + offsets)[foremost].max() > profile.safety.too_near:
+        return profile.safety.too_near
+    level = float((TOO_NEAR_SHARE * peaks + offsets)[foremost].max())
+    in_the_open = offsets[off_axis_deg <= FORWARD_SECTOR_DEG].max(initial=0) + profile.ir.drift
+    return rounded(level, 3) if level > in_the_open + peaks.mean() / 2 else None
 
 
 def _panels(sweep: Sweep, fit: IrFit) -> list[Panel]:

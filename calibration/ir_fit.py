@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
 
 from ..controller.arrays import Floats
 from ..controller.profile import Profile
@@ -36,6 +36,8 @@ Values = dict[str, Floats]
 class IrFit(NamedTuple):
     values: Values
     errors: Values
+    level_error: float
+    """Relative, of the signal in the middle of the band in which the robot follows a wall."""
     gap_m: Floats
     """(rows, sensors): along each sensor's ray, up to its range."""
     signal: Floats
@@ -79,8 +81,11 @@ def fit_sweep(sweep: Sweep, profile: Profile) -> IrFit:
         noise = _noise(readings - predicted, signal)
     rows = np.repeat(np.arange(len(readings)) * BLOCKS // len(readings), readings.shape[1])
     blocks = np.append(rows, np.full(len(point), BLOCKS))
-    errors = np.sqrt(np.abs(np.diag(covariance(best.jac, best.fun, blocks))))
-    return IrFit(named(point), named(errors), gap_m, signal, predicted, noise)
+    doubt = covariance(best.jac, best.fun, blocks)
+    band_m = np.array([np.mean(profile.course.band_m)])
+    slopes = approx_fprime(point, lambda at: np.log1p(_response(band_m, named(at), profile)[0]))
+    errors, level_error = np.sqrt(np.abs(np.diag(doubt))), math.sqrt(abs(slopes @ doubt @ slopes))
+    return IrFit(named(point), named(errors), level_error, gap_m, signal, predicted, noise)
 
 
 def _priors(sweep: Sweep, profile: Profile) -> dict[str, Prior]:
@@ -117,15 +122,26 @@ def _predict(values: Values, sweep: Sweep, profile: Profile) -> tuple[Floats, Fl
     body_m, ir = profile.wheels.body_radius_m, profile.ir
     facing = np.cos(heading[:, None] + np.radians(ir.angles_deg))
     along_ray_m = ((gap_m[:, None] + body_m) / facing.clip(1e-3) - body_m).clip(0, ir.range_m)
+    signal = _response(along_ray_m, values, profile) * gains_of(values)
+    predicted = signal + values["offsets"]
+    floor = 0 if sweep.readings.min() >= 0 else -math.inf
+    return along_ray_m, signal, predicted.clip(floor, profile.safety.ir_full_scale)
+
+
+def gains_of(values: Values) -> Floats:
+    """Their common level is the peak's."""
+    gains: Floats = np.exp(values["gains"] - values["gains"].mean())
+    return gains
+
+
+def _response(gap_m: Floats, values: Values, profile: Profile) -> Floats:
+    ir = profile.ir
     shape = ir.replace(
         peak=math.exp(values["peak"][0]),
         half_distance_m=math.exp(values.get("half_distance", np.log([ir.half_distance_m]))[0]),
         falloff=float(values["falloff"][0]),
     )
-    signal = ir_signal(along_ray_m, shape) * np.exp(values["gains"] - values["gains"].mean())
-    predicted = signal + values["offsets"]
-    floor = 0 if sweep.readings.min() >= 0 else -math.inf
-    return along_ray_m, signal, predicted.clip(floor, profile.safety.ir_full_scale)
+    return ir_signal(gap_m, shape)
 
 
 def _track(values: Values, sweep: Sweep, profile: Profile) -> tuple[Floats, Floats]:

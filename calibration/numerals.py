@@ -8,6 +8,7 @@ _TYPOGRAPHY = str.maketrans("−–", "--", " \u00a0\u202f\u2009'’")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _MISSING = frozenset(("", "-", "--", "—", "na", "n/a", "#n/a", "nan", "null", "none"))
+_WITH_UNIT = re.compile(r"(.*\d)\s?([a-zµμ°%][a-z/]{0,5})", re.I)
 _SPACED = re.compile(r"\d \d(?!\d\d(?!\d))")
 
 
@@ -15,6 +16,12 @@ def is_number(cell: str) -> bool:
     if " " in cell and _SPACED.search(cell):
         return False
     return _NUMBER.fullmatch(cell.translate(_TYPOGRAPHY)) is not None
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """A number and the unit typed after it. Anything else comes back whole, with no unit."""
+    match = _WITH_UNIT.fullmatch(cell)
+    return (match[1], match[2]) if match and is_number(match[1]) else (cell, "")
 
 
 def is_missing(cell: str) -> bool:

@@ -89,7 +89,9 @@ def read_sweep(
     order = np.argsort(place, kind="stable")
     readings, place = readings[order], place[order]
     near_first = readings[: len(readings) // 3].sum() > readings[-(len(readings) // 3) :].sum()
-    stated_gap_m = max(float(place[0]), 0.0) if column is not None and near_first else 0.0
+    states_gap = column is not None and near_first
+    stated_gap_m = max(float(place[0]), 0.0) if states_gap else 0.0
+    is_measured = gap_m is not None or (states_gap and "est" not in table.headers[column or 0])
     if not near_first:
         readings, place = readings[::-1], -place[::-1]
     away = place - place[0]
@@ -102,7 +104,7 @@ def read_sweep(
     rolled_m = np.tile(away[first] - away[first:, None], 2) if has_scale else None
     _check_rows(table, readings[first:], profile)
     return Sweep(
-        rolled_m, readings[first:], float(start_gap_m), gap_m is not None, None, notes[: first > 0]
+        rolled_m, readings[first:], float(start_gap_m), is_measured, None, notes[: first > 0]
     )
 
 
@@ -110,13 +112,14 @@ def _sensors(table: Table, profile: Profile) -> list[int]:
     count = len(profile.ir.angles_deg)
     numbered = sorted(
         (int(match[1]), column)
-        for column, header in enumerate(table.headers)
-        if (match := _SENSOR.fullmatch(header))
+        for column in table.numeric_columns
+        if (match := _SENSOR.fullmatch(table.headers[column]))
     )
     if [number for number, _ in numbered] not in ([*range(count)], [*range(1, count + 1)]):
         raise PilotfishError(
-            f"{table.source} has {table.describe_columns()}. Expected are the robot's {count} "
-            f"sensors as ir0 to ir{count - 1}, and if possible the wall's `distance` in metres."
+            f"{table.source} has numbers in {table.describe_columns()}. Expected are the "
+            f"robot's {count} sensors as ir0 to ir{count - 1}, and if possible the wall's "
+            "`distance` in metres."
         )
     return [column for _, column in numbered]
 

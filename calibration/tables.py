@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from ..controller.arrays import Floats
 from ..controller.files import PathLike, read_limited
 from ..firmware_bridge.errors import PilotfishError
-from .numerals import is_missing, is_number, proven_decimal_marks, to_number
+from .numerals import is_missing, is_number, proven_decimal_marks, split_unit, to_number
 
 MAX_TABLE_BYTES = 64 * 1024 * 1024
 MAX_CELLS = 5_000_000
@@ -108,7 +109,7 @@ def read_tables(path: PathLike) -> list[Table]:
     if not tables:
         raise PilotfishError(
             f"{path} holds no table of numbers. Give a CSV file or a workbook with one row for "
-            "each measurement, and units in the header rather than in the cells."
+            "each measurement, and a column for each quantity."
         )
     return tables
 
@@ -149,7 +150,9 @@ def _text_rows(data: bytes, path: PathLike) -> list[Row]:
     try:
         separator = max(
             _SEPARATORS,
-            key=lambda mark: sum(sum(map(is_number, row.cells)) for row in _split(sample, mark)),
+            key=lambda mark: sum(
+                is_number(split_unit(cell)[0]) for row in _split(sample, mark) for cell in row.cells
+            ),
         )
         _check_size(len(lines) + data.count(separator.strip().encode() or b"\n"), path)
         rows = _split(lines, separator)
@@ -188,6 +191,7 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
 
 def _table(source: str, sheet: str, rows: list[Row]) -> Table | None:
     rows = [row for row in rows if any(row.cells)]
+    units = _take_units_from_cells(rows)
     columns = _numeric_columns(rows[:SAMPLE_ROWS])
 
     def is_data(row: Row) -> bool:
@@ -198,6 +202,9 @@ def _table(source: str, sheet: str, rows: list[Row]) -> Table | None:
     first = next((index for index, row in enumerate(rows) if is_data(row)), None)
     if first is None:
         return None
+    # A row with one bad cell is still a row, and must not pass for the header.
+    while first > 1 and any(is_number(cell) for cell in rows[first - 1].cells[: columns[-1] + 1]):
+        first -= 1
     headers = _headers(rows[:first], columns)
     above = [row.cells for row in rows[:first]]
     body = [
@@ -216,7 +223,25 @@ def _table(source: str, sheet: str, rows: list[Row]) -> Table | None:
                 f"{source}, line {row.line}, has more values than the header has names. "
                 "Name every column, and do not use commas both in numbers and between them."
             )
+    for column, unit in units.items():
+        headers += [""] * (column + 1 - len(headers))
+        if f"({unit})" not in headers[column]:
+            headers[column] += f" ({unit})"
     return Table(source, sheet, headers, body)
+
+
+def _take_units_from_cells(rows: list[Row]) -> dict[int, str]:
+    """Where most of a column has one unit typed after each number, remove it and return it."""
+    sample = rows[:SAMPLE_ROWS]
+    counts = Counter(
+        (column, split_unit(cell)[1]) for row in sample for column, cell in enumerate(row.cells)
+    )
+    units = {column: unit for (column, unit), n in counts.items() if unit and n > len(sample) / 2}
+    for row in rows if units else ():
+        for column, (number, unit) in enumerate(map(split_unit, row.cells)):
+            if unit == units.get(column):
+                row.cells[column] = number
+    return units
 
 
 def _is_footer(row: Row, first_column: int) -> bool:

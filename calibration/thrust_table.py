@@ -143,8 +143,8 @@ def _pulses(table: Table, column: int, hints: TableHints) -> tuple[Floats, tuple
         return values + NEUTRAL_US, (f"Pulses are read as µs from {NEUTRAL_US:g}.",)
     raise PilotfishError(
         f"{table.source}: {table.describe(column)} runs from {span[0]:g} to {span[1]:g}, "
-        "but pulse widths lie between 500 and 2500 µs. Correct it, or give the pulses that those "
-        "two ends stand for, as in --pulse-range 1100 1900."
+        "but pulse widths lie between 500 and 2500 µs, written with no mark for thousands. "
+        "Correct it, or give the pulses that those two ends stand for: --pulse-range 1100 1900."
     )
 
 
@@ -166,10 +166,13 @@ def _force_columns(table: Table, pulse_column: int, hints: TableHints) -> list[i
 
 
 def _stated_unit(header: str) -> str | None:
-    for unit, spellings in _UNIT_SPELLINGS.items():
-        if re.search(rf"(?<![a-z])({spellings})(?![a-z])(?! ?[/·*.-]? ?[wam]\b)", header):
-            return unit
-    return None
+    """None too if it states two. Torque (N m) and efficiency (g/W) are no forces."""
+    units = [
+        unit
+        for unit, spellings in _UNIT_SPELLINGS.items()
+        if re.search(rf"(?<![a-z])({spellings})(?![a-z])(?! ?[/·*.-]? ?[wam]\b)", header)
+    ]
+    return units[0] if len(units) == 1 else None
 
 
 def _newtons_per_unit(table: Table, column: int, hints: TableHints) -> float:
@@ -192,7 +195,7 @@ def _newtons_per_unit(table: Table, column: int, hints: TableHints) -> float:
             "or give --unit if it is a force after all."
         )
     raise PilotfishError(
-        f"{where} runs from {low:.4g} to {high:.4g} but states no unit. "
+        f"{where} runs from {low:.4g} to {high:.4g} but states no single unit. "
         f"Give it with --unit: {', '.join(NEWTONS_PER_UNIT)}."
     )
 

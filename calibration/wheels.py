@@ -72,7 +72,7 @@ def calibrate_wheels(
     radius_m = float(radii_m.max())
     _check_plausible(radii_m, axle_m, profile)
     error = float((errors / best).max())
-    verdict = judge((error, 0.005, 0.03))
+    verdict = judge((error, 0.01, 0.04))
     reason = (
         f"Radii and axle are known to {error:.2%}, if you measured to 1 mm ahead, 2 mm sideways "
         "and 2°. Three readings give three values, so nothing is left to check them by."
@@ -105,7 +105,9 @@ def calibrate_wheels(
             Estimate("strength", tuple(strength.tolist())),
         ],
         verdict,
-        reason if verdict == "good" else f"{reason} Repeat the run on a floor with more grip.",
+        reason
+        if verdict == "good"
+        else f"{reason} Mend the weak wheel, so that the run is straighter.",
         {"wheels": changes},
         [Panel("The straight run", "ahead, mm", "to the left, mm", series)],
         notes,
