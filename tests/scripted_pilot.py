@@ -5,7 +5,10 @@ from collections import deque
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
+from pilotfish.controller.ardusub_sticks import Sticks
 from pilotfish.controller.flightlog.writer import LogWriter
+from pilotfish.firmware_bridge.ardusub_wire import Axes
+from pilotfish.tools.emulators.ardusub_station import GroundStation
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate
 
@@ -55,6 +58,27 @@ class ScriptedPilot:
         turn = 0.3 * turns[clear.argmax() if clear.any() else -1] + 0.02 * self._tremor
         ahead = 0.4 * max(0.0, 1 - 2 * abs(turn))
         return float(ahead - turn), float(ahead + turn)
+
+
+def record_in_shadow(path, pilot, duration_s, seed=0):
+    """A `run --shadow` in lockstep, while the person works the ground station's joystick."""
+    rig, sticks = Rig(emulate(pilot.profile, seed, duration_s)), Sticks(pilot.profile)
+    person, vehicle = ScriptedPilot(rig.robot, seed), rig.robot.device
+    vehicle.station, vehicle.autopilot.armed = GroundStation(), True
+
+    class Hands:
+        def record(self, tick, reading):
+            offsets_us = sticks.offsets_us(person.command())
+            x, r = (round(1000 * offset_us / sticks.full_stick_us) for offset_us in offsets_us)
+            vehicle.station.sticks = Axes(x=x, y=0, z=500, r=r)
+
+        def close(self, ending):
+            pass
+
+    log = LogWriter(path, pilot, {"mode": "shadow"}, 0, wait=True)
+    ending = rig.run(pilot, duration_s, [log, Hands()], shadow=True)
+    assert ending.ok, ending
+    return rig.robot
 
 
 def record_by_hand(path, profile, duration_s, seed=0):

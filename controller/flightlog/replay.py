@@ -11,6 +11,7 @@ from ..arrays import Int16s
 from ..pilot import Command, Pilot
 from ..policy import Policy
 from ..tick import Tick
+from .learnt import unpack_learnt
 from .reader import Log, Memory
 
 STATE_TOLERANCE = 1
@@ -98,7 +99,14 @@ def _resumable_ticks(
         logged.state,
         logged.samples_per_action,
     )
-    next_tick = 0
+    next_tick, in_force = 0, None
+
+    def put_in_force(packed: bytes | None) -> None:
+        nonlocal in_force
+        if is_own and packed != in_force:
+            in_force, source = packed, f"a learnt policy in {log.path}"
+            pilot.policy = unpack_learnt(packed, log.policy, source) if packed else log.policy
+
     for event in log.events():
         if isinstance(event, Memory):
             if on_progress is not None:
@@ -106,8 +114,7 @@ def _resumable_ticks(
             # Restored each time, so that last-bit differences between CPUs cannot add up.
             if is_own or (shares_memory and (event.before_tick != next_tick or not next_tick)):
                 pilot.restore_memory(event.arrays)
-            if is_own:
-                _put_in_force(pilot, event.policy or log.policy.data, log)
+            put_in_force(event.policy)
             next_tick = event.before_tick
             continue
         number, tick = event
@@ -116,13 +123,8 @@ def _resumable_ticks(
             continue
         next_tick += 1
         yield number, tick
-        if is_own and tick.notes and "policy" in tick.notes:
-            _put_in_force(pilot, tick.notes["policy"], log)
-
-
-def _put_in_force(pilot: Pilot, data: bytes, log: Log) -> None:
-    if data != pilot.policy.data:
-        pilot.policy = Policy(data, f"a learnt policy in {log.path}")
+        if tick.notes and "policy" in tick.notes:
+            put_in_force(tick.notes["policy"])
 
 
 def _compare(pilot: Pilot, number: int, tick: Tick, is_own: bool) -> Difference | None:

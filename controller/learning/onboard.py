@@ -10,6 +10,7 @@ import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
 from ..arrays import Floats
+from ..flightlog.learnt import pack_learnt
 from ..pilot import Pilot
 from ..policy import Policy
 from ..sensor import Reading
@@ -25,7 +26,7 @@ MAX_POLICY_BYTES = 32_768
 class Learner:
     """An `Observer` that changes its pilot's policy."""
 
-    def __init__(self, pilot: Pilot, duration_s: float, seed: int | None = None) -> None:
+    def __init__(self, pilot: Pilot, duration_s: float, seed: int = 0) -> None:
         given, design = pilot.policy, pilot.steering.design
         if len(given.data) > MAX_POLICY_BYTES:
             raise PilotfishError(
@@ -68,7 +69,7 @@ class Learner:
         """The next tick carries the policy into the log, and the one after drives with it."""
         policy = self.coach.directions.policy(point, {}) if point.any() else self._start
         if policy.data != self._pilot.policy.data:
-            self._next, self._pilot.notes = policy, {"policy": policy.data}
+            self._next, self._pilot.notes = policy, {"policy": pack_learnt(policy, self._given)}
 
     def result(self) -> Result:
         coach = self.coach

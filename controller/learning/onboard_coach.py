@@ -55,7 +55,7 @@ class Tally:
 
 
 class Coach:
-    def __init__(self, start: Policy, duration_s: float, runs: int, seed: int | None) -> None:
+    def __init__(self, start: Policy, duration_s: float, runs: int, seed: int) -> None:
         profile = start.design.profile
         self.directions = directions = Directions(start)
         self.score = score_for(profile, runs)

@@ -49,7 +49,9 @@ class Result(NamedTuple):
         too_few = min(self.start.windows, self.learnt.windows) < MIN_WINDOWS_TO_JUDGE
         if too_few or abs(gain) <= CLEAR_ERRORS * noise:
             return "not clearly different"
-        return "better" if gain > 0 else "worse"
+        if gain < 0:
+            return "worse"
+        return "better" if self.checked else "perhaps better"
 
     def as_data(self) -> dict[str, Any]:
         return {
@@ -64,7 +66,7 @@ class Result(NamedTuple):
     def as_text(self, path: Path | None) -> str:
         lines = [f"Score of the starting policy: {self.start}."]
         if self.fallbacks:
-            lines.append(f"Fell back to the starting weights {self.fallbacks} times.")
+            lines.append(f"Fallbacks to the starting weights: {self.fallbacks}.")
         if path is None:
             why = "nothing beat them" if self.fallbacks else "the run ended too soon"
             return "\n".join([*lines, f"No new policy: {why}."])

@@ -126,6 +126,8 @@ def command(
         log_frames,
         view_port if view else None,
     )
+    if request.pilot.steering.design.trim != policy.design.trim:
+        tell("The profile has changed since this policy learnt its trim, so that is left out.")
     lesson = None
     if mode == "learn":
         from ...controller.learning.onboard_lesson import Lesson
@@ -138,10 +140,12 @@ def command(
             store.note_run(policy.sha256, reason, ok)
 
     outcome = request.run(tell, on_start=note_run)
-    note_run(outcome.ending.reason, outcome.ending.ok)
-    _summarise(outcome, as_json, lesson.save() if lesson else None)
-    if not (outcome.ending.ok and outcome.ending.stop_confirmed):
-        raise PilotfishError(ending_text(outcome.ending))
+    try:
+        note_run(outcome.ending.reason, outcome.ending.ok)
+        _summarise(outcome, as_json, lesson.save() if lesson else None)
+    finally:  # Nothing may hide this, and Ctrl-C also ends the `tee` that the summary goes to.
+        if not (outcome.ending.ok and outcome.ending.stop_confirmed):
+            raise PilotfishError(ending_text(outcome.ending))
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:
@@ -165,9 +169,10 @@ def _summarise(outcome: Outcome, as_json: bool, learnt: "Saved | None") -> None:
 
 
 def _detach(log: Path | None, profile: Profile) -> None:
+    output = default_log_path(profile.name).with_suffix(".txt")
     if log:
         check_new_log(log)
-    output = default_log_path(profile.name).with_suffix(".txt")
+        output = log.with_name(output.name)
     arguments = [argument for argument in sys.argv[1:] if argument != "--detach"]
     process_id = start_detached(
         [sys.executable, "-m", __package__, *arguments],

@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from ...controller.arrays import Floats
+from ...controller.arrays import Floats, Ints
 from ...controller.design import Design
 from ...controller.files import PathLike
 from ...controller.flightlog.reader import Log
@@ -22,6 +22,7 @@ from ...controller.states import make_state
 from ...controller.states.wall import RAW
 from .cable_recipes import MIRRORED_INPUTS
 from .demonstrations import Demonstration, read_demonstration
+from .perturbation import usual_world
 from .rollout import roll_out
 from .search import FIRST_TRAINING_SEED
 from .task import Progress, Request, task_named
@@ -34,6 +35,9 @@ _ECHOES = ("last_", "_wheel", "speed")
 LEFT_OUT = ((), _ECHOES, (*_ECHOES, "yaw_rate", "turn", "_by_", "bend"))
 """Words in the names of inputs that a fit goes without: none; those that echo the commands; and
 also those that follow from the commands a little later, or that a short log hardly stirs."""
+FINALISTS = 3
+FIRMNESS = (1.0, 1.5, 2.2, 3.2)
+"""A fit steers too softly, since the driver also acted on what the robot cannot sense."""
 TRIAL_EPISODES = 24
 
 
@@ -57,23 +61,43 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     layers = _fit(shown, reaction, mask, decay, max(1, round(STEPS * request.effort)), rng)
     progress(0.5, "trying the fits")
 
-    task = task_named(design.profile.task)
-    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
-    scenario = next(iter(task.scenarios))
-    world = task.make_world(design.profile, scenario, seed, (len(reaction), TRIAL_EPISODES))
-    roll_out(world, design, partial(forward, layers))
-    best = int(world.fitness().mean(-1).argmax())
-    chosen = [Layer(weights[best], bias[best], kind) for weights, bias, kind in layers]
+    finalists = np.argsort(-_trial(design, layers, rng))[:FINALISTS]
+    fit, firmness = map(np.array, zip(*product(finalists, FIRMNESS), strict=True))
+    firmer = _steering_times(firmness, _picked(layers, fit), design.profile.task)
+    winner = int(_trial(design, firmer, rng).argmax())
+    best = fit[winner]
 
     wanted = shown.outputs[:, reaction[best]]
-    error = np.square(forward(chosen, shown.states) - wanted).mean(0).sum()
+    error = np.square(forward(_picked(layers, best), shown.states) - wanted).mean(0).sum()
     training = {
         "logs": len(logs),
         "shown_s": round(shown_s, 1),
         "reaction_s": round(int(reaction[best]) / design.sample_rate_hz, 2),
+        "firmness": float(firmness[winner]),
         "explained_share": round(float(1 - error / max(wanted.var(0).sum(), 1e-9)), 3),
     }
-    return Policy.from_float(design, chosen, training)
+    return Policy.from_float(design, _picked(firmer, winner), training)
+
+
+def _trial(design: Design, layers: Sequence[Layer], rng: np.random.Generator) -> Floats:
+    """Each candidate's fitness."""
+    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+    world = usual_world(design.profile, seed, (len(layers[0].bias), TRIAL_EPISODES))
+    roll_out(world, design, partial(forward, layers))
+    fitness: Floats = world.fitness().mean(-1)
+    return fitness
+
+
+def _picked(layers: Sequence[Layer], which: Ints | int) -> list[Layer]:
+    return [Layer(weights[which], bias[which], kind) for weights, bias, kind in layers]
+
+
+def _steering_times(factors: Floats, layers: Sequence[Layer], task: str) -> list[Layer]:
+    axis = np.array((0, 1) if task == "cable" else (1, -1))
+    change = np.eye(2) + (factors - 1)[:, None, None] * np.outer(axis, axis) / (axis @ axis)
+    *hidden, (weights, bias, kind) = layers
+    change = change.astype(np.float32)
+    return [*hidden, Layer(change @ weights, (change @ bias[..., None])[..., 0], kind)]
 
 
 def _usual_state(logs: Sequence[Log]) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
+from ...controller.arrays import Floats, Shape
 from ...controller.learning.onboard_coach import Coach
 from ...controller.learning.onboard_score import Sensed
 from ...controller.network import forward
@@ -50,7 +50,8 @@ def practise(
 ) -> Practice:
     """The world is `robot`'s, whatever the policy's own profile believes."""
     coach, rng = Coach(start, duration_s, runs, seed), np.random.default_rng(seed)
-    world, steering = usual_world(start, robot, seed, (runs,)), Steering(start.design, (runs,))
+    world = usual_world(robot.replace(control=start.design.profile.control), seed, (runs,))
+    steering = Steering(start.design, (runs,))
     layers, rate_hz = coach.directions.layers(coach.points), start.design.sample_rate_hz
     status, (mishaps, distance_m) = steering.state.status, np.zeros((2, runs))
     for tick in range(round(duration_s * rate_hz)):
@@ -78,7 +79,6 @@ def practise(
     return Practice(coach, mishaps)
 
 
-def usual_world(policy: Policy, robot: Profile, seed: int, batch_shape: tuple[int, ...]) -> World:
-    task = task_named(policy.task)
-    profile = robot.replace(control=policy.design.profile.control)
+def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
+    task = task_named(profile.task)
     return task.make_world(profile, next(iter(task.scenarios)), seed, batch_shape)

@@ -9,6 +9,7 @@ import pytest
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.design import Design
 from pilotfish.controller.flightlog.blocks import scan
+from pilotfish.controller.flightlog.learnt import pack_learnt
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.writer import LogWriter
@@ -128,6 +129,7 @@ def test_a_state_may_differ_in_its_last_bit_only(error, mismatches, monkeypatch)
 
 def test_a_learning_run_replays_even_when_the_gap_swallowed_the_update():
     pilot, rng = pilot_for(), np.random.default_rng(0)
+    first = pilot.policy
 
     def ticks():
         for number in range(100):
@@ -135,14 +137,15 @@ def test_a_learning_run_replays_even_when_the_gap_swallowed_the_update():
             tick = step(pilot, number, notes["exploration"], notes=notes)
             if number in (15, 44):
                 pilot.policy = random_policy(number)
-                notes["policy"] = pilot.policy.data
+                notes["policy"] = pack_learnt(pilot.policy, first)
             yield tick
 
     record("a.pflog", pilot, ticks())
     assert (replay(Log("a.pflog")).compared, replay(Log("a.pflog")).mismatches) == (100, 0)
     data = bytearray(Path("a.pflog").read_bytes())
     with open("a.pflog", "rb") as file:
-        update = next(block for block in scan(file) if pilot.policy.data in block.packed_record)
+        packed = pack_learnt(pilot.policy, first)
+        update = next(block for block in scan(file) if packed in block.packed_record)
     data[update.offset + 100] ^= 1
     Path("gap.pflog").write_bytes(data)
     outcome = replay(Log("gap.pflog"))
