@@ -1,8 +1,6 @@
 """The experiments of El-Fakdi and Carreras: their figures 7, 8, 9 and 11, and the numbers."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,6 @@ from matplotlib.figure import Figure
 
 from ...controller.arrays import Floats
 from ...controller.cable_rewards import CENTRED_RAD
-from ...controller.files import write_atomically
 from ...controller.learning.olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
 from ...controller.measurement import FOUND, THETA
 from ...controller.pilot import Pilot
@@ -22,12 +19,13 @@ from ...controller.states.cable_plain import PAPER_SCALES
 from ...controller.tick import Ending, Tick
 from ..emulators.lockstep import Rig
 from ..emulators.robots import EmulatedVehicle
-from ..track_plot import Track, draw_tracks, save_figure
+from ..track_plot import Track, draw_tracks
 from ..training import olpomdp
 from ..training.rollout import roll_out
 from ..training.task import Progress, no_progress
 from ..worlds import cable_scenarios
 from ..worlds.cable import CableWorld
+from .figures import save_with_table, write_table
 
 RUNS = 100
 VARIANTS = {"as printed": 0.0, "with baseline": BASELINE_RATE}
@@ -82,7 +80,7 @@ def _learning_curves(history: olpomdp.History, out_dir: Path) -> Numbers:
         axes.set(xlabel="episode", ylabel=label.get(title, title.replace("_m", ", m")))
         axes.legend()
     rows = zip(range(1, len(history.returns) + 1), *columns.values(), strict=True)
-    _save(figure, ["episode", *columns], rows, out_dir / "cable-learning")
+    save_with_table(figure, ["episode", *columns], rows, out_dir / "cable-learning")
     return numbers
 
 
@@ -99,7 +97,7 @@ def _action_map(policy: Policy, out_dir: Path) -> None:
     axes.set(xlabel="xg, half-frames to starboard", ylabel="θ, degrees to starboard")
     axes.set_title("The likeliest action, with yg and all rates at zero")
     rows = zip(xg.flat, theta_deg.flat, actions.ravel() + 1, strict=True)
-    _save(figure, ["xg", "theta_deg", "action"], rows, out_dir / "cable-actions")
+    save_with_table(figure, ["xg", "theta_deg", "action"], rows, out_dir / "cable-actions")
 
 
 def _lap(policy: Policy, out_dir: Path) -> Numbers:
@@ -111,7 +109,7 @@ def _lap(policy: Policy, out_dir: Path) -> Numbers:
     title = f"{measures['distance_m']:.1f} m in {LAP_S:.0f} s, {measures['centred']:.0%} centred"
     track = Track(title, world.outline(0), np.array(positions), bool(measures["lost"]))
     draw_tracks([track], "cable", out_dir / "cable-track.png")
-    _write_table(["x_m", "y_m"], positions, out_dir / "cable-track.csv")
+    write_table(["x_m", "y_m"], positions, out_dir / "cable-track.csv")
     return {f"lap: {name}": measures[name] for name in ("lost", "centred", "distance_m")}
 
 
@@ -159,17 +157,6 @@ def _centring(policy: Policy, out_dir: Path) -> Numbers:
     axes.set(xlabel="time, s", ylabel="θ, degrees to starboard")
     axes.set_title("Centring on the emulated vehicle, from pixels and through the serial protocol")
     axes.legend(fontsize=9)
-    _save(figure, ["attempt", "t_s", "theta_deg"], rows, out_dir / "cable-centring")
+    save_with_table(figure, ["attempt", "t_s", "theta_deg"], rows, out_dir / "cable-centring")
     numbers = {f"centring: attempts centred, of {ATTEMPTS}": float(len(settled_s))}
     return numbers | ({"centring: slowest, s": max(settled_s)} if settled_s else {})
-
-
-def _save(figure: Figure, header: list[str], rows: Iterable[Sequence[float]], stem: Path) -> None:
-    save_figure(figure, stem.with_suffix(".png"))
-    _write_table(header, rows, stem.with_suffix(".csv"))
-
-
-def _write_table(header: list[str], rows: Iterable[Iterable[float]], path: Path) -> None:
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *([f"{value:.5g}" for value in row] for row in rows)])
-    write_atomically(path, text.getvalue().encode())
