@@ -11,6 +11,7 @@ from functools import partial
 
 from .ardusub_channel import STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
 from .ardusub_checks import (
+    ANSWER_WAIT_S,
     STATE_WAIT_S,
     BringUp,
     joystick_problem,
@@ -43,6 +44,7 @@ MIN_OBEYED_SHARE = 0.6
 SLOW_ECHO_S = 0.3
 ASK_AGAIN_S = 2.0
 RECENT_S = 5.0
+ARM_OR_DISARM = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
 
 Fault = tuple[str, str]
 
@@ -68,6 +70,8 @@ class ArduSubLink:
         self._armed_by_us = False
         self.is_wiring_check = False
         """People stand beside the vehicle, so a stop undoes our arming."""
+        self._has_ticked = False
+        """So does the stop of a run that failed, or was called off, before its first tick."""
         self._checked = False
         """The vehicle was found fit. Before that, no stick is sent."""
         self._feeds_disarmed = False
@@ -101,13 +105,15 @@ class ArduSubLink:
             self._checked = True
         if self._may_arm:
             self._may_arm, self._feeds_disarmed = False, True
-            self._armed_by_us = not self._vehicle.armed
-            bring_up.arm_in_depth_hold()
+            try:
+                bring_up.arm_in_depth_hold()
+            finally:
+                self._armed_by_us = ARM_OR_DISARM in bring_up.commands_sent
             self._take_charge()
         return [*checks, bring_up.describe()]
 
     def exchange(self, outputs: Sequence[float] | None, timeout_s: float) -> Telemetry:
-        self._feeds_disarmed = True
+        self._feeds_disarmed = self._has_ticked = True
         self._listen(0)
         faults = self._faults()
         self._asked = (0.0, 0.0)
@@ -134,23 +140,10 @@ class ArduSubLink:
         self._clock.sleep_until(deadline_s)
 
     def stop(self) -> bool:
-        self._asked = (0.0, 0.0)
-        with suppress(PortError):
-            self._listen(0)
-        if not self._has_sent:
-            return True
-        for attempt in range(STOP_ATTEMPTS):
-            with suppress(PortError):
-                if self.stop_bytes():
-                    self._channel.send_sticks(NEUTRAL, STOP_COPIES)
-                    if self._armed_by_us and self.is_wiring_check:
-                        disarm = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
-                        self._channel.send(command_message(self._settings.vehicle_id, disarm, 0))
-                elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
-                    self._channel.send_sticks(NEUTRAL)  # The one at the takeover was lost.
-                if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
-                    return True
-        return self._owes_neutral  # Behind a held button, the joystick has replaced our thrust.
+        is_stopped = self._end_thrust()
+        if self._armed_by_us and (self.is_wiring_check or not self._has_ticked):
+            return self._disarm() if self.stop_bytes() else is_stopped
+        return is_stopped
 
     def stop_bytes(self) -> bytes:
         is_ours = not self._latched and not self._pilot.is_busy(self._clock.now_s())
@@ -182,6 +175,37 @@ class ArduSubLink:
 
     def _has_joystick(self) -> bool:
         return self._pilot.is_streaming(self._clock.now_s())
+
+    def _end_thrust(self) -> bool:
+        self._asked = (0.0, 0.0)
+        with suppress(PortError):
+            self._listen(0)
+        if not self._has_sent:
+            return True
+        for attempt in range(STOP_ATTEMPTS):
+            with suppress(PortError):
+                if self.stop_bytes():
+                    self._channel.send_sticks(NEUTRAL, STOP_COPIES)
+                elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
+                    self._channel.send_sticks(NEUTRAL)  # The one at the takeover was lost.
+                if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
+                    return True
+        return self._owes_neutral  # Behind a held button, the joystick has replaced our thrust.
+
+    def _disarm(self) -> bool:
+        """Depth hold turns thrusters at neutral sticks too, so only a new heartbeat is proof."""
+        vehicle, began_s = self._vehicle, self._clock.now_s()
+        self._in_charge_since_s = math.inf  # This disarm is no takeover.
+
+        def is_disarmed() -> bool:
+            return vehicle.heartbeat_at_s > began_s and not vehicle.armed
+
+        with suppress(PortError):
+            while self._clock.now_s() < began_s + STATE_WAIT_S:
+                self._channel.send(command_message(self._settings.vehicle_id, ARM_OR_DISARM, 0))
+                if self._wait(is_disarmed, ANSWER_WAIT_S):
+                    return True
+        return False
 
     def _take_charge(self) -> float:
         self._vehicle.restarted = False

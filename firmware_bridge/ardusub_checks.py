@@ -99,6 +99,7 @@ class BringUp:
     def __init__(self, channel: Channel, wait: Wait) -> None:
         self._channel, self._wait = channel, wait
         self._vehicle, self._settings = channel.vehicle, channel.settings
+        self.commands_sent: set[int] = set()
 
     def identify(self) -> list[Check]:
         """Hear the autopilot, and learn its version, parameters and gain."""
@@ -201,6 +202,7 @@ class BringUp:
                     f"asked to {purpose}. Let go of the sticks and start again.",
                     "arming",
                 )
+            self.commands_sent.add(order.command)
             channel.send(order)
             if self._wait(lambda: order.command in vehicle.results or is_done(), ANSWER_WAIT_S):
                 break

@@ -6,6 +6,7 @@ from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...firmware_bridge.errors import LinkError, PilotfishError
+from ..drive import MotorTest
 from ..measurement import FOUND
 from ..pilot import Pilot
 from ..sensor import Reading
@@ -101,8 +102,7 @@ def judge_readings(readings: list[Reading], pilot: Pilot, is_recording: bool) ->
         yield Finding("rate", "ok", took)
 
 
-def pulse_motors(robot: Connection, tell: Callable[[str], None]) -> Finding:
-    tests = robot.drive.motor_tests()
+def pulse_motors(robot: Connection, tests: list[MotorTest], tell: Callable[[str], None]) -> Finding:
     for expected, outputs in tests:
         tell(f"Watch: {expected}.")
         for held, duration_s in ((None, PAUSE_S), (outputs, PULSE_S)):

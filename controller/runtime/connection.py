@@ -15,7 +15,8 @@ from .faults import Faults
 from .guardian import Guardian
 
 REPLY_SHARE_OF_PERIOD = 0.8
-RETRY_GAP_S = 0.5
+RETRY_GAP_S = 0.1
+"""Short, since an e-puck drives on until a stop gets through."""
 MOVING_LEASE_S = 0.15
 """How far past its next tick the loop may hang, with motors turning, before its heartbeat ends."""
 STOPPED_LEASE_S = 60.0
@@ -173,7 +174,8 @@ class Connection:
         found = f"a round trip takes {round_trip_s * 1000:.1f} ms"
         if rate_hz <= most_hz:
             return [Check("rate", f"{found}, enough for {rate_hz:g} Hz")]
-        offered_hz = next((rate for rate in OFFERED_RATES_HZ if rate <= most_hz), 1)
+        # With room to spare, or the next measurement could refuse the new policy too.
+        offered_hz = next((rate for rate in OFFERED_RATES_HZ if rate <= 0.9 * most_hz), 1)
         robot = self.profile.name if self.profile.name in BUILT_IN_ROBOTS else "YOUR_PROFILE.toml"
         raise LinkError(
             f"On this link {found}, too long for the policy's {rate_hz:g} Hz. Train one for a "

@@ -30,7 +30,7 @@ def start_detached(argv: Sequence[str], output: Path, relay: Callable[[str], Non
             )
     except OSError as error:
         raise PilotfishError(
-            f"Cannot write {output}: {error.strerror}. Try another --log."
+            f"Cannot write {output}: {error.strerror}. Give --log a name in a writable folder."
         ) from None
     said = ""
     try:

@@ -57,8 +57,8 @@ class RunRequest(NamedTuple):
         statistics = RunStatistics(self.pilot.rate_hz)
         observers: list[Observer] = [statistics]
         log = None
-        if self.record and self.log is not None:
-            check_new_log(self.log)
+        if self.record:
+            check_new_log(self.log or default_log_path(profile.name))
 
         def remark() -> str | None:
             return (camera.problem if camera else None) or (log.problem if log else None)
@@ -153,3 +153,9 @@ class RunRequest(NamedTuple):
 def check_new_log(path: Path) -> None:
     if os.path.lexists(path):
         raise PilotfishError(f"{path} exists, and a log is never overwritten. Give a new name.")
+    folder = next(folder for folder in path.absolute().parents if os.path.exists(folder))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise PilotfishError(
+            f"Cannot create the log {path}: {folder} is not a writable folder. "
+            "Give --log a name in one."
+        )

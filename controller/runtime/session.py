@@ -13,6 +13,7 @@ from .connection import Connection
 from .faults import ending
 from .loop import drive
 from .signals import quit_requests
+from .status import UNCONFIRMED_STOP
 from .supervisor import Plan
 
 
@@ -50,10 +51,14 @@ class Session(NamedTuple):
                 pass
             except BaseException as error:
                 end = ending("crash", repr(error))
+                if not robot.stop_confirmed:
+                    error.add_note(UNCONFIRMED_STOP)
                 raise
             finally:
                 next_step = f"{end.next_step} {robot.parting_note}".strip()
-                end = end._replace(next_step=next_step, stop_confirmed=robot.stop_confirmed)
+                stopped = robot.stop_confirmed
+                ok = end.ok and stopped
+                end = end._replace(next_step=next_step, ok=ok, stop_confirmed=stopped)
                 for observer in observers:
                     observer.close(end)
         return end

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from ..sensor import Reading
 from ..tick import Ending, Tick
-from .faults import describe, gravest
+from .faults import FAULTS, describe, gravest
 from .statistics import RunStatistics
 
 REFRESH_S = 0.2
@@ -88,7 +88,7 @@ def summary_data(ending: Ending, statistics: RunStatistics) -> dict[str, Any]:
 
 def ending_text(ending: Ending) -> str:
     stop = "The stop is confirmed." if ending.stop_confirmed else UNCONFIRMED_STOP
-    if ending.reason == "pilot_takeover":
+    if ending.reason == "pilot_takeover" and ending.stop_confirmed:
         stop = "The pilot has the vehicle."
     return " ".join(filter(None, (ending.cause, stop, ending.next_step)))
 
@@ -96,7 +96,7 @@ def ending_text(ending: Ending) -> str:
 def summary_text(ending: Ending, statistics: RunStatistics) -> str:
     data = summary_data(ending, statistics)
     lines = [
-        ending_text(ending) if ending.ok else f"Stopped by a fault: {ending.reason}.",
+        f"Stopped by a fault: {ending.reason}." if ending.reason in FAULTS else ending_text(ending),
         f"Drove for {data['driven_s']:.1f} s. {statistics.ticks} ticks at "
         f"{statistics.rate_hz:g} Hz, {statistics.missed_ticks} missed.",
     ]

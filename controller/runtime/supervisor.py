@@ -21,6 +21,8 @@ WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
 MIN_SHARE_SEEN = 0.7
 """Of the frames in a countdown, for the lock to be steady."""
 ROUNDING = 1e-5
+HICCUP_S = 1.0
+"""A hold shorter than this, which happens to meet the end of the run, is no failure."""
 WORTH_WAITING_FOR = frozenset({"not_ready", "no_reading"})
 """Before the start these get the long wait of a lock: a person, or a video key frame, is due."""
 
@@ -48,7 +50,7 @@ class Supervisor:
         self.reconnect_due = False
         self.started_at_s = math.inf
         self._steady_ticks = self._ticks_seen = 0
-        self._trouble_since_s = self._blind_since_s = math.inf
+        self._trouble_since_s = self._trouble_at_s = self._blind_since_s = math.inf
 
     def permit(self, wish: Command, status: str, faults: Faults, t_s: float) -> Command | None:
         """The command to send, or None to stand by."""
@@ -75,14 +77,16 @@ class Supervisor:
     def _why_end(self, wish: Command, status: str, faults: Faults, t_s: float) -> Ending | None:
         started = t_s >= self.started_at_s
         time_is_up = t_s - self.started_at_s > self._plan.duration_s - ROUNDING
-        if faults:
-            name, detail = gravest(faults)
-            self._trouble_since_s = min(self._trouble_since_s, t_s)
-            patient = not started and {name for name, _ in faults} <= WORTH_WAITING_FOR
-            patience_s = self._limits.lock_timeout_s if patient else self._limits.patience_s
+        if troubles := tuple(f for f in faults if started or f[0] not in WORTH_WAITING_FOR):
+            name, detail = gravest(troubles)
+            consequence = FAULTS[name].consequence
+            self._trouble_since_s, self._trouble_at_s = min(self._trouble_since_s, t_s), t_s
             waited_s = t_s - max(self._trouble_since_s, self._plan.start_delay_s)
-            if FAULTS[name].consequence is END or time_is_up or waited_s >= patience_s:
+            spoils_end = time_is_up and (consequence is RECONNECT or waited_s >= HICCUP_S)
+            if consequence is END or spoils_end or waited_s >= self._limits.patience_s:
                 return ending(name, detail)
+        elif not started and t_s - self._trouble_at_s > self._limits.countdown_s:
+            self._trouble_since_s = math.inf  # It has passed, and the wait is for something else.
         if time_is_up:
             return ending("duration")
         if self.may_drive and not faults and not self._within_limits(wish):

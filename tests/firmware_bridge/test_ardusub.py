@@ -8,6 +8,7 @@ import pytest
 from pilotfish.firmware_bridge.ardusub_wire import (
     DEPTH_HOLD,
     NEUTRAL,
+    Parser,
     Sender,
     command_message,
     mavlink,
@@ -344,3 +345,46 @@ def test_well_framed_nonsense_from_anyone_never_raises_or_passes_the_limits():
             dive.idle(0.002)
         dive.link.stop()
         assert all(abs(x) <= 1000 >= abs(r) and z == 500 for x, _, z, r in dive.sticks_sent())
+
+
+def lose_disarms(dive, count):
+    write, lost = dive.wire.write, []
+
+    def lossy_write(data):
+        if len(lost) < count and any(getattr(m, "command", 0) == 400 for m in Parser().feed(data)):
+            lost.append(data)
+        else:
+            write(data)
+
+    dive.wire.write = lossy_write
+
+
+@pytest.mark.parametrize(("n_lost", "gets_through"), [(1, True), (99, False)])
+def test_a_wiring_check_has_stopped_only_once_the_heartbeat_says_disarmed(n_lost, gets_through):
+    dive = Dive(joystick=True).connect(arm=True)
+    dive.drive.motor_tests()
+    dive.tick(AHEAD, 0.5)
+    lose_disarms(dive, n_lost)
+    assert dive.link.stop() == gets_through != dive.autopilot.armed
+
+
+def test_a_run_that_ends_before_its_first_tick_undoes_its_own_arming_only():
+    for dive, stays_armed in ((Dive(joystick=True), False), (Dive(joystick=True).submerge(), True)):
+        assert dive.connect(arm=True).link.stop()
+        assert dive.autopilot.armed == stays_armed
+
+
+def test_ctrl_c_between_arming_and_its_heartbeat_leaves_the_vehicle_disarmed():
+    dive = Dive(joystick=True)
+    read = dive.wire.read
+
+    def interrupted_read(timeout_s):
+        if dive.autopilot.armed:
+            dive.wire.read = read
+            raise KeyboardInterrupt
+        return read(timeout_s)
+
+    dive.wire.read = interrupted_read
+    with pytest.raises(KeyboardInterrupt):
+        dive.connect(arm=True)
+    assert dive.link.stop() and not dive.autopilot.armed

@@ -118,17 +118,25 @@ def _robot(pilot: Pilot, url: str | None, pulse: bool, arm: bool) -> Iterator[Fi
     with closing(open_port(url, pilot.profile.link.baud)) as port:
         yield Finding("port", "ok", f"{url} is open, and ours alone")
         robot = Connection(pilot.profile, port, RealClock(), arm)
-        with quit_requests() as requests, robot:
-            try:
-                findings = [Finding(stage, "ok", detail) for stage, detail in robot.connect()]
-                readings = checkup.watch_link(robot)
-                findings.append(checkup.judge_robot(robot))
-                if pulse:
-                    findings.append(checkup.pulse_motors(robot, tell))
-            finally:
-                requests.ending = True
-    yield from findings
+        # Before connecting: from here on a stop undoes --arm, however early it comes.
+        motor_tests = robot.drive.motor_tests() if pulse else []
+        findings: list[Finding] = []
+        try:
+            with quit_requests() as requests, robot:
+                try:
+                    findings += [Finding(stage, "ok", detail) for stage, detail in robot.connect()]
+                    readings = checkup.watch_link(robot)
+                    findings.append(checkup.judge_robot(robot))
+                    if pulse:
+                        findings.append(checkup.pulse_motors(robot, motor_tests, tell))
+                finally:
+                    requests.ending = True
+        finally:
+            if pulse and (findings or arm) and not robot.stop_confirmed:
+                tell(UNCONFIRMED_STOP)
+                findings.append(Finding("stop", "failed", "the robot did not confirm it"))
+            if robot.parting_note:
+                findings.append(Finding("stop", "note", robot.parting_note))
+            yield from findings
     if pilot.profile.task == "wall":
         yield from checkup.judge_readings(readings, pilot, is_recording=False)
-    if pulse and not robot.stop_confirmed:
-        yield Finding("stop", "failed", UNCONFIRMED_STOP)

@@ -144,8 +144,10 @@ def command(
         note_run(outcome.ending.reason, outcome.ending.ok)
         _summarise(outcome, as_json, lesson.save() if lesson else None)
     finally:  # Nothing may hide this, and Ctrl-C also ends the `tee` that the summary goes to.
-        if not (outcome.ending.ok and outcome.ending.stop_confirmed):
+        if not outcome.ending.stop_confirmed:
             raise PilotfishError(ending_text(outcome.ending))
+    if not outcome.ending.ok:
+        raise PilotfishError(ending_text(outcome.ending))
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:
