@@ -15,9 +15,13 @@ LEADING_EDGES, PARTNER_EDGES = 10, 60
 MAX_WIDTH_SHARE = 0.42
 MAX_TAPER_RAD = math.radians(28)
 """Perspective makes the sides of a wide band converge."""
+TAPER_NOISE_RAD = 0.16
+THIN_HALF_WIDTH = 3.0
+"""A thinner band's sides can only be parallel. Any taper found there is error, or a bend."""
+MAX_VOTE = 1.8
 DIRECTIONS = 120
 DISTANCE_STEP = 1.5
-CLUTTER_SHARE = 0.4
+CLUTTER_SHARE = 0.2
 """An edge is weighed against its surroundings, plus this share of the whole picture's clutter."""
 
 _DIRECTION_STEP = math.tau / DIRECTIONS
@@ -58,7 +62,7 @@ def propose(
     taper = np.abs(np.abs(angle[leaders] - angle) - math.pi)
     order = np.arange(len(votes))
     possible = (
-        (taper < np.minimum(0.09 + 0.035 * width, MAX_TAPER_RAD))
+        (taper < np.minimum(TAPER_NOISE_RAD + 0.035 * width, MAX_TAPER_RAD))
         & (width < MAX_WIDTH_SHARE * max(picture.width, picture.height))
         & (order > order[leaders])
     )
@@ -75,7 +79,7 @@ def propose(
 
 
 def _edge_points(picture: Picture) -> tuple[Floats, Floats, Floats]:
-    """(x, y, 1) from the centre, the gradient's direction, and its strength against those nearby."""
+    """(x, y, 1) from the centre, the gradient's direction, and its strength for its place."""
     height, width = picture.height, picture.width
     # The third channel holds too little to pay for its time.
     planes = (picture.axes[:2] @ picture.pixels.reshape(-1, 3).T).reshape(-1, width)
@@ -98,7 +102,7 @@ def _edge_points(picture: Picture) -> tuple[Floats, Floats, Floats]:
         return np.empty((3, 0)), np.empty(0), np.empty(0)
     in_best_channel = (second > first).take(points) * (height * width) + points
     direction = cv2.phase(gx.take(in_best_channel), gy.take(in_best_channel))
-    weight = np.minimum(strength.take(points), 2.5)
+    weight = np.minimum(strength.take(points), MAX_VOTE)
     return _places(width, height).take(points, 1), direction.ravel(), weight
 
 
@@ -151,5 +155,7 @@ def _between(first: list[float], second: list[float], near: list[float], picture
     x, y = along * dx + across * dy, along * dy - across * dx
     facing = cos * dy - sin * dx
     half_width, taper = -(offset + x * cos + y * sin) / facing, -(dx * cos + dy * sin) / facing
+    if abs(half_width) < THIN_HALF_WIDTH:
+        half_width, taper = max(abs(half_width), 1.2), 0.0
     x, y = x + (picture.width - 1) / 2, y + (picture.height - 1) / 2
     return Band(x, y, dx, dy, abs(half_width), taper if half_width > 0 else -taper)

@@ -6,7 +6,7 @@ from .picture import Picture
 from .propose import propose
 from .trace import trace
 
-LOCK_SCORE = 21.0
+LOCK_SCORE = 22.0
 HOLD_SHARE = 0.6
 """Of `LOCK_SCORE`: less will do for a cable that is where it was, and looks as it did."""
 FADED_SHARE = 0.6
@@ -20,10 +20,13 @@ JOINT_CONTRAST = 12.0
 
 def search(picture: Picture) -> Sighting | None:
     guesses = propose(picture, GUESSES, RIVAL_SHARE)
-    best = next(trace(picture, guesses, LOCK_SCORE), None)
-    if best is not None and _may_be_joint(best) and _is_in_grid(best, picture):
+    best = next(trace(picture, guesses, LOCK_SCORE / 2), None)
+    if best is not None and best.score < 1.5 * LOCK_SCORE:
+        # A doubtful band gets a second look, along its fitted shape.
+        best = next(trace(picture, [best.band], best.score), best)
+    if best is None or best.score < LOCK_SCORE:
         return None
-    return best
+    return None if _may_be_joint(best) and _is_in_grid(best, picture) else best
 
 
 def follow(picture: Picture, lock: Lock) -> Sighting | None:

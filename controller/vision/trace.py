@@ -32,7 +32,7 @@ STRETCH = 0.1
 """Evidence must beat chance over about this share of half the strip."""
 WIDTH_COST = 0.25
 """Pixels of support that each pixel of width costs: a cable is longer than it is wide."""
-CONTRAST_POWER, MAX_CONTRAST = 0.6, 20.0
+CONTRAST_POWER, MAX_CONTRAST = 0.6, 10.0
 BALANCE_POWER = 0.4
 """A lone edge and the halo beside it are unequal. A cable's sides are alike."""
 STIFFNESS = 0.1
@@ -115,13 +115,15 @@ def trace(picture: Picture, bands: Sequence[Band], min_score: float) -> Iterator
     side_steps = np.vecdot(steps[1], surplus[:, None]) + 1e-9
     weaker, stronger = np.minimum(*side_steps.T), np.maximum(*side_steps.T)
     contrast = weaker / total
-    scores = total * half_spans * (2 / STATIONS) - WIDTH_COST * np.vecdot(widths, surplus) / total
-    scores *= np.minimum(contrast / picture.clutter, MAX_CONTRAST) ** CONTRAST_POWER
-    scores *= (weaker / stronger) ** BALANCE_POWER
+    support = total * half_spans * (2 / STATIONS)
+    cost = WIDTH_COST * np.vecdot(widths, surplus) / total
+    salience = np.minimum(contrast / picture.clutter, MAX_CONTRAST) ** CONTRAST_POWER
+    salience *= (weaker / stronger) ** BALANCE_POWER
+    scores = (support - cost) * salience
 
-    for index in (-scores).argsort().tolist():
-        if scores[index] < min_score:
-            break
+    # Width makes a band less certain, more than it makes it less likely to be the cable meant.
+    ranking = ((cost / 2 - support) * salience).argsort()
+    for index in ranking[scores[ranking] >= min_score].tolist():
         before, at, after = np.square(steps[:, index])
         peaks = _PATH_OFFSETS[paths[index]] + (after - before) / (before + at + after + 1e-9)
         weight = on_path[index] ** 2 * np.minimum(at / contrast[index] ** 2, surplus[index] > 0)

@@ -14,7 +14,7 @@ def canny_hough(frame):
     small = cv2.resize(grey, SIZE, interpolation=cv2.INTER_AREA)
     edges = cv2.Canny(cv2.GaussianBlur(small, (11, 11), 0), 8, 20)
     segments = cv2.HoughLinesP(edges, 1, math.pi / 180, 45, minLineLength=50, maxLineGap=3)
-    if segments is None:
+    if segments is None or not len(segments):
         return None
     segments = segments.reshape(-1, 2, 2).astype(float)
     middles, spans = segments.mean(1), segments[:, 1] - segments[:, 0]
