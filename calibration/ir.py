@@ -92,7 +92,8 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
     estimates.append(Estimate("misfit", misfit))
     sections = {"ir": changes}
     if sweep.gap_is_measured and peak_error < MAX_PEAK_ERROR:
-        too_near = _reflex_level(peak * gains_of(values), offsets, profile)
+        least_peak = peak * math.exp(-peak_error)
+        too_near = _reflex_level(least_peak * gains_of(values), offsets, profile)
         if too_near is None:
             notes.append("This wall is too dark for the reflex that halts the robot: lighten it.")
         elif too_near < profile.safety.too_near:

@@ -29,6 +29,9 @@ HOME_M = 0.6
 LEASH_M = 3.0
 SWING_RAD = 0.5
 MAX_HEADING_RAD = 1.5 * math.pi
+DIRECTION_SAMPLES = 120
+RESPONSE_S = 1.5
+"""About how long any vehicle takes to follow a command."""
 MAX_FRAME_GAP_S = 0.6
 BLIND_STOP_S, BLIND_GIVE_UP_S = 1.0, 10.0
 
@@ -57,7 +60,8 @@ class Identification:
         self._largest = min(surge, MAX_SHARE), min(yaw, MAX_SHARE)
         self._command = [0.0, 0.0]
         self._hold_until_s = [0.0, 0.0]
-        self._speeds = np.zeros(2)
+        self._speeds, self._recent_command = np.zeros(2), np.zeros(2)
+        self._first_responses: list[list[float]] = []
         self._place_m, self._heading_rad = 0j, 0.0
         """From the start: ahead is the real part, and starboard the imaginary."""
         self._previous: Reading | None = None
@@ -70,6 +74,7 @@ class Identification:
         # A pause for a fault is not time spent blind.
         elapsed_s, self._called_at_s = min(driven_s - self._called_at_s, MAX_FRAME_GAP_S), driven_s
         self._blind_s = 0.0 if self.notes else self._blind_s + elapsed_s
+        self._recent_command += (self._command - self._recent_command) * elapsed_s / RESPONSE_S
         self._check()
         if self._blind_s > BLIND_STOP_S:
             return STOP
@@ -107,11 +112,23 @@ class Identification:
                 f"The vehicle strayed more than {LEASH_M:g} m from where it began.",
                 "Choose stiller water, and check the thrusters with `pilotfish doctor`.",
             )
-        if abs(self._heading_rad) > MAX_HEADING_RAD:
+        if abs(self._heading_rad) > MAX_HEADING_RAD or self._moves_against_commands():
             raise GiveUp(
-                "The vehicle kept turning one way while it was steered the other.",
-                "Check the thrusters' directions with `pilotfish doctor`, and camera.mirrored.",
+                "The vehicle kept moving one way while it was steered the other.",
+                "Check the thrusters with `pilotfish doctor`, and the camera's mounting.",
             )
+
+    def _moves_against_commands(self) -> bool:
+        """Judged once, early, since a reversed thruster defeats the steps that lead back."""
+        responses = self._first_responses
+        if not self.notes or len(responses) >= DIRECTION_SAMPLES:
+            return False
+        responses.append([*self._recent_command, *self._speeds])
+        if len(responses) < DIRECTION_SAMPLES:
+            return False
+        commands, speeds = np.hsplit(responses - np.mean(responses, axis=0), 2)
+        agreement = (commands * speeds).mean(0)
+        return bool((agreement < -0.5 * commands.std(0) * speeds.std(0)).any())
 
     def _step(self, axis: int) -> float:
         size = self._largest[axis] * self._random.uniform(0.25, 1)

@@ -13,14 +13,14 @@ HEADER = "distance (cm)," + ",".join(f"IR{number}" for number in range(1, 9))
 OFFSETS = np.array([40, 200, 90, 30, 120, 250, 60, 150])
 
 
-def approach(peak, seed=0):
-    gap_m = np.linspace(0.11, 0.003, 80)[:, None]
+def approach(peak, rows=80):
+    gap_m = np.linspace(0.11, 0.003, rows)[:, None]
     facing = np.cos(np.radians([17, 46, 90, 151, 151, 90, 46, 17])).clip(1e-3)
     ray_m = ((gap_m + 0.037) / facing - 0.037).clip(0, 0.12)
     signal = peak / (1 + (ray_m / 0.009) ** 2) - peak / (1 + (0.12 / 0.009) ** 2)
-    readings = OFFSETS + signal + np.random.default_rng(seed).normal(0, 3, signal.shape)
-    rows = np.column_stack([gap_m * 100, readings])
-    np.savetxt("sweep.csv", rows, "%.2f", ",", header=HEADER, comments="")
+    readings = OFFSETS + signal + np.random.default_rng(0).normal(0, 3, signal.shape)
+    table = np.column_stack([gap_m * 100, readings])
+    np.savetxt("sweep.csv", table, "%.2f", ",", header=HEADER, comments="")
     return "sweep.csv"
 
 
