@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+TORCH ?= 2.13.0
 BIN := $(abspath $(VENV))/bin
 
 .PHONY: demo test lint bench
@@ -19,8 +20,17 @@ lint: $(VENV)/.dev
 		$(addprefix pilotfish/,firmware_bridge controller calibration tools)
 	$(BIN)/lint-imports --no-cache
 
+# For example: make bench BENCH="training 300", or BENCH=--list
 bench: $(VENV)/.bench
-	$(BIN)/python -m tests.benchmarks
+	$(BIN)/python -m tests.benchmarks $(BENCH)
+
+# PyTorch comes first, at one version: pip then takes its CPU build wherever it is offered one.
+# Donkeycar pins an old numpy, which its vehicle loop does not need.
+$(VENV)/.bench: $(VENV)/.peers
+$(VENV)/.peers: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet torch==$(TORCH)
+	$(BIN)/python -m pip install --quiet --no-deps donkeycar==5.3.0
+	touch $@
 
 $(VENV)/.desktop $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: setup.cfg
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -1,0 +1,54 @@
+"""Simulated steps a second on one core: world, sensors, state, limits and network."""
+
+from functools import partial
+
+import numpy as np
+
+from pilotfish.controller import Policy
+from pilotfish.controller.design import Design
+from pilotfish.controller.network import Architecture, flatten, forward
+from pilotfish.controller.states.cable import PAPER
+from pilotfish.controller.states.wall import RAW
+from pilotfish.tools.training.cable_recipes import pid_recipe
+from pilotfish.tools.training.rollout import roll_out
+from pilotfish.tools.training.task import task_named
+from pilotfish.tools.training.wall_rules import reactive_layers
+from tests.benchmarks.timing import Spread, cpu_seconds, figure, interleave, verdict
+from tests.support import SAMPLES
+
+ROUNDS = 3
+BATCHES = {"cable": (32, 256), "wall": (16, 256)}
+"""Candidates, and the episodes that each of them meets, as in training."""
+
+
+def millions_a_second(design, layers):
+    """Over whole episodes of the task's usual scenario, with float weights as in training."""
+    task, batch = task_named(design.profile.task), BATCHES[design.profile.task]
+    parameters = np.tile(flatten(layers), (batch[0], 1)).astype(np.float32)
+    decide = partial(forward, Architecture.of(layers).layers(parameters))
+    world = task.make_world(design.profile, next(iter(task.scenarios)), 0, batch)
+    return (
+        np.prod(batch) * world.n_steps / cpu_seconds(lambda: roll_out(world, design, decide)) / 1e6
+    )
+
+
+def main():
+    cable, wall = (Policy.load(SAMPLES / f"{task}.pfp") for task in BATCHES)
+    pid, raw = pid_recipe(cable.design.profile, PAPER), Design(wall.design.profile, RAW)
+    cases = {
+        "cable, default state and network": (10, cable.design, cable.float_layers),
+        "cable, paper's state, linear": (10, pid.design, pid.architecture.layers(pid.initial)),
+        "wall, raw readings, linear": (3, raw, reactive_layers(raw)),
+        "wall, default state and network": (1, wall.design, wall.float_layers),
+    }
+    jobs = {name: partial(millions_a_second, *case[1:]) for name, case in cases.items()}
+    for name, rates in interleave(jobs, ROUNDS).items():
+        (median, least, most), target = Spread.of(rates), cases[name][0]
+        print(
+            f"{name}: {figure(median)} million steps a second ({figure(least)} to {figure(most)}); "
+            f"target {target}: {verdict(median >= target)}"
+        )
+
+
+if __name__ == "__main__":
+    main()

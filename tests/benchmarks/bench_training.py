@@ -1,0 +1,163 @@
+"""Time to a useful policy, beside Stable-Baselines3's PPO on our Gymnasium environments.
+
+Each side has one core, so its CPU time is its wall time. Imports and scoring are not counted.
+Our search starts from a hand-made policy, which misses the score; PPO starts from random weights.
+"""
+
+import sys
+import time
+from typing import NamedTuple
+
+import gymnasium
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecNormalize
+
+from pilotfish.controller.design import Design
+from pilotfish.controller.fixed_point import ONE, to_fixed
+from pilotfish.controller.profile import Profile, load_profile
+from pilotfish.tools.training.scoring import score, score_network
+from pilotfish.tools.training.task import Request, no_progress, task_named
+from tests.benchmarks.sb3_vec_env import BatchedVecEnv
+from tests.benchmarks.timing import Spread, figure, verdict
+
+SEEDS = range(5)
+EFFORTS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0)
+CHECK_GROWTH = 1.25
+"""PPO is scored whenever its time has grown by this factor."""
+PAST_TARGET = 1.1
+"""PPO is cut off this far past the target ratio, or at the limit in `main`."""
+
+
+class Race(NamedTuple):
+    env_id: str
+    profile: Profile
+    least: dict[str, float]
+    most: dict[str, float]
+
+    def is_won(self, measures):
+        return all(measures[name].mean() >= bound for name, bound in self.least.items()) and all(
+            measures[name].mean() <= bound for name, bound in self.most.items()
+        )
+
+
+RACES = {
+    # The score of a tuned PID controller.
+    "survey": Race(
+        "pilotfish/Cable-v0",
+        load_profile("auv").replace(control={"cruise_m_per_s": 1.5}),
+        {"speed_m_per_s": 0.79},
+        {"lost": 0.029},
+    ),
+    "course": Race(
+        "pilotfish/Wall-v0",
+        load_profile("epuck"),
+        {"speed_m_per_s": 0.11, "in_band": 0.9},
+        {"collided": 0.02},
+    ),
+}
+
+
+def our_seconds(race, seed):
+    """Of the shortest training that reaches the score."""
+    train = next(iter(task_named(race.profile.task).methods.values()))
+    for effort in EFFORTS:
+        started_s = time.process_time()
+        policy = train(Request(race.profile, seed, effort=effort), no_progress)
+        elapsed_s = time.process_time() - started_s
+        if race.is_won(score(policy)):
+            return elapsed_s
+    sys.exit(f"With seed {seed}, our training never reaches the score.")
+
+
+def default_ppo(race, seed):
+    env = gymnasium.make(f"pilotfish.tools.gym:{race.env_id}", robot=race.profile)
+    return PPO("MlpPolicy", env, seed=seed, device="cpu")
+
+
+def tuned_ppo(race, seed, n_envs=256, gamma=0.97, width=24, log_std=-1, **changes):
+    env = BatchedVecEnv(race.env_id, n_envs, robot=race.profile)
+    env = VecNormalize(env, norm_obs=False, gamma=gamma)
+    network = {"net_arch": [width, width], "log_std_init": log_std}
+    settings = {"n_steps": 32, "batch_size": 1024, "n_epochs": 4, "learning_rate": 3e-3} | changes
+    return PPO(
+        "MlpPolicy", env, seed=seed, device="cpu", gamma=gamma, policy_kwargs=network, **settings
+    )
+
+
+class Referee(BaseCallback):
+    """Stops the clock to score PPO's deterministic policy, and ends the run when it is decided."""
+
+    def __init__(self, race, limit_s):
+        super().__init__()
+        self._race, self._limit_s = race, limit_s
+        self._started_s, self._check_at_s = time.process_time(), min(1.0, limit_s)
+        self.elapsed_s, self.won, self.measures = 0.0, False, {}
+
+    def _on_rollout_start(self):
+        self.elapsed_s = time.process_time() - self._started_s
+        if self.elapsed_s >= self._check_at_s:
+            self._check_at_s = min(CHECK_GROWTH * self.elapsed_s, self._limit_s)
+            profile = self._race.profile
+            design = Design(profile, task_named(profile.task).default_state)
+            self.measures = score_network(design, self._decide)
+            self.won = self._race.is_won(self.measures)
+            self._started_s = time.process_time() - self.elapsed_s
+
+    def _on_step(self):
+        return not self.won and self.elapsed_s < self._limit_s
+
+    def _decide(self, features):
+        policy = self.model.policy
+        with torch.no_grad():
+            state = torch.tensor(to_fixed(features) / ONE, dtype=torch.float32)
+            return policy.action_net(policy.mlp_extractor.policy_net(state)).numpy()
+
+
+def ppo_result(make_ppo, race, seed, limit_s):
+    referee = Referee(race, limit_s)
+    make_ppo(race, seed).learn(10**12, referee)
+    return referee
+
+
+def describe(result, race):
+    measures = (f"{name} {result.measures[name].mean():.3f}" for name in race.least | race.most)
+    outcome = "won" if result.won else "cut off"
+    return f"{outcome} at {figure(result.elapsed_s)} s ({', '.join(measures)})"
+
+
+def run(name, limit_s):
+    race = RACES[name]
+    peers = {"PPO, defaults": (default_ppo, 150), "PPO, tuned and vectorised": (tuned_ppo, 20)}
+    print(f"{name}: at least {race.least}, at most {race.most}")
+    ours_s, results = [], {peer: [] for peer in peers}
+    for seed in SEEDS:
+        ours_s.append(our_seconds(race, seed))
+        print(f"  seed {seed}: ours {figure(ours_s[-1])} s", end="")
+        for peer, (make_ppo, target) in peers.items():
+            cut_off_s = min(PAST_TARGET * target * ours_s[-1], limit_s)
+            results[peer].append(ppo_result(make_ppo, race, seed, cut_off_s))
+            print(f"; {peer} {describe(results[peer][-1], race)}", end="", flush=True)
+        print()
+    for peer, (_, target) in peers.items():
+        ratio = Spread.of(np.divide([result.elapsed_s for result in results[peer]], ours_s))
+        n_cut = sum(not result.won for result in results[peer])
+        undecided = ratio.median < target and n_cut > len(SEEDS) / 2
+        print(
+            f"time to a policy on {name}: {Spread.of(ours_s).text('s')}; {peer}: "
+            f"{'at least ' if n_cut else ''}{ratio.text()}, {n_cut} of {len(SEEDS)} cut off; "
+            f"target {target}×: {'not shown' if undecided else verdict(ratio.median >= target)}"
+        )
+
+
+def main(limit_s=30, *names):
+    """`limit_s` is the most time for one PPO run."""
+    torch.set_num_threads(1)
+    for name in names or RACES:
+        run(name, float(limit_s))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
