@@ -33,8 +33,17 @@ def ir_signal(gap_m: Floats, ir: Infrared) -> Floats:
 
 
 def cruise_share(profile: Profile) -> float:
-    """The cruising speed as a share of a full command."""
-    return min(1.0, profile.control.cruise_m_per_s / profile.wheels.top_speed_m_per_s)
+    """The cruising speed as a share of a full command, within the profile's limits.
+
+    Scaling to a limit keeps the difference between the wheels, where clipping would not.
+    """
+    share = profile.control.cruise_m_per_s / profile.wheels.top_speed_m_per_s
+    return max(1e-3, min(share, *profile.limits.max_command))
+
+
+def forward_sensors(profile: Profile) -> list[int]:
+    """Those that the reflex against obstacles watches."""
+    return [sensor for sensor, angle in enumerate(profile.ir.angles_deg) if abs(angle) <= 60]
 
 
 def sensor_bearings_deg(profile: Profile) -> Floats:

@@ -4,8 +4,8 @@
     V(state) <- V(state) + alpha error
 
 The paper states this for a table. A network obeys it by a gradient step that is sized to move
-V(state) by just that much. The paper leaves the actor's rule open: here its output moves toward
-the noisy command, in the same manner, whenever the error is positive (van Hasselt's CACLA).
+V(state) by just that much. The paper leaves the actor's rule open: here its output moves, in the
+same manner, by the exploration noise times the error. That is the gradient of a Gaussian policy.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ..network import Architecture, Layer
 from .backprop import activations, gradient
 
 CRITIC_RATE = 0.7
-ACTOR_RATE = 0.7
+ACTOR_RATE = 0.007
 DISCOUNT = 0.9
 
 
@@ -32,10 +32,9 @@ class Approximator:
         return activations(self.layers, states)[-1]
 
     def shift(self, states: Floats, change: Floats) -> None:
-        """Move the outputs at each state by `change`, to first order. Samples are averaged."""
+        """Move the outputs at each state by `change`, to first order. Samples add up."""
         values = activations(self.layers, states)
-        upstream = change / (self._reach(values) * states.shape[-1])
-        self.parameters += gradient(self.layers, values, upstream)
+        self.parameters += gradient(self.layers, values, change / self._reach(values))
 
     def _reach(self, values: Sequence[Floats]) -> Floats:
         """The squared length of each output's gradient at each sample, for one tanh layer.
@@ -56,6 +55,7 @@ class ActorCritic:
     def learn(self, states: Floats, noise: Floats, rewards: Floats, next_states: Floats) -> Floats:
         """`noise` is the command less the actor's output. Returns the TD errors."""
         error = rewards[..., None, :] + DISCOUNT * self.critic(next_states) - self.critic(states)
-        self.critic.shift(states, CRITIC_RATE * error)
-        self.actor.shift(states, ACTOR_RATE * noise * (error > 0))
+        # Steps as long as the critic's would overshoot if they added up, so they are averaged.
+        self.critic.shift(states, CRITIC_RATE * error / states.shape[-1])
+        self.actor.shift(states, ACTOR_RATE * noise * error)
         return error[..., 0, :]

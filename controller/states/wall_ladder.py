@@ -29,8 +29,8 @@ _GROUPS = {
     "rise": [f"{role}_rise" for role in _TRENDING],
     "trend": [f"{role}_trend" for role in _TRENDING],
     "corner": ["side_gone", "lead_gone", "hidden_turn", "hidden_travel", "gone_travel"],
-    "marks": ["side_nearer", "lead_peak", "front_steady"],
-    "habits": ["front_usual", "lead_depth", "width"],
+    "marks": ["side_nearer", "lead_peak", "front_steady", "front_either", "front_both"],
+    "habits": ["front_jitter", "lead_depth", "width"],
     "wheels": ["outer_wheel", "inner_wheel"],
 }
 _NAMES = tuple(name for names in _GROUPS.values() for name in names)
@@ -55,20 +55,24 @@ class LadderState(WallSearch):
         self._last = self.rows("last", len(_MAIN))
         self._trend = self.rows("trend", len(_TRENDING))
         # These count only while following, and start from zero after every search.
-        self._tally = tally = self.rows("tally", 12)
+        self._tally = tally = self.rows("tally", 13)
         self._slow, self._corner, self._doubt = tally[:5], tally[5:8], tally[8:10]
-        self._lead_peak, self._front_usual = tally[10:]
+        self._lead_peak, self._front_jitter, self._learned_radii = tally[10:]
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         readings, wheels = self.flat(measurement), self.wheels(last_command)
         self.search(readings, wheels)
-        depths = self.depths(readings).take(self._roles, 0).astype(np.float32)
+        rungs = self.depths(readings).take(self._roles, 0).astype(np.float32)
+        # As if the survey had been made beside a straight wall.
+        depths = rungs + np.minimum(rungs, self._lead_depth) * (
+            USUAL_LEAD_DEPTH / self._lead_depth - 1
+        )
         travel_radii = (wheels[0] + wheels[1]) * (self._step_radii / 2)
         turn = wheels[1] - wheels[0]
 
         features = np.empty((len(_NAMES), self.n_robots), np.float32)
         near = features[_ROWS["near"]]
-        np.subtract(self._lead_depth, depths, out=near)
+        np.subtract(USUAL_LEAD_DEPTH, depths, out=near)
         near[0] = 2 - depths[0]
         near[2:] += 3
         near *= 1 / 6
@@ -77,7 +81,7 @@ class LadderState(WallSearch):
         self._recall(features, near, depths[0], turn)
         self._compare_with_past(features, readings.take(self._roles[:4], 0))
         blind = self._watch_corner(features[_ROWS["corner"]], depths, travel_radii, turn)
-        self._keep_watch(depths, blind, travel_radii)
+        self._keep_watch(depths[0], rungs[1], blind, travel_radii)
         return self.batched(features)
 
     def _recall(self, features: Floats, near: Floats, side_depth: Floats, turn: Floats) -> None:
@@ -86,12 +90,14 @@ class LadderState(WallSearch):
         self._slow[:4] += self._fade * near[:4]
         self._slow[4] += self._fade * turn
         np.maximum(self._lead_peak - 0.7 * self._step_radii, near[1], out=self._lead_peak)
-        self._front_usual += (near[2] + near[3] - self._front_usual) * (self._fade / 30)
+        drop = np.maximum(self._last[2:] - near[2:4], 0)
+        self._front_jitter += (drop[0] + drop[1] - self._front_jitter) * (self._fade / 15)
         steady = np.minimum(near[2:4], self._last[2:])
         self._last[:] = near[:4]
         marks, habits = features[_ROWS["marks"]], features[_ROWS["habits"]]
         marks[0], marks[1], marks[2] = side_depth == 0, self._lead_peak, np.maximum(*steady)
-        habits[0] = 2 * self._front_usual
+        marks[3], marks[4] = np.maximum(near[2], near[3]), np.minimum(near[2], near[3])
+        habits[0] = 5 * self._front_jitter
         habits[1] = (self._lead_depth - USUAL_LEAD_DEPTH) / 3
         habits[2] = np.minimum(self.width, 10) / 3 - 2.2
 
@@ -108,7 +114,7 @@ class LadderState(WallSearch):
     def _watch_corner(self, out: Floats, depths: Floats, travel: Floats, turn: Floats) -> Floats:
         """An outside corner's tip hides between lead and side. How have we moved since it could?"""
         gone = out[:2]
-        np.subtract(depths[:2], self._lead_depth, out=gone)
+        np.subtract(depths[:2], USUAL_LEAD_DEPTH, out=gone)
         gone[1] -= 1.2
         np.minimum(np.maximum(gone * 0.45, 0), 1, out=gone)
         is_gone, since = gone > 0.5, self._corner
@@ -122,11 +128,18 @@ class LadderState(WallSearch):
         blind: Floats = is_gone[0] * gone[1]
         return blind
 
-    def _keep_watch(self, depths: Floats, blind: Floats, travel_radii: Floats) -> None:
+    def _keep_watch(
+        self, side_depth: Floats, lead_rungs: Floats, blind: Floats, travel_radii: Floats
+    ) -> None:
         """Learn the lead sensor's usual depth, and notice when the ladder no longer serves."""
         following = self.mode == 0
-        learning = (following & (depths[0] <= 5)) * np.abs(travel_radii)
-        self._lead_depth += (np.minimum(depths[1], 11) - self._lead_depth) * (learning / 10)
+        learning = (following & (side_depth <= 5)) * np.abs(travel_radii)
+        self._learned_radii += learning
+        learning /= np.minimum(self._learned_radii, 15) + 2
+        # A corner ahead, of either kind, must not count for much.
+        change = np.minimum(np.maximum(lead_rungs - self._lead_depth, -2), 2)
+        self._lead_depth += change * learning
+        np.minimum(np.maximum(self._lead_depth, 3), 14, out=self._lead_depth)
         doubt = self._doubt
         doubt[0] += travel_radii * (3 * blind - 2) * (1 / BLIND_RADII)
         doubt[1] += (self._step_radii - 5 * travel_radii) * (1 / STUCK_RADII)

@@ -8,11 +8,12 @@ from ..wheeled import sensor_bearings_deg, sensors_facing
 from .base import Status
 from .wall_base import WallState
 
-WINDOW = 20
-"""The paper's samples in one step."""
+WINDOW_S = 1.0
 VARIANCE_FLOOR = 1e-4
 """As a share of the variance of all readings in the window, which keeps affine invariance."""
 SNAPSHOTS = 32
+FULL_SCALE = 4.0
+"""The raw state's input for a reading at the sensors' peak."""
 
 
 class PlainState(WallState):
@@ -37,7 +38,7 @@ class RawState(PlainState):
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
         self.input_names = tuple(self.sensor_names)
-        self._per_count = 4 / profile.ir.peak
+        self._per_count = FULL_SCALE / profile.ir.peak
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         features = self.read(measurement)
@@ -58,24 +59,19 @@ class PaperState(PlainState):
             f"{names[first]}_{names[second]}"
             for first, second in zip(self._first, self._second, strict=True)
         )
-        self._window = self.rows("window", WINDOW, len(names), dtype=self.reading_type)
+        samples = max(2, round(WINDOW_S * profile.control.rate_hz))
+        self._window = self.rows("window", samples, len(names), dtype=self.reading_type)
         self._started = self.rows("started", dtype=bool)
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
-        self.note(measurement)
-        return self.features()
-
-    def note(self, measurement: Floats) -> None:
         readings = self.read(measurement)
         self._window[:-1] = self._window[1:]
         self._window[-1] = readings
         if not self._started.all():
             np.copyto(self._window, readings, where=~self._started)
             self._started[:] = True
-
-    def features(self) -> Floats:
         # The distances span six powers of ten, and the network's inputs do not.
-        return self.batched(np.log1p(self.distances()) / 4)
+        return self.batched(np.log1p(self.distances()) / 2)
 
     def distances(self) -> Floats:
         """Equation 2, with the square that the paper's print lacks."""

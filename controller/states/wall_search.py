@@ -12,13 +12,13 @@ from .base import Status
 from .wall_base import WallState
 from .wall_survey import RUNGS, SAMPLE_RAD, SAMPLES, read_survey
 
-FAR_WIDTH = 1.2
-"""A survey narrower than this shows a wall that is surely beyond the band."""
+FAR_WIDTH, FAR_WIDTH_FROM_AFAR = 1.2, 3.0
+"""A survey narrower than this shows a wall that is surely, or probably, beyond the band."""
 SEEK_STEP_RADII = 0.11
 """Travel between two readings while seeking."""
 RISE_RADII = 0.4
 """A sensor must stay above its whole survey for this far before the robot believes it."""
-FAINTEST_COUNTS = 1 / 8
+FAINTEST_COUNTS = 1 / 12
 """A signal below this share of the wanted one is taken to be on another scale than counts."""
 
 
@@ -62,7 +62,7 @@ class WallSearch(WallState):
             Mode.FACE: sensors_facing(profile, (-17, 17)),
             Mode.LINE_UP: sensors_facing(profile, (-90, -46)),
         }
-        settle_m = np.array([profile.course.start_gap_m[1]]) * 0.9
+        settle_m = np.array([np.mean(profile.course.start_gap_m)]) * 1.15
         self._wanted_signal = float(ir_signal(settle_m, profile.ir)[0])
 
     def depths(self, readings: Floats) -> Ints:
@@ -121,8 +121,8 @@ class WallSearch(WallState):
         survey = read_survey(self._samples[..., robots], np.radians(self._bearings_deg))
         self.ladder[..., robots] = survey.ladder
         self._floor[:, robots], self.width[robots] = survey.floor, survey.width
-        far = survey.width < FAR_WIDTH
-        far |= self._from_afar[robots] & self._too_faint(survey.ladder[0], robots, 0.6)
+        far = survey.width < np.where(self._from_afar[robots], FAR_WIDTH_FROM_AFAR, FAR_WIDTH)
+        far |= self._from_afar[robots] & self._too_faint(survey.ladder[0], robots, 0.5)
         self._enter(Mode.LINE_UP, robots)
         self._enter(Mode.FACE, robots[far])
         self._enter(Mode.SEEK, robots[~survey.sees_wall])
@@ -155,7 +155,7 @@ class WallSearch(WallState):
         goals = self._goals[mode]
         apart_deg = self._bearings_deg[depths.argmin(0)] - self._bearings_deg[goals].mean()
         self._wish[:, robots] = self._turn_left * np.where(apart_deg % 360 < 180, 0.7, -0.7)
-        there = depths[goals].min(0) <= np.minimum(depths.min(0) + 1, RUNGS // 2)
+        there = depths[goals].min(0) <= np.minimum(depths.min(0) + 1, SAMPLES // 4 + 1)
         arrived: Bools = there | (self._turned_rad[robots] > math.tau)
         return arrived
 

@@ -13,7 +13,7 @@ from ..arrays import Bools, Floats
 
 SAMPLES = 24
 SAMPLE_RAD = math.tau / SAMPLES
-RUNGS = 14
+RUNGS = 18
 """The ladder's lower rungs would only measure noise."""
 SIGNIFICANT = 14.0
 """Noise alone gives the test an exponential distribution: it passes once in a million turns."""

@@ -21,15 +21,15 @@ from .task import Progress, Request, no_progress
 
 STEPS = 100_000
 EPISODE_STEPS = 200
-ROBOTS = 50
-"""This many of a run's episodes are played at once, and their updates averaged."""
+ROBOTS = 100
+"""This many of a run's episodes are played at once."""
 HIDDEN_UNITS = 20
 INITIAL_WEIGHT = 0.3
 NOISE = (0.4, 0.05)
 """The standard deviation of the commands' noise, at the start and at the end."""
-RADII_PER_S = 0.8
+RADII_PER_S = 0.6
 """The paper gives no speed. At the e-puck's full speed, one blind second would be 13 cm."""
-RUNS_PER_POLICY = 6
+RUNS_PER_POLICY = 4
 TRIAL_EPISODES = 64
 
 
@@ -79,17 +79,12 @@ def practise(
     return np.array(rewards)
 
 
-def policies_by_merit(
-    design: Design, actor: Approximator, rng: np.random.Generator
-) -> list[Policy]:
-    """Each run's actor, the best on the course first."""
+def best_policy(design: Design, actor: Approximator, rng: np.random.Generator) -> Policy:
+    """The run that does best on the course, without exploration noise."""
     world = _world(design, "course", rng, (len(actor.parameters), TRIAL_EPISODES))
     roll_out(world, design, partial(forward, actor.layers))
-    training = {"runs": len(actor.parameters)}
-    return [
-        Policy.from_float(design, actor.architecture.layers(actor.parameters[run]), training)
-        for run in np.argsort(-world.fitness().mean(-1))
-    ]
+    layers = actor.architecture.layers(actor.parameters[world.fitness().mean(-1).argmax()])
+    return Policy.from_float(design, layers, {"runs": len(actor.parameters)})
 
 
 def train_actor_critic(request: Request, progress: Progress) -> Policy:
@@ -107,7 +102,7 @@ def train_actor_critic(request: Request, progress: Progress) -> Policy:
             )
         learner.actor.parameters[:] = flatten(start.float_layers)
     practise(design, learner, round(STEPS * request.effort), rng, progress)
-    return policies_by_merit(design, learner.actor, rng)[0]
+    return best_policy(design, learner.actor, rng)
 
 
 def _world(

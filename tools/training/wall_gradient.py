@@ -4,30 +4,35 @@ A search learns one number from a whole run; this learns from every step. The cr
 thrown away, may see what the robot cannot.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
+from ...controller.arrays import Bools, Floats
 from ...controller.design import Design
 from ...controller.learning.backprop import Adam, activations, gradient
 from ...controller.network import Architecture, Layer, flatten
 from ...controller.states import Status
 from ...controller.steering import Steering
 from ..worlds.wall import WallWorld
+from .task import Progress
+from .wall_coach import Coach
 
 ROBOTS = 2048
 STEPS = 16
 """Of each robot in one round."""
-MEAN_EPISODE_STEPS = 180
-HARD = [-4, 200]
-DISCOUNT = 0.92
+EPISODE_STEPS = 180
+NEAR_MISS_REWARD = -5.0
+DISCOUNT = 0.95
 TRACE = 0.8
 CLIP = 0.2
 PASSES = 2
+"""Over each round's steps, for the actor. The critic makes one."""
+CRITIC_FIRST_ROUNDS = 3
 CRITIC_UNITS = 32
-RATE = 4e-3
+RATE = 6e-3
 NOISE = (0.3, 0.12)
 """Of the actions, in the first and in the last round."""
 
@@ -40,7 +45,6 @@ class Batch(NamedTuple):
     means: Floats
     actions: Floats
     values: Floats
-    rewards: Floats
     steered: Floats
     """1 where the network had the wheels."""
 
@@ -64,45 +68,82 @@ class _Learner:
         self._adam.climb(gradient(self.layers, values, upstream), rate)
 
 
+class _Practice:
+    """The robots, and the two learners that share them."""
+
+    def __init__(
+        self, design: Design, layers: Sequence[Layer], world: WallWorld, rng: np.random.Generator
+    ) -> None:
+        self._world, self._rng, self._coach = world, rng, Coach(design.profile)
+        self._steering = Steering(design, world.batch_shape)
+        self._n_inputs = len(self._steering.state.input_names)
+        n_secrets = len(self._coach.secrets(world.truth()))
+        self.actor = _Learner(layers)
+        self._critic = _Learner(random_layers((self._n_inputs + n_secrets, CRITIC_UNITS, 1), rng))
+        self._steps_left = rng.uniform(0, EPISODE_STEPS, world.batch_shape)
+
+    def play(self, noise: float) -> tuple[list[Batch], Floats]:
+        """One more batch than rewards: the last only closes the sums."""
+        batches, truths = [], []
+        for _ in range(STEPS + 1):
+            features = self._steering.observe(self._world.measure()).T
+            truths.append(self._world.truth())
+            inputs = np.concatenate([features, self._coach.secrets(truths[-1])])
+            means = activations(self.actor.layers, features)[-1]
+            actions = means + noise * self._rng.standard_normal(means.shape, np.float32)
+            steered = (self._steering.state.status == Status.TRACKING.value).astype(np.float32)
+            values = activations(self._critic.layers, inputs)[-1][0]
+            batches.append(Batch(inputs, means, actions, values, steered))
+            self._world.step(self._steering.drive(actions.T))
+        rewards = np.array([self._coach.reward(now, before) for before, now in pairwise(truths)])
+        self._replace_robots(rewards.min(0) < NEAR_MISS_REWARD)
+        return batches, rewards
+
+    def learn(
+        self, batches: list[Batch], rewards: Floats, noise: float, rate: float, act: bool
+    ) -> None:
+        advantages = _advantages(batches, rewards)
+        spread = float(advantages.std()) + 1e-6
+        for turn, step in enumerate(
+            np.concatenate([self._rng.permutation(STEPS) for _ in range(PASSES)])
+        ):
+            batch, advantage = batches[step], advantages[step]
+            if turn < STEPS:
+                values = activations(self._critic.layers, batch.inputs)
+                error = (batch.values + advantage - values[-1]) * batch.steered
+                self._critic.climb(values, error, rate)
+            if act:
+                values = activations(self.actor.layers, batch.inputs[: self._n_inputs])
+                slope = clipped_slope(values[-1], batch, advantage / spread, noise)
+                self.actor.climb(values, slope, rate)
+
+    def _replace_robots(self, in_trouble: Bools) -> None:
+        """Robots that had a near miss stay longer, so that the hard ones gather."""
+        left = self._steps_left
+        np.minimum(left - STEPS + EPISODE_STEPS * in_trouble, 3 * EPISODE_STEPS, out=left)
+        ended = (left < 0) | (self._rng.random(len(left)) < 0.01)
+        left[ended] = EPISODE_STEPS
+        self._world.reset(ended)
+        self._steering.reset(ended)
+
+
 def improve(
     design: Design,
     layers: Sequence[Layer],
     world: WallWorld,
     rounds: int,
     rng: np.random.Generator,
-    carry_on: Callable[[float, str], bool],
+    progress: Progress,
 ) -> list[Layer]:
-    steering = Steering(design, world.batch_shape)
-    n_inputs = len(steering.state.input_names)
-    actor = _Learner(layers)
-    critic = _Learner(random_layers((n_inputs + len(world.truth()), CRITIC_UNITS, 1), rng))
-    life = rng.uniform(0, MEAN_EPISODE_STEPS, world.batch_shape)
-    for done in np.arange(rounds) / rounds:
-        noise = float(np.interp(done, (0, 1), NOISE))
-        batches = [_play(world, steering, actor, critic, noise, rng) for _ in range(STEPS + 1)]
-        advantages = _advantages(batches)
-        spread = np.std(advantages) + 1e-6
-        rate = RATE * float(1.02 - done)
-        for step in np.concatenate([rng.permutation(STEPS) for _ in range(PASSES)]):
-            batch, advantage = batches[step], advantages[step]
-            values = activations(critic.layers, batch.inputs)
-            critic.climb(values, (batch.values + advantage - values[-1]) * batch.steered, rate)
-            if done:  # The first round only teaches the critic.
-                values = activations(actor.layers, batch.inputs[:n_inputs])
-                actor.climb(
-                    values, clipped_slope(values[-1], batch, advantage / spread, noise), rate
-                )
-        worst = np.min([batch.rewards for batch in batches], 0)
-        life += np.where(worst < HARD[0], HARD[1], 0) - STEPS
-        life = np.minimum(life, 600)
-        ended = (life < 0) | (rng.random(len(life)) < 0.01)
-        life[ended] = MEAN_EPISODE_STEPS
-        world.reset(ended)
-        steering.reset(ended)
-        reward = np.mean([batch.rewards for batch in batches])
-        if not carry_on(done + 1 / rounds, f"reward {reward:.3f}"):
+    practice = _Practice(design, layers, world, rng)
+    for index in range(rounds):
+        noise = float(np.interp(index, (0, rounds), NOISE))
+        batches, rewards = practice.play(noise)
+        rate = RATE * (1.02 - index / rounds)
+        practice.learn(batches, rewards, noise, rate, act=index >= CRITIC_FIRST_ROUNDS)
+        if not progress((index + 1) / rounds, f"reward {rewards.mean():.3f}"):
             break
-    return actor.layers
+    return practice.actor.layers
 
 
 def clipped_slope(means: Floats, batch: Batch, advantage: Floats, noise: float) -> Floats:
@@ -115,30 +156,12 @@ def clipped_slope(means: Floats, batch: Batch, advantage: Floats, noise: float) 
     return slope
 
 
-def _play(
-    world: WallWorld,
-    steering: Steering,
-    actor: _Learner,
-    critic: _Learner,
-    noise: float,
-    rng: np.random.Generator,
-) -> Batch:
-    features = steering.observe(world.measure()).T
-    inputs = np.concatenate([features, world.truth()])
-    means = activations(actor.layers, features)[-1]
-    actions = means + noise * rng.standard_normal(means.shape, np.float32)
-    steered = (steering.state.status == Status.TRACKING.value).astype(np.float32)
-    world.step(steering.drive(actions.T))
-    values = activations(critic.layers, inputs)[-1][0]
-    return Batch(inputs, means, actions, values, world.shaped_reward(), steered)
-
-
-def _advantages(batches: Sequence[Batch]) -> list[Floats]:
-    """Generalised advantage estimates for all steps but the last. Values are mean rewards."""
-    advantages = [np.zeros_like(batches[0].values)]
-    for now, then in zip(batches[-2::-1], batches[:0:-1], strict=True):
-        future = (then.values + TRACE * advantages[0]) * then.steered
-        advantages.insert(
-            0, ((1 - DISCOUNT) * now.rewards + DISCOUNT * future - now.values) * now.steered
-        )
+def _advantages(batches: Sequence[Batch], rewards: Floats) -> Floats:
+    """Generalised advantage estimates. A value is a discounted mean of rewards, not their sum."""
+    advantages = np.zeros((len(batches), rewards.shape[1]), np.float32)
+    for step in reversed(range(len(rewards))):
+        now, then = batches[step], batches[step + 1]
+        future = (then.values + TRACE * advantages[step + 1]) * then.steered
+        target = (1 - DISCOUNT) * rewards[step] + DISCOUNT * future
+        advantages[step] = (target - now.values) * now.steered
     return advantages[:-1]

@@ -1,6 +1,6 @@
 """How wall followers are trained: a hand-made rule, policy gradient, then the population search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,60 +12,62 @@ from ...controller.network import Architecture, Layer, flatten
 from ...controller.policy import Policy
 from ...controller.profile import Profile
 from ...controller.states.wall import LADDER, RAW
+from ...controller.wheeled import cruise_share
 from ..worlds.wall import SCENARIOS, Scenario, WallWorld
 from .search import FIRST_TRAINING_SEED, Recipe, Stage, search
 from .task import Progress, Request
 from .wall_gradient import ROBOTS, improve
 from .wall_rules import reactive_layers, starting_layers
 
-GRADIENT_ROUNDS = 240
-GRADIENT_SHARE = 0.8
+GRADIENT_ROUNDS = 260
+GRADIENT_SHARE = 0.85
 """Of the training time."""
+SEARCH_EPISODES, EPISODE_STEPS = 128, 250
 SLOW_LINK_HZ = 8.0
 """Links slower than this also stall, so training for them includes stalls."""
-SLOW_LINK_RADII_PER_S = 1.4
-MAX_RADII_PER_STEP = 0.36
-EPISODE_STEPS = 250
+SLOW_LINK_RADII_PER_S = 1.6
+MAX_RADII_PER_STEP, MIN_RADII_PER_STEP = 0.36, 0.15
 
 
 def train_network(request: Request, progress: Progress) -> Policy:
     start, rng = request.start, np.random.default_rng(request.seed)
     state = start.design.state if start else request.state or LADDER
     design = Design(_at_safe_speed(request.profile), state)
-    layers = start.float_layers if start else starting_layers(design, rng)
-    rounds = max(1, round(GRADIENT_ROUNDS * request.effort))
-    interrupted = False
+    lesson = design._replace(profile=_in_long_steps(design.profile))
+    make_world = _world_maker(lesson.profile, design.sample_rate_hz)
+    layers = start.float_layers if start else starting_layers(lesson, rng)
+    shares_done = []
 
     def early(share_done: float, note: str) -> bool:
-        nonlocal interrupted
-        interrupted = not progress(GRADIENT_SHARE * share_done, note)
-        return not interrupted
+        shares_done.append(share_done)
+        return progress(GRADIENT_SHARE * share_done, note)
 
     def late(share_done: float, note: str) -> bool:
         return progress(GRADIENT_SHARE + (1 - GRADIENT_SHARE) * share_done, note)
 
-    world = _training_world(design.profile, FIRST_TRAINING_SEED + request.seed, (ROBOTS,))
+    rounds = max(1, round(GRADIENT_ROUNDS * request.effort))
     with threadpool_limits(1):
-        layers = improve(design, layers, world, rounds, rng, early)
-    if interrupted:
-        return Policy.from_float(design, layers, {})
-    recipe = _recipe(design, layers, _trims(layers), generations=6)
-    policy = search(recipe, request._replace(start=None), late)
-    return policy.with_training({"gradient_rounds": rounds, **policy.training})
+        world = make_world(FIRST_TRAINING_SEED + request.seed, (ROBOTS,))
+        layers = improve(lesson, layers, world, rounds, rng, early)
+    training = {"gradient_rounds": len(shares_done)}
+    if len(shares_done) == rounds:
+        stage = Stage(make_world, 6, SEARCH_EPISODES)
+        recipe = _recipe(lesson, layers, _trims(layers), stage)
+        trimmed = search(recipe, request._replace(start=None), late)
+        layers, training = trimmed.float_layers, training | trimmed.training
+    return Policy.from_float(design, layers, training)
 
 
 def train_reactive(request: Request, progress: Progress) -> Policy:
     """A linear rule, tuned by the search alone for as long as the default method takes."""
     design = Design(_at_safe_speed(request.profile), request.state or RAW)
-    return search(_recipe(design, reactive_layers(design), 0.25, 70), request, progress)
+    stage = Stage(_world_maker(design.profile, design.sample_rate_hz), 80, SEARCH_EPISODES)
+    return search(_recipe(design, reactive_layers(design), 0.25, stage), request, progress)
 
 
-def _recipe(
-    design: Design, layers: Sequence[Layer], step_size: float | Floats, generations: int
-) -> Recipe:
-    stage = Stage(partial(_training_world, design.profile), generations, 128)
+def _recipe(design: Design, layers: Sequence[Layer], step: float | Floats, stage: Stage) -> Recipe:
     initial = flatten(layers).astype(np.float32)
-    return Recipe(design, Architecture.of(layers), initial, step_size, 16, [stage])
+    return Recipe(design, Architecture.of(layers), initial, step, 16, [stage])
 
 
 def _trims(layers: Sequence[Layer]) -> Floats:
@@ -78,7 +80,7 @@ def _trims(layers: Sequence[Layer]) -> Floats:
     changes = architecture.layers(directions)
     changes[0].bias[:n_inputs] = layers[0].weights.T[:n_inputs]
     changes[-1].bias[n_inputs:] += np.eye(2)
-    return 0.04 * directions
+    return 0.03 * directions
 
 
 def _at_safe_speed(profile: Profile) -> Profile:
@@ -91,8 +93,17 @@ def _at_safe_speed(profile: Profile) -> Profile:
     return profile.replace(control={"cruise_m_per_s": max(cruise, 0.005)})
 
 
-def _training_world(profile: Profile, seed: int, batch_shape: Shape) -> WallWorld:
-    rate_hz = profile.control.rate_hz
-    stall_share = SCENARIOS["stalls"].stall_share * (rate_hz < SLOW_LINK_HZ)
-    scenario = Scenario(EPISODE_STEPS / rate_hz, stall_share, cluttered_share=0.75)
-    return WallWorld(profile, scenario, seed, batch_shape, arena_seed=FIRST_TRAINING_SEED)
+def _in_long_steps(profile: Profile) -> Profile:
+    """A slow or fast-sampling robot practises at a lower rate, to meet as many corners.
+
+    The default state counts time in distance, so what it learns holds for shorter steps too.
+    """
+    cruise = cruise_share(profile) * profile.wheels.top_speed_m_per_s
+    rate_hz = cruise / (MIN_RADII_PER_STEP * profile.wheels.body_radius_m)
+    return profile.replace(control={"rate_hz": max(1, min(rate_hz, profile.control.rate_hz))})
+
+
+def _world_maker(profile: Profile, link_hz: float) -> Callable[[int, Shape], WallWorld]:
+    stall_share = SCENARIOS["stalls"].stall_share * (link_hz < SLOW_LINK_HZ)
+    scenario = Scenario(EPISODE_STEPS / profile.control.rate_hz, stall_share, cluttered_share=0.75)
+    return partial(WallWorld, profile, scenario, arena_seed=FIRST_TRAINING_SEED)

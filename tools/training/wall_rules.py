@@ -6,6 +6,7 @@ from ...controller.design import Design
 from ...controller.network import Layer
 from ...controller.states import make_state
 from ...controller.states.wall import LADDER
+from ...controller.states.wall_plain import FULL_SCALE
 from ...controller.wheeled import ir_signal, sensors_facing
 from .wall_gradient import random_layers
 
@@ -40,9 +41,9 @@ def reactive_layers(design: Design) -> list[Layer]:
     names = make_state(design.state, profile).input_names
     side, lead, front, far_front = sensors_facing(profile, (-90, -46, -17, 17))
     gap_m = np.array([np.mean(profile.course.start_gap_m)])
-    level = 4 * float(ir_signal(gap_m, profile.ir)[0]) / profile.ir.peak
+    level = FULL_SCALE * float(ir_signal(gap_m, profile.ir)[0]) / profile.ir.peak
     turn = np.zeros(len(names))
-    for sensor, weight in ((side, 0.3), (lead, 1.0), (front, 0.6), (far_front, 0.6)):
+    for sensor, weight in ((side, 0.5), (lead, 1.2), (front, 0.5), (far_front, 0.5)):
         if f"ir{sensor}" in names:
             turn[names.index(f"ir{sensor}")] += weight / level
-    return [Layer(np.array([-turn, turn]), np.array([1 + 1.3, 1 - 1.3]), "linear")]
+    return [Layer(np.array([-turn, turn]), np.array([2.5, -0.3]), "linear")]

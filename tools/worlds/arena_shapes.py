@@ -41,8 +41,19 @@ def draw_outline(profile: Profile, rng: np.random.Generator, cluttered: bool = F
 
 
 def _users_outline(corners: Floats) -> Floats:
-    x, y = corners.T
-    twice_area = x @ np.roll(y, -1) - y @ np.roll(x, -1)
+    starts = corners @ np.array([1, 1j])
+    ends = np.roll(starts, -1)
+    # Two walls cross if each has the other's ends on opposite sides.
+    sides = [
+        ((ends - starts).conj()[:, None] * (points - starts[:, None])).imag
+        for points in (starts, ends)
+    ]
+    straddles = sides[0] * sides[1] < -1e-12
+    if (straddles & straddles.T).any():
+        raise ProfileError(
+            "The walls of course.corners_m cross each other. Give the corners in order round the arena."
+        )
+    twice_area = (starts.conj() * ends).imag.sum()
     return corners if twice_area > 0 else corners[::-1]
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from ...controller.arrays import Bools, Floats, Ints, Shape
 from ...controller.learning.wall_reward import PaperReward
 from ...controller.profile import Profile, ProfileError
-from ...controller.wheeled import advance, cruise_share
+from ...controller.wheeled import advance, cruise_share, forward_sensors
 from .arena import Arenas, Surroundings, ray_fan
 from .arena_shapes import draw_outline
 from .wall_score import Score
 from .wall_sensors import TRANSFORMS, Sensors
 
-MAX_ARENAS = 256
+MAX_ARENAS, MIN_STOCK = 256, 64
 START_ANGLE_RAD = math.radians(20)
 STALL_S = 0.4
 OPEN_GAP_RADII = 4.0
@@ -39,6 +39,22 @@ class Scenario(NamedTuple):
     paper_reward: bool = False
     cluttered_share: float = 0.0
     """For training: the share of arenas that are packed with outside corners."""
+
+
+class Truth(NamedTuple):
+    """Robots lie along the last axis."""
+
+    gap_m: Floats
+    start_gap_m: Floats
+    along: Floats
+    """The heading's share along the wall, the right way round."""
+    outward: Floats
+    """Its share away from the wall."""
+    ray_gap_m: Floats
+    wheels: Floats
+    """The command that acted in the last step."""
+    prompt: Floats
+    """1 where commands act at once."""
 
 
 SCENARIOS = {
@@ -91,11 +107,12 @@ class WallWorld:
             if arena_seed is None
             else _draw_arenas(profile, arena_seed, MAX_ARENAS // 2, scenario.cluttered_share)
         )
+        self._first_stock = seed if arena_seed is None and episodes < MIN_STOCK else None
         self._transform = TRANSFORMS[transform]
         self._sensors = Sensors(profile, episodes, self._rng)
         self._body_m = profile.wheels.body_radius_m
         self._fan = ray_fan(np.radians(profile.ir.angles_deg))
-        self._forward_sensors = np.flatnonzero(np.abs(profile.ir.angles_deg) <= 60)
+        self._forward_sensors = forward_sensors(profile)
         self._paper_reward = PaperReward(profile)
         self._arena = np.zeros(robots, np.intp)
         self._pose = np.zeros((3, robots), np.float32)
@@ -106,6 +123,7 @@ class WallWorld:
         self._counts, self._ray_gap_m = np.zeros(
             (2, len(profile.ir.angles_deg), robots), np.float32
         )
+        self._start_gap_m, self._return = np.zeros((2, robots), np.float32)
         self._travel_m = 0.0
         self._steps = 0
         self._lifted = False
@@ -143,6 +161,8 @@ class WallWorld:
             if stalled.any():
                 self._roll(sent[0], STALL_S, self._for_all(stalled.astype(np.float32)))
         self._score.note_commands(sent[0])
+        if scenario.paper_reward:
+            self._return += self.reward().ravel() * self._period_s
         self._steps += 1
         self._play_events()
 
@@ -156,28 +176,20 @@ class WallWorld:
         self._mark_place()
         return self._score.collect_reward(self._period_s).reshape(self.batch_shape)
 
-    def shaped_reward(self) -> Floats:
+    def truth(self) -> Truth:
+        """What a trainer may know and the robot cannot. Call it after `measure`."""
         east, north = self._around.away()
-        heading = self._pose[2]
-        along = north * np.cos(heading) - east * np.sin(heading)
-        ahead = self._ray_gap_m[self._forward_sensors].min(0)
-        return self._score.shaped_reward(self._acting.mean(0) * along) - 8 * np.maximum(
-            1 - ahead / 0.016, 0
+        cos, sin = np.cos(self._pose[2]), np.sin(self._pose[2])
+        along = (north * cos - east * sin) * (1 if self.profile.course.side == "right" else -1)
+        return Truth(
+            self._around.distance_m - self._body_m,
+            self._start_gap_m,
+            along,
+            east * cos + north * sin,
+            self._ray_gap_m,
+            self._acting,
+            self._is_late[0],
         )
-
-    def truth(self) -> Floats:
-        """(features, robots): what a critic may know, and the robot cannot."""
-        top_m = self.profile.course.band_m[1]
-        gaps_m = np.vstack([self._ray_gap_m, self._around.distance_m - self._body_m])
-        near = top_m / (np.maximum(gaps_m, 0) + top_m / 2) - 0.7
-        return np.vstack(
-            [
-                near,
-                (gaps_m[-1] - self._score._start_gap_m) / top_m * 3,
-                self._score._start_gap_m / top_m * 3 - 1.5,
-                self._is_late[0],
-            ]
-        ).clip(-2, 2)
 
     def fitness(self) -> Floats:
         self._mark_place()
@@ -186,9 +198,17 @@ class WallWorld:
     def measures(self) -> dict[str, Floats]:
         self._mark_place()
         measures = self._score.measures()
+        if self.scenario.paper_reward:
+            measures["return"] = self._return.copy()
         return {name: values.reshape(self.batch_shape) for name, values in measures.items()}
 
     def reset(self, which: Bools) -> None:
+        if self._first_stock is not None:
+            # A few robots that start again and again need more arenas than they began with.
+            self._arenas = _draw_arenas(
+                self.profile, self._first_stock, MIN_STOCK, self.scenario.cluttered_share
+            )
+            self._first_stock = None
         self._start(np.flatnonzero(which))
 
     def pose(self) -> Floats:
@@ -211,10 +231,11 @@ class WallWorld:
         self._fastest_m_per_s = float(self._wheel_m_per_s.max()) * cruise_share(profile)
         self._delay[robots] = rng.integers(len(self._sent), size=count)
         self._is_late = (self._delay == np.arange(len(self._sent))[:, None]).astype(np.float32)
-        self._sent[..., robots] = 0
+        self._sent[..., robots] = self._return[robots] = 0
         self._sensors.draw(episodes)
         self._put_down(episodes, rng.random(count) < self.scenario.open_share)
-        self._score.start(robots.ravel(), self._around.place_m(), self.gap_m.ravel())
+        self._score.start(robots.ravel(), self._around.place_m())
+        self._start_gap_m[robots] = self.gap_m.ravel()[robots]
 
     def _put_down(self, episodes: Ints, in_open: Bools, anywhere: bool = False) -> None:
         """Draw poses beside the wall or in the open, again and again until they fit."""

@@ -6,7 +6,6 @@ from ...controller.arrays import Bools, Floats, Ints
 from ...controller.profile import Profile
 from ...controller.wheeled import cruise_share
 
-W = [2.0, 3, 0.9, 4, 0.15, 0.4, 0.7, 0.007, 0.2, 4]
 COLLISION_REWARD = -20.0
 _LONGEST_SHORTCUT_RADII = 9.0
 """The nearest point of the wall jumps at an inside corner. A longer jump is no progress."""
@@ -22,11 +21,9 @@ class Score:
             (4, robots), np.float32
         )
         self._command = np.zeros((2, robots), np.float32)
-        self._start_gap_m = np.zeros(robots, np.float32)
         self._in_band = np.zeros(robots, bool)
 
-    def start(self, robots: Ints, place_m: Floats, gap_m: Floats) -> None:
-        self._start_gap_m[robots] = np.minimum(gap_m[robots], self._profile.course.start_gap_m[1])
+    def start(self, robots: Ints, place_m: Floats) -> None:
         self._totals[:, robots] = self._command[:, robots] = self._top_reading[robots] = 0
         self._least_gap_m[robots] = self._profile.course.band_m[1]
         self._place_m[robots] = place_m[robots]
@@ -46,8 +43,7 @@ class Score:
         np.maximum(self._top_reading, highest_forward, out=self._top_reading)
 
     def note_commands(self, command: Floats) -> None:
-        self._last_change = np.abs(command - self._command).sum(0)
-        self._change += self._last_change
+        self._change += np.abs(command - self._command).sum(0)
         self._command[:] = command
 
     def note_place(self, place_m: Floats, perimeter_m: Floats) -> None:
@@ -71,22 +67,6 @@ class Score:
         reward = np.where(self._in_band, pace, np.minimum(pace, 0))
         return np.where(self.collided, COLLISION_REWARD, reward).astype(np.float32)
 
-    def shaped_reward(self, onward: Floats) -> Floats:
-        course, cruise = self._profile.course, cruise_share(self._profile)
-        low_m, high_m = course.band_m
-        squeeze = np.maximum(W[0] - self._gap_m / low_m, 0)
-        stray = np.minimum(np.maximum(self._gap_m / high_m - W[2], 0), 0.4)
-        pace = onward / cruise * (1 if course.side == "right" else -1)
-        off = (self._gap_m - (W[6] * self._start_gap_m + W[7])) / 0.01
-        return (
-            W[5] * pace
-            - W[8] * np.clip(off, 0, 3)
-            - W[9] * np.minimum(off, 0) ** 2
-            - W[1] * np.square(squeeze)
-            - W[3] * stray
-            - W[4] * self._last_change / cruise
-        )
-
     def measures(self) -> dict[str, Floats]:
         time_s = np.maximum(self._time_s, 1e-9)
         return {
@@ -100,7 +80,7 @@ class Score:
     def fitness(self) -> Floats:
         """Collisions are too rare to learn from, so near misses cost too."""
         measures, profile = self.measures(), self._profile
-        squeeze = 1 - self._least_gap_m / (0.9 * profile.course.start_gap_m[0])
+        squeeze = 1 - self._least_gap_m / (1.5 * profile.course.start_gap_m[0])
         glare = (self._top_reading / profile.safety.too_near - 0.6) / 0.4
         danger = np.maximum(squeeze, glare).clip(0, 1)
         fitness: Floats = (
