@@ -2,8 +2,8 @@
 
 It is cut into windows, each driven by one fixed policy. The first windows measure the starting
 policy, and the last ones the result. Between them come pairs of probes. Whenever the score drops,
-the starting policy takes over and is measured again: if it now does better, what was learnt is
-dropped, and if not, the place was to blame and learning goes on.
+the starting policy takes over and is measured again: if it does better twice running, what was
+learnt is dropped. If not, the place was to blame, and learning goes on.
 """
 
 import numpy as np
@@ -22,10 +22,9 @@ MAX_CHECK_S = 120.0
 SETTLING_SHARE = 0.2
 """The beginning of a window still shows the policy before it."""
 RECENT_WINDOWS = 6
-LEAST_DROP = 0.15
 DROP_DEVIATIONS = 3.0
-NOISE_RANGE = (0.05, 0.15)
-"""So a drop of 0.15 is the least that counts, and one of 0.45 always does."""
+CERTAIN_DROP = 0.45
+"""Counts however noisy the score is."""
 
 
 class Tally:
@@ -62,7 +61,7 @@ class Coach:
         self.rule = Perturbation(
             runs, directions.lowest, directions.highest, np.random.default_rng(seed)
         )
-        self.points = np.zeros_like(self.rule.centre)
+        self.points: Floats = np.zeros_like(self.rule.centre)
         """What each run is to drive with now."""
         self.start_tally, self.result_tally = Tally(runs), Tally(runs)
         self.probe_tally = Tally(runs)
@@ -79,12 +78,14 @@ class Coach:
         self._rest = np.full(runs, self._start_windows)
         """For how many more windows the starting policy drives."""
         self._fresh = Tally(runs)
+        self._beaten_at = np.full(runs, -np.inf)
         self._trims = directions.trims(self.points)
         self._sums, self._wish_sums = np.zeros(runs), np.zeros((runs, 2))
         self._ticks = self._windows = 0
         self._begun = self._checking = False
-        self._probes = self.points, self.points
-        self._first_of_pair, self._pair_counts = np.zeros(runs), np.zeros(runs, bool)
+        self._probes: tuple[Floats, Floats] = self.points, self.points
+        self._first_of_pair: Floats = np.zeros(runs)
+        self._pair_counts: Bools = np.zeros(runs, bool)
 
     def note(self, sensed: Sensed, driven_s: float) -> bool:
         """Call on each driven tick. True when a window has ended, and `points` are new."""
@@ -125,15 +126,18 @@ class Coach:
         self._rest -= resting
         rested = resting & (self._rest == 0)
         if not self._checking:
-            beaten = rested & (self._fresh.mean > self.recent + LEAST_DROP)
-            self.rule.start_again(beaten)
-            self.probe_tally.clear(beaten)
+            beaten = rested & (self._fresh.mean > self.recent + self.score.least_drop)
+            again = beaten & (self._windows - self._beaten_at <= 2 * START_WINDOWS)
+            self._beaten_at[beaten] = self._windows
+            self.rule.start_again(again)
+            self.probe_tally.clear(again)
         self.recent[rested] = self._fresh.mean[rested]
 
         # The running mean's own noise, and that of the mean which it is compared with.
         noise = start.deviation * (0.5 / RECENT_WINDOWS + 1 / np.maximum(start.count, 1)) ** 0.5
         expected = np.minimum(start.mean, self._fresh.mean)
-        dropped = ~resting & (expected - self.recent > DROP_DEVIATIONS * noise.clip(*NOISE_RANGE))
+        tolerated = (DROP_DEVIATIONS * noise).clip(self.score.least_drop, CERTAIN_DROP)
+        dropped = ~resting & (expected - self.recent > tolerated)
         self._rest[dropped] = self._start_windows
         self._fresh.clear(dropped)
         self.fallbacks += dropped

@@ -48,6 +48,8 @@ class Sensed(NamedTuple):
 class Score(ABC):
     window_s: float
     """Long enough for a change of policy to show."""
+    least_drop = 0.15
+    """A smaller one in the score is the place's doing."""
 
     @abstractmethod
     def __call__(self, sensed: Sensed) -> Floats: ...
@@ -99,6 +101,7 @@ class WallScore(Score):
     """
 
     window_s = 1.5
+    least_drop = 0.4  # A few corners in a row cost nearly this much.
 
     def __init__(self, profile: Profile, runs: int) -> None:
         ir, course = profile.ir, profile.course

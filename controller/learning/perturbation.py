@@ -12,6 +12,8 @@ LEARNING_RATE = 0.25
 HALF_RATE_PAIRS = 60
 SHRINKAGE = 0.03
 """Pulls toward the start, so that directions which do not matter cannot wander off."""
+FULL_SHRINKAGE_PAIRS = 120
+"""After these, the evidence counts for more and more against that pull."""
 MAX_SURPRISE = 2.0
 SPREAD_MEMORY_PAIRS = 20
 AVERAGE_SHARE = 0.2
@@ -41,7 +43,8 @@ class Perturbation:
         weight = on / np.minimum(pairs, SPREAD_MEMORY_PAIRS)
         self._mean_square += weight * (difference**2 - self._mean_square)
         surprise = difference / np.sqrt(self._mean_square + 1e-12)
-        slope = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE) * self._signs - SHRINKAGE * self.centre
+        slope = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE) * self._signs
+        slope -= SHRINKAGE * np.minimum(1, FULL_SHRINKAGE_PAIRS / pairs) * self.centre
         self.centre += on * slope * LEARNING_RATE / (1 + pairs / HALF_RATE_PAIRS)
         self.centre.clip(self._lowest, self._highest, out=self.centre)
         self.average += on * (self.centre - self.average) / (1 + AVERAGE_SHARE * (pairs - 1))

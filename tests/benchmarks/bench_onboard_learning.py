@@ -29,6 +29,7 @@ ROBOTS = {"auv": ("cable.pfp", hidden_vehicle), "epuck": ("wall.pfp", hidden_epu
 def in_batch(start, robot):
     coach, mishaps = practise(start, robot, DURATION_S, SEEDS, seed=1)
     print(f"    each had {mishaps.mean():.1f} mishaps and {coach.fallbacks.mean():.1f} fallbacks")
+    print(f"    mean knobs: {coach.directions.describe(coach.rule.average.mean(0))}")
     return [coach.directions.policy(point, {}) for point in coach.rule.average]
 
 

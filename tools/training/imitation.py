@@ -118,7 +118,7 @@ def _with_mirror_image(shown: Demonstration, names: Sequence[str]) -> Demonstrat
 
 def _fit(
     shown: Demonstration,
-    reaction: Floats,
+    reaction: Ints,
     mask: Floats,
     decay: Floats,
     steps: int,

@@ -53,7 +53,8 @@ def practise(
     world = usual_world(robot.replace(control=start.design.profile.control), seed, (runs,))
     steering = Steering(start.design, (runs,))
     layers, rate_hz = coach.directions.layers(coach.points), start.design.sample_rate_hz
-    status, (mishaps, distance_m) = steering.state.status, np.zeros((2, runs))
+    status, mishaps = steering.state.status, np.zeros(runs)
+    distance_m: Floats = np.zeros(runs)
     for tick in range(round(duration_s * rate_hz)):
         measurement = world.measure()
         features = steering.observe(measurement)[:, None]

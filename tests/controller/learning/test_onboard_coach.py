@@ -60,8 +60,8 @@ def test_when_what_was_learnt_turns_bad_the_starting_weights_take_over():
 
     tried, coach = coached(turning_bad)
     assert (coach.fallbacks >= 1).all() and tried[149].any(-1).all()
-    assert not tried[154:162].any()
-    assert np.abs(tried[166]).max() < 2, "learning begins afresh"
+    assert not tried[155:162].any()
+    assert np.abs(tried[185]).max() < 2.5, "learning begins afresh"
 
 
 def test_a_bad_place_costs_nothing_that_was_learnt():
