@@ -51,7 +51,7 @@ class LadderState(WallSearch):
         self._step_radii = self.step_m / profile.wheels.body_radius_m
         self._fade = min(0.6, 1.5 * self._step_radii)
         self._lead_depth = self.rows("lead_depth", fill=USUAL_LEAD_DEPTH)
-        self._readings = self.rows("readings", 2, len(_MAIN), dtype=self.reading_type)
+        self._readings = self.rows("readings", 2, len(_MAIN), fill=-np.inf, dtype=self.reading_type)
         self._last = self.rows("last", len(_MAIN))
         self._trend = self.rows("trend", len(_TRENDING))
         # These count only while following, and start from zero after every search.

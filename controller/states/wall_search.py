@@ -38,7 +38,7 @@ class WallSearch(WallState):
         super().__init__(profile, batch_shape)
         sensors, levels, wheels = self.n_sensors, self.reading_type, profile.wheels
         self.mode = self.rows("mode", fill=Mode.SURVEY, dtype=np.int8)
-        self.ladder = self.rows("ladder", RUNGS, sensors, dtype=levels)
+        self.ladder = self.rows("ladder", RUNGS, sensors, fill=-np.inf, dtype=levels)
         self.width = self.rows("width")
         self._samples = self.rows("samples", SAMPLES, sensors, dtype=levels)
         self._floor = self.rows("floor", sensors, dtype=levels)

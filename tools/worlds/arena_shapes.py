@@ -51,7 +51,7 @@ def _users_outline(corners: Floats) -> Floats:
     straddles = sides[0] * sides[1] < -1e-12
     if (straddles & straddles.T).any():
         raise ProfileError(
-            "The walls of course.corners_m cross each other. Give the corners in order round the arena."
+            "The walls of course.corners_m cross each other. Give its corners in order."
         )
     twice_area = (starts.conj() * ends).imag.sum()
     return corners if twice_area > 0 else corners[::-1]
