@@ -64,9 +64,8 @@ class LadderState(WallSearch):
         self.search(readings, wheels)
         rungs = self.depths(readings).take(self._roles, 0).astype(np.float32)
         # As if the survey had been made beside a straight wall.
-        depths = rungs + np.minimum(rungs, self._lead_depth) * (
-            USUAL_LEAD_DEPTH / self._lead_depth - 1
-        )
+        stretch = USUAL_LEAD_DEPTH / self._lead_depth - 1
+        depths = rungs + np.minimum(rungs, self._lead_depth) * stretch
         travel_radii = (wheels[0] + wheels[1]) * (self._step_radii / 2)
         turn = wheels[1] - wheels[0]
 
