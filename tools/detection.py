@@ -24,7 +24,8 @@ Record = dict[str, Any]
 
 
 class Detection:
-    """With no `camera`, frames are taken to look straight down, with square pixels.
+    """With no `camera`, frames are taken to look straight down, with square pixels, and no
+    direction is preferred.
 
     Each file is judged on its own, unless `as_sequence`. A video's frames are always a sequence.
     """
@@ -63,7 +64,7 @@ class Detection:
     def _measure(self, frame: Frame) -> Floats:
         camera = self._camera or _plain_camera(frame)
         if camera not in self._trackers:
-            self._trackers = {camera: CableTracker(camera)}
+            self._trackers = {camera: CableTracker(camera, prefer_ahead=bool(self._camera))}
         return self._trackers[camera].measure(frame)
 
 

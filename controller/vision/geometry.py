@@ -13,8 +13,8 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..profile.camera import Camera
 
-MAX_RANGE_ALTITUDES = 4.0
-"""Further from the lens than this, a small pitch moves a point too far to steer by."""
+RANGE_ALTITUDES = 2.0
+"""Further ahead of the lens, haze hides a cable and a small pitch moves it too far to steer by."""
 _FAR_ALTITUDES = 1000.0
 
 Point = Sequence[float]
@@ -76,13 +76,15 @@ class View:
     from above. A half-frame is `half_length` forward and `half_width` to starboard.
     """
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, range_altitudes: float = RANGE_ALTITUDES) -> None:
         self.camera = camera
+        # A camera that looks far ahead has nothing nearer to go by.
+        self.range_altitudes = max(range_altitudes, 1.5 / math.tan(math.radians(camera.tilt_deg)))
         self.lens_m = np.array([camera.forward_m, camera.starboard_m])
         self._lens = Lens(camera)
         self._axes = _mounting(camera)
         corners = self._directions(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]))
-        corners = _clip(corners, np.array([-1, 0, MAX_RANGE_ALTITUDES]))
+        corners = _clip(corners, np.array([-1, 0, self.range_altitudes]))
         self.footprint: Floats = (corners[:, :2] / corners[:, 2:])[:: -1 if camera.mirrored else 1]
         sides = np.roll(self.footprint, -1, 0) - self.footprint
         self.inward: Floats = sides[:, ::-1] * (-1, 1) / np.hypot(*sides.T)[:, None]

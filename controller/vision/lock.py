@@ -20,7 +20,8 @@ class Lock:
     def __init__(self, sighting: Sighting, picture: Picture) -> None:
         self.size = picture.width, picture.height
         self.score = sighting.score
-        self.misses = 0
+        self.misses, self.sightings = 0, 1
+        self.best_score = sighting.score
         self._band, self._colour = sighting.band, sighting.colour
         self._half_width = sighting.band.half_width
         self._turn_rad = self._shift = 0.0
@@ -61,3 +62,5 @@ class Lock:
         self._half_width += LEARNING_SHARE * (band.half_width - self._half_width)
         self._colour = self._colour + LEARNING_SHARE * (sighting.colour - self._colour)
         self._band, self.score, self.misses = band, sighting.score, 0
+        self.sightings += 1
+        self.best_score = max(self.best_score, sighting.score)

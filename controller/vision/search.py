@@ -1,12 +1,14 @@
 """Which band is the cable: in a frame on its own, or given the one being followed."""
 
-from .band import Sighting
+from .band import Band, Sighting
 from .lock import Lock
 from .picture import Picture
 from .propose import propose
 from .trace import trace
 
 LOCK_SCORE = 22.0
+FIRM_SCORE = 33.0
+"""Bare bottom reaches the first now and then, and this hardly ever."""
 HOLD_SHARE = 0.6
 """Of `LOCK_SCORE`: less will do for a cable that is where it was, and looks as it did."""
 FADED_SHARE = 0.6
@@ -16,12 +18,14 @@ RIVAL_SHARE = 0.7
 JOINT_HALF_WIDTH = 2.3
 JOINT_CONTRAST = 12.0
 """Only a band thinner and fainter than these is suspected of being a joint between tiles."""
+GRID_SHARE = 0.15
 
 
-def search(picture: Picture) -> Sighting | None:
-    guesses = propose(picture, GUESSES, RIVAL_SHARE)
+def search(picture: Picture, along: tuple[Band, float] | None = None) -> Sighting | None:
+    """The best band in the frame, or of those within an angle of some direction."""
+    guesses = propose(picture, GUESSES, RIVAL_SHARE, along)
     best = next(trace(picture, guesses, LOCK_SCORE / 2), None)
-    if best is not None and best.score < 1.5 * LOCK_SCORE:
+    if best is not None and best.score < FIRM_SCORE:
         # A doubtful band gets a second look, along its fitted shape.
         best = next(trace(picture, [best.band], best.score), best)
     if best is None or best.score < LOCK_SCORE:
@@ -50,10 +54,10 @@ def _may_be_joint(sighting: Sighting) -> bool:
 def _is_in_grid(line: Sighting, picture: Picture) -> bool:
     """Whether a line just like it runs at a right angle to it."""
     square = line.band._replace(dx=line.band.dy, dy=-line.band.dx)
-    guesses = propose(picture, 3, RIVAL_SHARE, along=(square, 0.3))
+    guesses = propose(picture, GUESSES, RIVAL_SHARE, along=(square, 0.3))
     return any(
         other.band.half_width < JOINT_HALF_WIDTH
         and other.contrast > line.contrast / 2
         and picture.likeness(line.colour, other.colour) > 0.7
-        for other in trace(picture, guesses, HOLD_SHARE * LOCK_SCORE)
+        for other in trace(picture, guesses, GRID_SHARE * line.score)
     )

@@ -124,9 +124,10 @@ def trace(picture: Picture, bands: Sequence[Band], min_score: float) -> Iterator
     # Width makes a band less certain, more than it makes it less likely to be the cable meant.
     ranking = ((cost / 2 - support) * salience).argsort()
     for index in ranking[scores[ranking] >= min_score].tolist():
-        before, at, after = np.square(steps[:, index])
-        peaks = _PATH_OFFSETS[paths[index]] + (after - before) / (before + at + after + 1e-9)
-        weight = on_path[index] ** 2 * np.minimum(at / contrast[index] ** 2, surplus[index] > 0)
+        before, at, after = steps[:, index]
+        sharpness = np.maximum(4 * at - 2 * (before + after), np.abs(after - before) + 1e-9)
+        peaks = _PATH_OFFSETS[paths[index]] + (after - before) / sharpness
+        weight = np.square(on_path[index] * np.minimum(at / contrast[index], surplus[index] > 0))
         band, half_length = _fit(layouts[index].tolist(), guessed[index] + peaks, weight)
         yield Sighting(
             band, half_length, float(scores[index]), float(contrast[index]), colours[index]

@@ -8,18 +8,26 @@ import numpy as np
 from ..arrays import Floats, Frame
 from ..measurement import DETECTOR_FIELDS
 from ..profile.camera import Camera
-from .band import Sighting
-from .geometry import MAX_RANGE_ALTITUDES, Point, View
+from .band import Band, Sighting
+from .geometry import Point, View
 from .lock import MEMORY_FRAMES, Lock
 from .picture import Picture
-from .search import LOCK_SCORE, follow, search
+from .search import FIRM_SCORE, LOCK_SCORE, follow, search
 
+FIRM_AFTER_SIGHTINGS = 5
+"""Until a weak lock has lasted this long, each frame is searched afresh."""
+AHEAD_RAD, AHEAD_SHARE = 0.6, 0.25
 _STATIONS = np.linspace(-1, 1, 7).tolist()
 
 
 class CableTracker:
-    def __init__(self, camera: Camera) -> None:
-        self._view = View(camera)
+    """A vehicle is put down facing along its cable. So, with `prefer_ahead`, a first lock takes a
+    clear cable that leads ahead rather than a stronger one that crosses."""
+
+    def __init__(self, camera: Camera, prefer_ahead: bool = True) -> None:
+        self._view, self._prefer_ahead = View(camera), prefer_ahead
+        turn_rad = math.radians(camera.rotation_deg)
+        self._ahead = Band(0, 0, math.sin(turn_rad), -math.cos(turn_rad), 0, 0)
         self.reset()
 
     def reset(self) -> None:
@@ -31,7 +39,12 @@ class CableTracker:
         picture, lock = Picture(frame), self._lock
         if lock and (lock.misses >= MEMORY_FRAMES or lock.size != (picture.width, picture.height)):
             lock = self._lock = None
-        sighting = follow(picture, lock) if lock else search(picture)
+        if lock and (lock.best_score >= FIRM_SCORE or lock.sightings >= FIRM_AFTER_SIGHTINGS):
+            sighting = follow(picture, lock)
+        else:
+            sighting = self._search(picture)
+            if lock and sighting and not lock.matches(sighting, picture):
+                lock = None
         if sighting is None or (measurement := self._on_bottom(sighting, picture)) is None:
             if lock:
                 lock.misses += 1
@@ -41,6 +54,14 @@ class CableTracker:
         else:
             self._lock = Lock(sighting, picture)
         return measurement
+
+    def _search(self, picture: Picture) -> Sighting | None:
+        best = search(picture)
+        if best and self._prefer_ahead and abs(self._ahead.turn_rad(best.band)) > AHEAD_RAD + 0.3:
+            ahead = search(picture, (self._ahead, AHEAD_RAD))
+            if ahead and ahead.score > max(FIRM_SCORE, AHEAD_SHARE * best.score):
+                return ahead
+        return best
 
     def _on_bottom(self, sighting: Sighting, picture: Picture) -> Floats | None:
         """None for a line that is not on the bottom within range, such as one above the horizon."""
@@ -53,7 +74,7 @@ class CableTracker:
 
         sagitta = band.curve * sighting.half_length**2
         on_bottom_m = view.to_bottom(np.array([shares(along, along**2) for along in _STATIONS]))
-        reach_m = view.camera.forward_m + MAX_RANGE_ALTITUDES * view.camera.altitude_m
+        reach_m = view.camera.forward_m + view.range_altitudes * view.camera.altitude_m
         points_m = [point for point in on_bottom_m.tolist() if point[0] < reach_m]
         if len(points_m) < 3:
             return None

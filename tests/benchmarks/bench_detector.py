@@ -1,11 +1,13 @@
 """The detector beside Canny and Hough: hits, false alarms and time, on the real frames.
 
-Set PILOTFISH_DATA to the folder of real recordings.
+Set PILOTFISH_DATA to the folder of real recordings. Arguments pick parts: accuracy, sources,
+painted, bare, time.
 """
 
+import functools
 import itertools
 import os
-import time
+import sys
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,7 +19,7 @@ from pilotfish.controller.measurement import FOUND, X1
 from pilotfish.controller.profile.camera import Camera
 from pilotfish.controller.vision import search, trace
 from pilotfish.controller.vision.geometry import pixels_of
-from pilotfish.controller.vision.tracker import CableTracker
+from pilotfish.controller.vision.tracker import FIRM_AFTER_SIGHTINGS, CableTracker
 from pilotfish.tools.emulators.seabed import Seabed
 from tests.benchmarks.cable_frames import (
     VARIANTS,
@@ -27,15 +29,17 @@ from tests.benchmarks.cable_frames import (
     real_frames,
 )
 from tests.benchmarks.recipe import canny_hough
+from tests.benchmarks.timing import seconds
 
+AS_DETECT = CableTracker(Camera(), prefer_ahead=False)
 TRACKER = CableTracker(Camera())
 REPEATS = 7
 
 
 def detect(image):
     """Two points of the line in a frame judged on its own, or None."""
-    TRACKER.reset()
-    measurement = TRACKER.measure(image)
+    AS_DETECT.reset()
+    measurement = AS_DETECT.measure(image)
     if not measurement[FOUND]:
         return None
     return pixels_of(measurement[X1:].reshape(2, 2), *image.shape[1::-1])
@@ -100,9 +104,7 @@ def median_ms(work, images, prepare=lambda image: None):
     times_s = np.empty((REPEATS, len(images)))
     for repeat, (index, image) in itertools.product(range(REPEATS), enumerate(images)):
         prepare(image)
-        start_s = time.perf_counter()
-        work(image)
-        times_s[repeat, index] = time.perf_counter() - start_s
+        times_s[repeat, index] = seconds(functools.partial(work, image))
     return 1000 * np.median(times_s.min(0))
 
 
@@ -111,10 +113,15 @@ def print_times(frames, clip):
         ours, theirs = median_ms(TRACKER.measure, images, prepare), median_ms(canny_hough, images)
         print(f"{name:<46}{ours:.2f} ms beside {theirs:.2f} ms: {ours / theirs:.2f} of its time")
 
+    def lock_on(image):
+        TRACKER.reset()
+        for _ in range(FIRM_AFTER_SIGHTINGS):
+            TRACKER.measure(image)
+
     print()
     images = [cv2.resize(frame.image, (640, 480)) for frame in frames]
     row("searching, real frames at 640 x 480", images, lambda image: TRACKER.reset())
-    row("tracking, those with a cable", [one for one in images if detect(one) is not None], detect)
+    row("tracking, those with a cable", [one for one in images if detect(one) is not None], lock_on)
     x_m = np.arange(-2, 12, 0.05)
     seabed = Seabed(Camera(), np.c_[x_m, 0.3 * np.sin(x_m)], 0, width=640)
     dive = [seabed.render(x, 0.3 * np.sin(x), 0.2 * np.cos(x), 1, x) for x in x_m[40:166:2]]
@@ -125,18 +132,38 @@ def print_times(frames, clip):
     row("searching, real frames at 1920 x 1080", large, lambda image: TRACKER.reset())
 
 
-def main():
-    cv2.setNumThreads(1)
-    folder = Path(os.environ["PILOTFISH_DATA"], "frames")
-    frames = real_frames(folder)
-    print_accuracy(frames)
-    print_sources(frames)
+def print_painted(frames):
     print()
     for name, detector in (("pilotfish", detect), ("Canny and Hough", canny_hough)):
         hits, error_deg = painted_scores(frames, 1000, detector)
         print(f"1,000 painted cables, {name}: {hits:.1%} hits, median error {error_deg:.2f} deg")
-    print_times(frames, [image for _, image in Video(folder / "video" / "iitk_line.mp4")])
+
+
+def print_bare():
+    alarms = []
+    for seed in range(60):
+        camera = Camera(tilt_deg=90 if seed % 4 else 45)
+        seabed = Seabed(camera, np.array([[100.0, 100], [101, 100]]), seed)
+        alarms += [detect(seabed.render(x, 0, x, 1, x)) is not None for x in range(10)]
+    print(f"\nRendered bottoms with no cable: {sum(alarms)}/{len(alarms)} false alarms")
+
+
+def main(parts=()):
+    cv2.setNumThreads(1)
+    folder = Path(os.environ["PILOTFISH_DATA"], "frames")
+    frames = real_frames(folder)
+    printers = {
+        "accuracy": lambda: print_accuracy(frames),
+        "sources": lambda: print_sources(frames),
+        "painted": lambda: print_painted(frames),
+        "bare": print_bare,
+        "time": lambda: print_times(
+            frames, [image for _, image in Video(folder / "video" / "iitk_line.mp4")]
+        ),
+    }
+    for part in parts or printers:
+        printers[part]()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

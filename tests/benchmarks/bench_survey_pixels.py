@@ -92,6 +92,8 @@ def main(arguments=()):
         world = PixelWorld(policy.design.profile, seed, count)
         pixels.append(fly(world, policy))
         pairs += world.pairs
+        so_far = np.vstack(exact).mean(0).round(3), np.vstack(pixels).mean(0).round(3)
+        print(f"{done + count} episodes: speed and lost", *so_far, file=sys.stderr)
     for name, results in (("exact detections", exact), ("rendered frames", pixels)):
         speed, lost = np.vstack(results).mean(0)
         print(f"{name:<17} {speed:.3f} m/s, {lost:.1%} lost of {options.episodes} episodes")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...controller.arrays import Floats, Frame
 from ...controller.profile.camera import Camera
-from ...controller.vision.geometry import MAX_RANGE_ALTITUDES, View, pixels_of, shares_of
+from ...controller.vision.geometry import View, pixels_of, shares_of
 from .seabed_cables import Stretches, lay_strands
 from .seabed_textures import TEXEL_M, TEXELS, bottom_texture, caustic_texture
 
@@ -28,6 +28,7 @@ ALL_HARDSHIPS = (
 )
 WATERS_BGR = ((110, 125, 45), (150, 120, 30), (70, 115, 70))
 NOISE_LEVELS = 6
+DRAWN_RANGE_ALTITUDES = 4.0
 
 
 class Seabed:
@@ -50,8 +51,9 @@ class Seabed:
     ) -> None:
         if unknown := set(hardships) - set(ALL_HARDSHIPS):
             raise ValueError(f"{sorted(unknown)} are not among {ALL_HARDSHIPS}")
-        rng = np.random.default_rng(seed)
-        self._seed, self._view = seed, View(camera)
+        # Apart, so that neither the cable's length nor one hardship changes the rest of the scene.
+        rng, for_strands, for_bottom, for_caustics = np.random.default_rng(seed).spawn(4)
+        self._seed, self._view = seed, View(camera, DRAWN_RANGE_ALTITUDES)
         spans = np.tan(np.radians([camera.horizontal_fov_deg, camera.vertical_fov_deg]) / 2)
         height = 8 * round(width * spans[1] / spans[0] / 8)
         self.size = width, height
@@ -60,18 +62,20 @@ class Seabed:
         self._per_metre = np.clip(per_metre, -50, 50).astype(np.float32)
 
         line_m = np.asarray(cable_xy_m, float)
-        self._strands = lay_strands(line_m, rng, hardships, start_xy_m, buried_m)
+        self._strands = lay_strands(line_m, for_strands, hardships, start_xy_m, buried_m)
         self._points_m = np.vstack([strand.centre_m for strand in self._strands]).T.copy()
         self._firsts = np.cumsum([0] + [len(strand.centre_m) for strand in self._strands])
         self._exposed = np.concatenate([strand.sides_m[0].any(1) for strand in self._strands])
         # Repeated, because OpenCV is slow wherever it must wrap around by itself.
-        self._texture = np.tile(bottom_texture(rng, hardships), (2, 2, 1))
+        self._texture = np.tile(bottom_texture(for_bottom, hardships), (2, 2, 1))
 
         def strength(name: str, low: float, high: float) -> float:
             return rng.uniform(low, high) * (name in hardships)
 
         self._caustic_strength = strength("caustics", 0.1, 0.4)
-        self._caustics = np.tile(caustic_texture(rng), (3, 3)) if self._caustic_strength else None
+        self._caustics = (
+            np.tile(caustic_texture(for_caustics), (3, 3)) if self._caustic_strength else None
+        )
         self._flakes = round(strength("marine snow", 15, 80))
         self._gain, self._veil = _water(
             shares,
@@ -128,7 +132,7 @@ class Seabed:
             return pixels_of(view.to_picture((world_m - position_m) @ axes, altitude_m), *self.size)
 
         offsets_m = self._points_m - (position_m + axes @ view.lens_m)[:, None]
-        reach_m = 2 * MAX_RANGE_ALTITUDES * altitude_m
+        reach_m = 2 * view.range_altitudes * altitude_m
         near = np.flatnonzero((np.abs(offsets_m).max(0) < reach_m) & self._exposed)
         # Barrel distortion shows more than the footprint, so the margin is generous.
         room = (view.inward @ axes) @ offsets_m[:, near] / altitude_m - view.limits[:, None]

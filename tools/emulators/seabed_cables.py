@@ -52,11 +52,13 @@ def lay_strands(
         starts = range(0, len(away) - per_place + 1, per_place)
         return [int(away[start + rng.integers(per_place * 3 // 4)]) for start in starts]
 
+    roughness = rng.uniform(0.05, 0.15) * ("growth" in hardships)
+    strands = [_strand(centre_m, rng, roughness)]
     if "burial" in hardships:
         spots = [(at * STEP_M, at * STEP_M + rng.uniform(0.1, 0.4)) for at in places(4)]
         buried_m = [*buried_m, *spots]
-    roughness = rng.uniform(0.05, 0.15) if "growth" in hardships else 0.0
-    strands = [_strand(centre_m, rng, roughness, buried_m)]
+    for start_m, end_m in buried_m:
+        strands[0].sides_m[:, max(round(start_m / STEP_M), 0) : round(end_m / STEP_M)] = 0
     if "crossings" in hardships:
         for at in places(10):
             turn = rng.uniform(0.7, math.pi - 0.7)
@@ -84,14 +86,10 @@ def _beside(centre_m: Floats, at: int, offset_m: float, turn: float, length_m: f
     return _resample(np.array([middle_m - half_m, middle_m + half_m]))
 
 
-def _strand(
-    centre_m: Floats, rng: np.random.Generator, roughness: float, buried_m: Stretches = ()
-) -> Strand:
+def _strand(centre_m: Floats, rng: np.random.Generator, roughness: float) -> Strand:
     radius_m = math.exp(rng.uniform(math.log(0.008), math.log(0.04)))
     colour = COLOURS_BGR[rng.integers(len(COLOURS_BGR))] * rng.uniform(0.9, 1.05, 3)
     tangents = np.gradient(centre_m, axis=0)
     normals = tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-12)
     radii_m = radius_m + min(radius_m, 0.02) * roughness * rng.normal(size=(2, len(centre_m)))
-    for start_m, end_m in buried_m:
-        radii_m[:, max(round(start_m / STEP_M), 0) : round(end_m / STEP_M)] = 0
     return Strand(centre_m, (radii_m * [[1], [-1]])[..., None] * normals, colour)

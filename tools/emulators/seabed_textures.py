@@ -28,6 +28,7 @@ def bottom_texture(rng: np.random.Generator, hardships: Collection[str]) -> Fram
     """BGR, and a fourth channel that is set where growth hides whatever lies there."""
     patches, lumps = blotches(rng, 0.4), blotches(rng, 0.03)
     shade = 1 + 0.04 * patches + 0.03 * lumps + 0.04 * blotches(rng, 0.01)
+    sand = SAND_BGR * rng.uniform(0.9, 1.1, 3)
     # Tiles and ripples belong to different places, a pool and the sea.
     floors = [name for name in ("tiles", "ripples") if name in hardships]
     floor = floors[rng.integers(len(floors))] if floors else None
@@ -40,7 +41,6 @@ def bottom_texture(rng: np.random.Generator, hardships: Collection[str]) -> Fram
         pitch, grout = rng.choice([32, 40, 64]), rng.uniform(0.6, 0.85)
         shade[::pitch] *= grout
         shade[:, ::pitch] *= grout
-    sand = SAND_BGR * rng.uniform(0.9, 1.1, 3)
     picture = cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in sand])
     if "rocks" in hardships:
         _scatter_rocks(np.asarray(picture, np.uint8), rng)

@@ -28,7 +28,8 @@ def test_the_footprint_is_what_the_picture_shows(camera):
     view = View(camera)
     points_m = np.random.default_rng(0).uniform(-3, 3, (2000, 2))
     shares = view.to_picture(points_m, 0.9)
-    in_picture = ((shares >= 0) & (shares <= 1)).all(1)
+    in_range = points_m[:, 0] - camera.forward_m <= 0.9 * view.range_altitudes
+    in_picture = ((shares >= 0) & (shares <= 1)).all(1) & in_range
     assert in_picture.any()
     assert (view.sees(points_m, 0.9) == in_picture).all()
     assert np.allclose(view.to_bottom(shares[in_picture], 0.9), points_m[in_picture])
