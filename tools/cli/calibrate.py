@@ -14,7 +14,7 @@ from ...firmware_bridge.port import open_port
 from ..calibration_output import Output
 from .options import PATH, Number, json_option, tell
 
-POSITIVE = Number(0, 1e6, min_open=True)
+POSITIVE = Number(0, 100_000, min_open=True)
 files_argument = click.argument("files", nargs=-1, required=True, type=PATH)
 port_option = click.option("--port", metavar="PORT", help="Guide me, with the robot on this port.")
 
@@ -189,7 +189,7 @@ def wheels(
     turned_deg: float | None,
     **options: Any,
 ) -> None:
-    """Each wheel's radius and the axle, from a straight run and a turn.
+    """Wheel radii and axle, from a straight run and a turn.
 
     With --port the robot drives both, each once you say so, and you measure them. Without, give
     the three measurements of such a run, made with this same profile.
@@ -220,7 +220,7 @@ def wheels(
 )
 @output_options(None)
 def dynamics(files: tuple[Path, ...], altitude: float | None, **options: Any) -> None:
-    """Masses, drags, delay and a weak thruster, from how the vehicle moved.
+    """Masses, drags, delay and a weak thruster, from a log.
 
     FILES are logs of `pilotfish run --identify`, ArduSub .tlog files, or tables with the columns
     t (s), surge and yaw (commands from -1 to 1), u (m/s) and r (rad/s). Thrust and sway are taken
