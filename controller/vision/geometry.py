@@ -65,7 +65,8 @@ class Lens:
     def _tangential(self, rays: Floats) -> Floats:
         decentring = np.array([self._p2, self._p1])
         shift: Floats = 2 * rays * (rays @ decentring)[..., None]
-        return shift + (rays * rays).sum(-1, keepdims=True) * decentring
+        shift += (rays * rays).sum(-1, keepdims=True) * decentring
+        return shift
 
 
 class View:

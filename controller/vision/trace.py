@@ -40,9 +40,10 @@ STIFFNESS = 0.1
 
 def _averages(at: Floats, of: Floats, spread: float) -> Floats:
     """The matrix that takes Gaussian means around the places `at`, of values at the places `of`."""
-    weights = np.exp(-0.5 * ((at[:, None] - of) / spread) ** 2).astype(np.float32)
+    weights: Floats = np.exp(-0.5 * ((at[:, None] - of) / spread) ** 2).astype(np.float32)
     weights[weights < 1e-3] = 0  # Denormal numbers are slow.
-    return weights / weights.sum(1, keepdims=True)
+    weights /= weights.sum(1, keepdims=True)
+    return weights
 
 
 def _centres(count: int) -> Floats:
