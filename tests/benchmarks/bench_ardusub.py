@@ -3,15 +3,15 @@
 The first two are in simulated time, against the emulated autopilot, and do not vary.
 """
 
-import math
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 from pymavlink import mavutil
 
 from pilotfish.firmware_bridge.ardusub_wire import Axes, Parser, command_message, mavlink
 from pilotfish.firmware_bridge.tlog import read_tlog
+from tests.benchmarks.timing import compare, cpu_seconds, interleave
 from tests.firmware_bridge.ardusub_rig import AHEAD, Dive, share_of_time_obeyed
 
 
@@ -32,15 +32,6 @@ def traffic(duration_s):
     dive.wire.to_host.put = lambda sent, _: data.append(sent)
     dive.idle(duration_s)
     return data
-
-
-def best_cpu_s(job):
-    best_s = math.inf
-    for _ in range(5):
-        began_s = time.process_time()
-        job()
-        best_s = min(best_s, time.process_time() - began_s)
-    return best_s
 
 
 def compare_parsers(duration_s, folder):
@@ -64,11 +55,9 @@ def compare_parsers(duration_s, folder):
         ),
         (".tlog", lambda: sum(1 for _ in read_tlog(path)), read_with_mavutil),
     ):
-        our_us, their_us = (1e6 * best_cpu_s(job) / len(frames) for job in (our_job, their_job))
-        print(
-            f"{name}, {len(frames)} frames: {our_us:.1f} µs each, pymavlink {their_us:.1f} µs "
-            f"({their_us / our_us:.2f} times ours)"
-        )
+        jobs = {job: partial(cpu_seconds, job) for job in (our_job, their_job)}
+        our_s, their_s = (times / len(frames) for times in interleave(jobs, 5).values())
+        compare(f"{name}, each of {len(frames)} frames", our_s, "pymavlink", their_s, "µs")
 
 
 def main():

@@ -20,8 +20,9 @@ from pilotfish.controller.tick import Tick
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate
+from tests.benchmarks.processes import command_cost
 from tests.flights import DONE
-from tests.support import PILOTFISH, SAMPLES
+from tests.support import SAMPLES
 
 ROUNDS, ROUND_S, RECORDED_S = 10, 2.0, 10
 VIEWER = """
@@ -124,25 +125,10 @@ def write_long_log(pilot, readings, path, hours):
         file.write(seal(records[-1]))
 
 
-MEASURED = """
-import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], capture_output=True).returncode
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / 1000)
-"""
-"""From a small parent, since a child's peak memory starts at its parent's."""
-
-
 def time_command(*arguments):
-    started_s = time.perf_counter()
-    command = [sys.executable, "-c", MEASURED, *PILOTFISH, *arguments]
-    status, cpu_s, peak_mb = map(float, subprocess.check_output(command).split())
-    assert status == 0, arguments
+    cost = command_cost(*arguments)
     written = f", {os.path.getsize(arguments[-1]) / 1e6:.2f} MB out" if "-o" in arguments else ""
-    print(
-        f"    {arguments[0]} {Path(arguments[-1]).suffix}: {time.perf_counter() - started_s:.1f} s "
-        f"({cpu_s:.1f} s of CPU), {peak_mb:.0f} MB{written}"
-    )
+    print(f"    {arguments[0]} {Path(arguments[-1]).suffix}: {cost}{written}")
 
 
 def main():

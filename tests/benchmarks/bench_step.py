@@ -7,14 +7,14 @@ On every side a step is the same network on one ready state vector: `Policy.forw
 import itertools
 from functools import partial
 
+import cv2
 import numpy as np
 
 from pilotfish.controller import Policy
 from pilotfish.controller.fixed_point import ONE, to_fixed
 from tests.benchmarks.peers import onnx_runtime, stable_baselines
-from tests.benchmarks.readings import driving_pilot
+from tests.benchmarks.readings import driving_pilot, widened
 from tests.benchmarks.timing import Spread, compare, cpu_seconds, interleave, paced_seconds
-from tests.random_policies import random_policy
 from tests.support import SAMPLES
 
 ROUNDS, PACED_CALLS, TIGHT_CALLS, RATE_HZ = 15, 20, 300, 100
@@ -55,9 +55,11 @@ def race(name, policy, has_targets):
             compare(measure, times[OURS], peer, times[peer], "µs", has_targets and target)
 
 
-def whole_step(policy, n_readings=100):
+def whole_step(policy, n_readings=100, size=None):
     """`Pilot.step` along a real track, which each round goes over again."""
     pilot, readings = driving_pilot(policy, n_readings)
+    if size:
+        readings = [cv2.resize(frame, size) for frame in readings]
     start, times = pilot.save_memory(), itertools.count(1000, 1 / pilot.rate_hz)
 
     def step(reading):
@@ -74,12 +76,21 @@ def whole_step(policy, n_readings=100):
 
 
 def main():
+    cv2.setNumThreads(1)
     cable, wall = (Policy.load(SAMPLES / f"{task}.pfp") for task in ("cable", "wall"))
     race("cable", cable, True)
     race("wall", wall, True)
-    race("wide", random_policy(hidden=(64, 64)), False)
-    print(f"Pilot.step, e-puck: {whole_step(wall)}")
-    print(f"Pilot.step, 640 × 480 frame: {whole_step(cable)}")
+    race("wide", widened(cable), False)
+    ring = {"angles_deg": list(range(-180, 180, 15))}
+    design = wall.design._replace(profile=wall.design.profile.replace(ir=ring))
+    for name, policy, settings in (
+        ("8 IR sensors", wall, {}),
+        ("24 IR sensors", Policy.from_float(design, wall.float_layers, {}), {}),
+        ("8 IR sensors, 64-wide network", widened(wall), {}),
+        ("640 × 480 frames", cable, {}),
+        ("4K frames", cable, {"n_readings": 20, "size": (3840, 2160)}),
+    ):
+        print(f"Pilot.step, {name}: {whole_step(policy, **settings)}", flush=True)
 
 
 if __name__ == "__main__":

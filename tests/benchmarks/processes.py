@@ -3,11 +3,36 @@
 import multiprocessing
 import os
 import re
+import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 COMMAND = [str(Path(sys.executable).with_name("pilotfish"))]
+MEASURED = """
+import resource, subprocess, sys, time
+started_s = time.perf_counter()
+done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+wall_s, used = time.perf_counter() - started_s, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)
+sys.exit(done.stderr if done.returncode else 0)
+"""
+"""From a small parent, since a child's peak memory starts at its parent's."""
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_bytes: float
+
+    def __str__(self):
+        return f"{self.wall_s:.2f} s ({self.cpu_s:.2f} s of CPU), {self.peak_bytes / 1e6:.0f} MB"
+
+
+def command_cost(*arguments):
+    argv = [sys.executable, "-c", MEASURED, *COMMAND, *arguments]
+    return Cost(*map(float, subprocess.check_output(argv, env=environment()).split()))
 
 
 def environment():
