@@ -26,6 +26,8 @@ MAX_SHIFT = 30
 TANH_STEP_BITS = 7
 TANH_KNOTS = np.rint(np.tanh(np.arange(257) * (1 << TANH_STEP_BITS) / ONE) * ONE).astype(np.int16)
 """tanh from 0 to 8 in steps of 1/32. No knot is near a tie, so every CPU rounds them alike."""
+BLOCK_VALUES = 32_000
+"""A large batch goes through in blocks whose layers are this large, and so stay in the cache."""
 _INDEX, _INT16, _ALL_BUT_LAST = np.dtype(np.intp), np.dtype(np.int16), slice(-1)
 
 
@@ -91,6 +93,7 @@ class IntNetwork:
             weights[-1, :n_out] = (layer.bias * 2.0**-layer.shift - INT16_MIN) / ONE
             weights[-1, n_out:] = table.searchsorted(np.int16(ONE)) / ONE
             self._steps.append((weights, table.take))
+        self._block_rows = BLOCK_VALUES // max(len(weights) for weights, _ in self._steps)
 
     def forward(self, x: Int16s) -> Int16s:
         """int16 (..., n_inputs) to int16 (..., n_outputs)."""
@@ -100,8 +103,10 @@ class IntNetwork:
             values[_ALL_BUT_LAST] = x
         else:
             x = self._as_input(x)
-            if x.ndim > 2:  # BLAS is only used for one batch axis.
-                outputs = self.forward(x.reshape(-1, self.n_inputs))
+            rows = x.reshape(-1, self.n_inputs)
+            if x.ndim > 2 or len(rows) > self._block_rows:
+                blocks = np.array_split(rows, len(rows) // self._block_rows + 1)
+                outputs = np.concatenate([self.forward(block) for block in blocks])
                 return outputs.reshape(*x.shape[:-1], self.n_outputs)
             values = np.empty_like(x, np.float64, shape=(*x.shape[:-1], self.n_inputs + 1))
             values[..., :-1], values[..., -1] = x, ONE

@@ -8,6 +8,7 @@ import sys
 import time
 from typing import NamedTuple
 
+import cmaes  # noqa: F401 (so that our first training does not load it)
 import gymnasium
 import numpy as np
 import torch

@@ -45,6 +45,8 @@ def test_numpy_gives_what_plain_integers_give_and_never_overflows(architecture, 
     outputs = IntNetwork(layers).forward(inputs)
     assert outputs.dtype == np.int16
     assert outputs.tolist() == [forward_in_plain_integers(layers, row) for row in inputs.tolist()]
+    assert [IntNetwork(layers).forward(row).tolist() for row in inputs] == outputs.tolist()
+    assert np.array_equal(IntNetwork(layers).forward(inputs[None, :, None])[0, :, 0], outputs)
 
 
 @given(architectures, st.integers(0, 1000))

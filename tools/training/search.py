@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from cmaes import CMA, SepCMA
 from threadpoolctl import threadpool_limits
 
 from ...controller.arrays import Floats, Shape
@@ -45,6 +44,8 @@ class Recipe(NamedTuple):
 
 
 def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
+    from cmaes import CMA, SepCMA  # It loads all of scipy.stats, which scoring and workers spare.
+
     if request.start is not None:
         recipe = _continuing(recipe, request.start)
     n_free, offsets_at = _search_space(recipe)
