@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from ...controller.arrays import Floats
@@ -30,6 +30,7 @@ from .figures import save_with_table, write_table
 RUNS = 100
 VARIANTS = {"as printed": 0.0, "with baseline": BASELINE_RATE}
 ACTION_NAMES = ("ahead, starboard", "ahead, port", "astern, starboard", "astern, port", "ahead")
+ACTION_COLOURS = ("#8fce8f", "#f0a0a0", "#1f6f3f", "#a02020", "#d0d0d0")
 LAST_EPISODES = 100
 LAP_S = 60.0
 ATTEMPTS, ATTEMPT_S = 5, 12.0
@@ -91,7 +92,7 @@ def _action_map(policy: Policy, out_dir: Path) -> None:
     actions = policy.decide(features).argmax(-1)
     figure = Figure((8, 5.5), layout="constrained")
     axes = figure.add_subplot()
-    colours = colormaps["Set2"].resampled(len(ACTION_NAMES))
+    colours = ListedColormap(ACTION_COLOURS)
     mesh = axes.pcolormesh(xg, theta_deg, actions, cmap=colours, vmin=-0.5, vmax=4.5)
     figure.colorbar(mesh).set_ticks(range(len(ACTION_NAMES)), labels=ACTION_NAMES)
     axes.set(xlabel="xg, half-frames to starboard", ylabel="θ, degrees to starboard")
