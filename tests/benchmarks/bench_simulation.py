@@ -7,9 +7,9 @@ import numpy as np
 from pilotfish.controller import Policy
 from pilotfish.controller.design import Design
 from pilotfish.controller.network import Architecture, flatten, forward
-from pilotfish.controller.states.cable import PAPER
+from pilotfish.controller.states.cable import OBSERVER, PAPER
 from pilotfish.controller.states.wall import RAW
-from pilotfish.tools.training.cable_recipes import pid_recipe
+from pilotfish.tools.training.cable_recipes import network_recipe, pid_recipe
 from pilotfish.tools.training.rollout import roll_out
 from pilotfish.tools.training.task import task_named
 from pilotfish.tools.training.wall_rules import reactive_layers
@@ -17,7 +17,7 @@ from tests.benchmarks.timing import Spread, cpu_seconds, figure, interleave, ver
 from tests.support import SAMPLES
 
 ROUNDS = 3
-BATCHES = {"cable": (32, 256), "wall": (16, 256)}
+BATCHES = {"cable": (64, 256), "wall": (16, 256)}
 """Candidates, and the episodes that each of them meets, as in training."""
 
 
@@ -32,12 +32,18 @@ def millions_a_second(design, layers):
     )
 
 
+def start_of(recipe):
+    return recipe.architecture.layers(recipe.initial)
+
+
 def main():
     cable, wall = (Policy.load(SAMPLES / f"{task}.pfp") for task in BATCHES)
-    pid, raw = pid_recipe(cable.design.profile, PAPER), Design(wall.design.profile, RAW)
+    survey = cable.design.profile.replace(control={"cruise_m_per_s": 1.5})
+    network, pid = network_recipe(survey, OBSERVER), pid_recipe(survey, PAPER)
+    raw = Design(wall.design.profile, RAW)
     cases = {
-        "cable, default state and network": (10, cable.design, cable.float_layers),
-        "cable, paper's state, linear": (10, pid.design, pid.architecture.layers(pid.initial)),
+        "cable, default state and network": (10, network.design, start_of(network)),
+        "cable, paper's state, linear": (10, pid.design, start_of(pid)),
         "wall, raw readings, linear": (3, raw, reactive_layers(raw)),
         "wall, default state and network": (1, wall.design, wall.float_layers),
     }
