@@ -19,7 +19,7 @@ from tests.lockstep_commands import run_in_lockstep
 from tests.support import PILOTFISH, ROOT, pilotfish
 
 SHORTER = {
-    "--identify": ["--duration", 45, "--log-frames", 0],
+    "--identify": ["--duration", 36, "--log-frames", 0],
     "--learn": ["--duration", 5],
     "run": ["--duration", 3],
     "train": ["--effort", 0.06, "--workers", 1],

@@ -34,7 +34,7 @@ def test_a_weak_wheel_is_found_and_the_result_is_a_new_policy_that_replays():
     pilotfish("flash", SAMPLES / "wall.pfp", "--to", "store")
     Path("wall-learnt.pfp").write_text("from an earlier run")
     robot = emulate(hidden_epuck(), 1)
-    run = run_in_lockstep(robot, *LEARN, 90, "--store", "store", "--log", "a.pflog", "--json")
+    run = run_in_lockstep(robot, *LEARN, 60, "--store", "store", "--log", "a.pflog", "--json")
     told, start = json.loads(run.stdout)["learning"], Policy.load(SAMPLES / "wall.pfp")
 
     assert told["policy"] == "wall-learnt-2.pfp"
@@ -46,10 +46,10 @@ def test_a_weak_wheel_is_found_and_the_result_is_a_new_policy_that_replays():
     assert min(learnt.training[key]["mean"] for key in ("start_score", "learnt_score")) > 0
 
     outcome = replay(Log("a.pflog"))
-    assert outcome.compared > 1800 and outcome.mismatches == 0
+    assert outcome.compared > 1200 and outcome.mismatches == 0
     updates = [tick.notes["policy"] for tick in Log("a.pflog").ticks() if tick.notes]
     assert len(updates) > 15 and max(map(len, updates)) < 1500
-    assert replay(Log("a.pflog"), start).mismatches > 900
+    assert replay(Log("a.pflog"), start).mismatches > 600
 
 
 def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():

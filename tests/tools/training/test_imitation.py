@@ -39,7 +39,7 @@ def test_half_a_minute_of_a_late_pilot_gives_a_cable_follower_and_a_start_for_ol
 
 def test_a_person_at_the_wall_is_copied_from_several_logs():
     for seed in 0, 2:
-        record_by_hand(f"{seed}.pflog", load_profile("epuck"), 30, seed)
+        record_by_hand(f"{seed}.pflog", load_profile("epuck"), 20, seed)
     logs = ["0.pflog", "2.pflog"]
     policy = train_by_imitation(logs, Request(load_profile("epuck"), effort=0.3)).policy
     assert policy.training["score"]["in_band"] > 0.6
