@@ -93,9 +93,11 @@ class ReadbackLink(PlainLink, ABC):
             self._port.write(self.stop_bytes())
             return None
         # Halting never queues behind a late reply.
-        if not (self._pending and self._pending[-1][0].moves and not request.moves):
+        if self._pending and (request.moves or not self._pending[-1][0].moves):
             self._collect(deadline_s)
-            if self._pending or self._fault:
+            # Asked this late, the next reply would be late too, and so would several after it.
+            is_too_late = deadline_s - self._clock.now_s() < (self.round_trip_s or 0)
+            if self._pending or self._fault or is_too_late:
                 return None
         self._aligned = False  # In case the write is interrupted.
         self._pending.append((request, self._clock.now_s()))

@@ -283,3 +283,13 @@ def test_an_endless_stream_of_noise_hangs_nothing():
     with pytest.raises(LinkError, match="no frames"):
         link.connect()
     assert clock.now_s() < 5
+
+
+def test_on_a_link_with_little_slack_one_late_reply_does_not_make_the_next_ones_late():
+    link, _, wire, clock = driving(latency_s=0.0185)
+    start_s, answered = clock.now_s(), []
+    wire.to_host.stall_until(start_s + 0.085)
+    for tick in range(5):
+        clock.sleep_until(start_s + 0.05 * tick)
+        answered.append(link.exchange((100, 100), 0.04).proximity is not None)
+    assert answered == [False, False, True, True, True]
