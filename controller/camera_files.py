@@ -90,10 +90,13 @@ class Video:
             )
         rate_hz = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate_hz = rate_hz if 0.1 <= rate_hz <= 500 else DEFAULT_RATE_HZ
+        self.unread_s = self._stated_s = self._capture.get(cv2.CAP_PROP_FRAME_COUNT) / self.rate_hz
+        """How much of the length that the header states has not been read."""
 
     def __iter__(self) -> Iterator[tuple[float, Frame]]:
         frame, t_s = self._first, 0.0
         while frame is not None:
+            self.unread_s = self._stated_s - t_s - 1 / self.rate_hz
             yield t_s, np.asarray(frame, np.uint8)
             frame = self._capture.read()[1]
             stated_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000

@@ -34,8 +34,8 @@ class Detection:
         self._camera, self._as_sequence = camera, as_sequence
         self._trackers: dict[Camera, CableTracker] = {}
 
-    def run(self, path: Path, report: Callable[[Record], None], overlay: Path | None) -> None:
-        """Report each frame of the file."""
+    def run(self, path: Path, report: Callable[[Record], None], overlay: Path | None) -> float:
+        """Report each frame of the file. Returns the seconds of a video that could not be read."""
         if not self._as_sequence:
             for tracker in self._trackers.values():
                 tracker.reset()
@@ -46,7 +46,7 @@ class Detection:
             if overlay is not None:
                 encoded = cv2.imencode(overlay.suffix, draw_overlay(frame, measurement))[1]
                 write_atomically(overlay, encoded.tobytes())
-            return
+            return 0.0
         video = Video(path)
 
         def measured() -> Iterator[tuple[Frame, Floats]]:
@@ -60,6 +60,7 @@ class Detection:
             deque(measured(), maxlen=0)
         else:
             write_video(overlay, starmap(draw_overlay, measured()), video.rate_hz)
+        return video.unread_s
 
     def _measure(self, frame: Frame) -> Floats:
         camera = self._camera or _plain_camera(frame)

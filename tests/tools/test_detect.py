@@ -99,6 +99,14 @@ def test_overlays_are_saved_without_replacing_each_other_or_an_input():
     assert drawn[2][240, 320, 1] > 200
 
 
+def test_a_video_that_is_cut_short_is_named():
+    write_video("dive.avi", [FRAME[::4, ::4].copy()] * 12, 2)
+    assert "cut short" not in pilotfish("detect", "dive.avi").stderr
+    whole = Path("dive.avi").read_bytes()
+    Path("dive.avi").write_bytes(whole[: len(whole) // 2])
+    assert "dive.avi ends" in pilotfish("detect", "dive.avi").stderr
+
+
 def test_the_marker_is_held_through_the_real_clip(shared_data):
     records = detect(shared_data / "frames" / "video")
     assert len(records) == 179  # Its header says 180, but FFmpeg decodes no more.

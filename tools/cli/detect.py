@@ -87,7 +87,8 @@ def command(
 
     for path, overlay in zip(paths, overlays, strict=True):
         with going_on():
-            detection.run(path, report, overlay)
+            if (unread_s := detection.run(path, report, overlay)) > 1:
+                tell(f"{path} ends {unread_s:.0f} s before its header says. It may be cut short.")
     if outcomes.total() > 1:
         tell(f"A cable in {outcomes[True]} of {outcomes.total()} frames.")
     if problems:
