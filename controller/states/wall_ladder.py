@@ -79,8 +79,8 @@ class LadderState(WallSearch):
         features[_ROWS["wheels"]] = wheels
         self._recall(features, near, depths[0], turn)
         self._compare_with_past(features, readings.take(self._roles[:4], 0))
-        blind = self._watch_corner(features[_ROWS["corner"]], depths, travel_radii, turn)
-        self._keep_watch(depths[0], rungs[1], blind, travel_radii)
+        self._watch_corner(features[_ROWS["corner"]], depths, travel_radii, turn)
+        self._keep_watch(depths[0], rungs[1], travel_radii)
         return self.batched(features)
 
     def _recall(self, features: Floats, near: Floats, side_depth: Floats, turn: Floats) -> None:
@@ -110,7 +110,7 @@ class LadderState(WallSearch):
         self._trend += (4 * rise[:3] - self._trend) * self._fade
         features[_ROWS["rise"]], features[_ROWS["trend"]] = rise[:3], self._trend
 
-    def _watch_corner(self, out: Floats, depths: Floats, travel: Floats, turn: Floats) -> Floats:
+    def _watch_corner(self, out: Floats, depths: Floats, travel: Floats, turn: Floats) -> None:
         """An outside corner's tip hides between lead and side. How have we moved since it could?"""
         gone = out[:2]
         np.subtract(depths[:2], USUAL_LEAD_DEPTH, out=gone)
@@ -124,12 +124,8 @@ class LadderState(WallSearch):
         np.minimum(np.maximum(since, -3), 3, out=since)
         out[2:] = since
         out[2:4] *= 1 - gone[0]
-        blind: Floats = is_gone[0] * gone[1]
-        return blind
 
-    def _keep_watch(
-        self, side_depth: Floats, lead_rungs: Floats, blind: Floats, travel_radii: Floats
-    ) -> None:
+    def _keep_watch(self, side_depth: Floats, lead_rungs: Floats, travel_radii: Floats) -> None:
         """Learn the lead sensor's usual depth, and notice when the ladder no longer serves."""
         following = self.mode == 0
         learning = (following & (side_depth <= 5)) * np.abs(travel_radii)
@@ -140,6 +136,7 @@ class LadderState(WallSearch):
         self._lead_depth += change * learning
         np.minimum(np.maximum(self._lead_depth, 3), 14, out=self._lead_depth)
         doubt = self._doubt
+        blind = (side_depth > USUAL_LEAD_DEPTH).astype(np.float32)
         doubt[0] += travel_radii * (3 * blind - 2) * (1 / BLIND_RADII)
         doubt[1] += (self._step_radii - 5 * travel_radii) * (1 / STUCK_RADII)
         np.maximum(doubt, 0, out=doubt)
