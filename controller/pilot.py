@@ -141,7 +141,7 @@ def _as_frame(reading: Any) -> Any:
 def _as_infrared(reading: Any, n_sensors: int) -> Floats:
     try:
         values = np.array(reading, np.float64)
-        if values.shape == (n_sensors,) and np.isfinite(values).all():
+        if values.shape == (n_sensors,) and all(map(math.isfinite, values.tolist())):
             return values
     except (TypeError, ValueError):
         pass
