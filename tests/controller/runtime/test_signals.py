@@ -119,7 +119,7 @@ def test_a_detached_run_reports_its_checks_then_runs_once_by_itself():
         options = ["--detach", "--start-delay", "1.5", "--duration", "0.5", "--log", "dive.pflog"]
         started = subprocess.run([*argv, *options], capture_output=True, text=True, timeout=30)
         assert started.returncode == 0 and "Checks passed" in started.stderr
-        (output,) = Path("logs").glob("*.txt")
+        (output,) = Path().glob("*.txt")  # Beside the log.
         try:
             wait_for(lambda: "reached its duration" in output.read_text())
         finally:
