@@ -12,7 +12,7 @@ from .link import Check, Port, Telemetry
 from .plain_link import PlainLink, no_answer
 
 PROTOCOL_VERSION = 1
-STOP, DRIVE, STATUS = 1, 2, 3
+STOP, DRIVE, STATUS, BEGIN = 1, 2, 3, 4
 RESTARTED, WATCHDOG, KILLED, LEAK = 1, 2, 4, 8
 N_CHANNELS = 8
 MIN_US, NEUTRAL_US, MAX_US = 1000, 1500, 2000
@@ -123,7 +123,8 @@ class BoardLink(PlainLink):
 
     def _handshake(self) -> Status:
         self._last_bytes = b""
-        status = self._stop_within(BOOT_S)
+        is_new_run = self.round_trip_s is None
+        status = self._stop_within(BOOT_S, BEGIN if is_new_run else STOP)
         if status:
             return status
         if self._other_version is not None:
@@ -135,12 +136,12 @@ class BoardLink(PlainLink):
         hint = f"Check the port, and that link.baud is the sketch's (115200). {_UPLOAD}"
         raise no_answer("the board", self._last_bytes, hint, hint)
 
-    def _stop_within(self, timeout_s: float) -> Status | None:
+    def _stop_within(self, timeout_s: float, kind: int = STOP) -> Status | None:
         """Repeated, since a board loses what is sent while it starts. Any one answer will do."""
         deadline_s = self._clock.now_s() + timeout_s
         sent: set[int] = set()
         while self._clock.now_s() < deadline_s:
-            self._ask(STOP, b"", ANSWER_S)
+            self._ask(kind, b"", ANSWER_S)
             sent.add(self._sequence)
             status = self._status
             if status and status.sequence in sent and set(status.pulses_us) == {NEUTRAL_US}:

@@ -7,9 +7,9 @@ from typing import Any
 from ...firmware_bridge.link import Telemetry
 from ..profile import Profile
 from ..sensor import Reading
+from ..wheeled import forward_sensors
 from .faults import Faults
 
-FORWARD_SECTOR_DEG = 60
 OVERRUN_WINDOW_S = 2.0
 MIN_SHARE_OF_RATE = 0.7
 MIN_STUCK_SAMPLES = 5
@@ -90,7 +90,7 @@ class InfraredHealth:
     def __init__(self, profile: Profile) -> None:
         self._limits = profile.safety
         angles_deg = profile.ir.angles_deg
-        self._forward = [i for i, a in enumerate(angles_deg) if abs(a) <= FORWARD_SECTOR_DEG]
+        self._forward = forward_sensors(profile)
         self._previous: Any = [None] * len(angles_deg)
         self._repeats = [0] * len(angles_deg)
         samples = round(profile.safety.frozen_s * profile.control.rate_hz)

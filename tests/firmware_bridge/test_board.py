@@ -138,6 +138,18 @@ def test_the_kill_switch_stops_it_without_the_host_and_closing_it_starts_nothing
     assert device.outputs == about(NEUTRAL)
 
 
+def test_a_kill_outlasts_a_reconnect_and_only_a_new_run_clears_it(device):
+    link, wire, clock = driving(device)
+    for is_open in (True, False):
+        device.kill_switch = is_open
+        wait(clock, 0.025)
+    assert link.stop() and link.connect()
+    assert fault_names(link.exchange((1700, 1700), 0.05)) == ["kill_switch"]
+    new_run = board.BoardLink(wire, clock, (0, 1), arming_hold_s=0)
+    new_run.connect()
+    assert fault_names(new_run.exchange((1700, 1700), 0.05)) == []
+
+
 def test_battery_and_leak_are_reported(device):
     link, _, _ = driving(device)
     device.battery_v, device.leak = 12.3, True

@@ -51,8 +51,9 @@ class BoardDevice:
         version, kind, sequence = HEADER.unpack_from(payload)
         body = payload[HEADER.size :]
         if version == board.PROTOCOL_VERSION:
-            if kind == board.STOP and not body:
-                self._locks = board.KILLED if self.kill_switch else 0
+            if kind in (board.STOP, board.BEGIN) and not body:
+                self._locks &= board.KILLED if kind == board.STOP else 0
+                self._locks |= board.KILLED * self.kill_switch
                 self.outputs = [NEUTRAL_US] * N_CHANNELS
             elif kind != board.DRIVE or not self._drive(sequence, body):
                 return

@@ -12,7 +12,7 @@ const uint32_t BATTERY_FULL_SCALE_MV = 55000;  // 5 V behind a divider of 10 k a
 const uint32_t BAUD = 115200;
 
 const uint8_t PROTOCOL_VERSION = 1;
-const uint8_t STOP = 1, DRIVE = 2, STATUS = 3;
+const uint8_t STOP = 1, DRIVE = 2, STATUS = 3, BEGIN = 4;
 const uint8_t RESTARTED = 1, WATCHDOG = 2, KILLED = 4, LEAK = 8;
 const uint8_t N_CHANNELS = 8;
 const uint16_t MIN_US = 1000, NEUTRAL_US = 1500, MAX_US = 2000;
@@ -25,7 +25,7 @@ const uint8_t TICKS_PER_US = F_CPU / 8000000;
 volatile uint16_t pulses_us[N_CHANNELS];
 volatile uint8_t pulsing_channel;
 
-uint8_t locks = RESTARTED;  // While any is set the outputs are neutral. Only STOP clears them.
+uint8_t locks = RESTARTED;  // While any is set the outputs are neutral.
 uint16_t last_sequence;
 uint32_t obeyed_ms;
 uint8_t frame[MAX_FRAME_BYTES];
@@ -155,9 +155,9 @@ void handle_frame() {
   if (!size) return;
   uint16_t sequence = word(frame[3], frame[2]);
   if (frame[0] == PROTOCOL_VERSION) {  // Another version is answered, so that it can be named.
-    if (frame[1] == STOP && size == HEADER_BYTES) {
+    if ((frame[1] == STOP || frame[1] == BEGIN) && size == HEADER_BYTES) {
       go_neutral();
-      locks = 0;
+      locks &= frame[1] == STOP ? KILLED : 0;  // A reconnect must not undo a person's kill.
       supervise();
     } else if (frame[1] != DRIVE || !drive(sequence, size - HEADER_BYTES)) {
       return;
