@@ -48,7 +48,10 @@ def forward_sensors(profile: Profile) -> list[int]:
 
 def sensor_bearings_deg(profile: Profile) -> Floats:
     """The sensors' angles as if the wall were on the right, so that one rule serves both sides."""
-    return np.array(profile.ir.angles_deg) * (1 if profile.course.side == "right" else -1)
+    bearings_deg: Floats = np.array(profile.ir.angles_deg) * (
+        1 if profile.course.side == "right" else -1
+    )
+    return bearings_deg
 
 
 def sensors_facing(profile: Profile, bearings_deg: tuple[float, ...]) -> list[int]:

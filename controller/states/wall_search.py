@@ -55,7 +55,7 @@ class WallSearch(WallState):
         even = self._strength.min() / self._strength
         self.step_rad = 2 * self.step_m / wheels.axle_m
         turn = min(1, 0.95 * SAMPLE_RAD / (self.step_rad * self._strength.min()))
-        self._turn_left = even * np.float32([[-turn], [turn]])
+        self._turn_left = even * np.array([[-turn], [turn]], np.float32)
         self._ahead = even * min(1, SEEK_STEP_RADII * wheels.body_radius_m / self.step_m)
         self._bearings_deg = sensor_bearings_deg(profile)
         self._goals = {
@@ -102,7 +102,8 @@ class WallSearch(WallState):
         return super().guide(command)
 
     def _in(self, mode: Mode, robots: Ints) -> Ints:
-        return robots[self.mode[robots] == mode.value]
+        found: Ints = robots[self.mode[robots] == mode.value]
+        return found
 
     def _enter(self, mode: Mode, robots: Ints) -> None:
         self.mode[robots] = mode

@@ -57,4 +57,5 @@ def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:
     facing = (np.arange(SAMPLES)[:, None] * SAMPLE_RAD + bearings_rad).ravel()
     waves = np.array([[np.cos(k * facing), np.sin(k * facing)] for k in (1, 2)], np.float32)
     power: Floats = np.square(waves @ flat).sum(1).max(0)
-    return power / np.maximum(np.square(flat).sum(0), 1)
+    agreement: Floats = power / np.maximum(np.square(flat).sum(0), 1)
+    return agreement

@@ -49,8 +49,8 @@ def reproduce(
     outcomes, numbers = {}, {}
     for index, (state, sensors) in enumerate(cases):
 
-        def share(done: float, note: str, index: int = index) -> bool:
-            return progress((index + done) / len(cases), note)
+        def share(share_done: float, note: str, index: int = index) -> bool:
+            return progress((index + share_done) / len(cases), note)
 
         name = f"{state}, {sensors} sensors"
         outcome = outcomes[name] = _learn(robots[sensors], STATES[state], effort, seed, share)

@@ -45,7 +45,8 @@ class Arenas:
         cell = (position - self.low.take(arena, 1)) * (CELLS_ACROSS / self.size).take(arena, 1)
         column, row = cell.clip(0, CELLS_ACROSS - 1).astype(np.intp)
         found = self._nearest.take((arena * CELLS_ACROSS + column) * CELLS_ACROSS + row, 0)
-        return self.segments.take(found.T, 1, mode="wrap")
+        segments: Floats = self.segments.take(found.T, 1, mode="wrap")
+        return segments
 
     def beside_wall(self, arena: Ints, share: Floats, distance_m: Floats) -> Floats:
         """(3, robots): poses that share of the way round, that far inside, along the wall."""
@@ -111,7 +112,8 @@ class Surroundings(_Offsets):
         inverse, first, second = (fan @ terms.reshape(4, -1)).reshape(3, -1, *dx.shape)
         np.minimum(np.minimum(first, second, out=first), inverse, out=first)
         nearest = first.max(1, initial=1e-3)
-        return np.reciprocal(nearest, out=nearest)
+        distance_m: Floats = np.reciprocal(nearest, out=nearest)
+        return distance_m
 
 
 def ray_fan(angles_rad: Floats) -> Floats:

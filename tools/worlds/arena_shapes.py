@@ -93,4 +93,5 @@ def _mixed(
 
 def _arc(start: float, end: float, radius_m: float, body_m: float) -> np.ndarray:
     chords = round(abs(end - start) * radius_m / (CHORD_RADII * body_m))
-    return np.exp(1j * np.linspace(start, end, min(max(chords, 3), MAX_CHORDS) + 1))
+    points: np.ndarray = np.exp(1j * np.linspace(start, end, min(max(chords, 3), MAX_CHORDS) + 1))
+    return points

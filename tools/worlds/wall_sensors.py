@@ -54,7 +54,7 @@ class Sensors:
         else:
             uncalibrated = rng.random(len(episodes)) < 0.5
             offset = np.where(uncalibrated, rng.uniform(*ir.offset_range, shape), offset)
-        noise = np.exp(rng.uniform(*np.log(ir.noise_range), shape))
+        noise = np.exp(rng.uniform(np.log(ir.noise_range[0]), np.log(ir.noise_range[1]), shape))
         in_front = np.abs(measured(ir.angles_deg)) <= FRONT_DEG
         spiky = (rng.random(len(episodes)) < SPIKY_ROBOTS) & (ir.spike > 0)
         self._gain[:, 0, episodes] = gain * measured(ir.gains or (1,))
