@@ -28,7 +28,7 @@ from tests.benchmarks.timing import Spread, figure, verdict
 SEEDS = range(5)
 SHARES = (0.02, 0.04, 0.06, 0.1, 0.14, 0.2, 0.3, 0.4, 0.6, 1.0)
 """Of our default training, which is stopped there as by Ctrl-C, and scored."""
-CHECK_GROWTH = 1.25
+FIRST_CHECK_S, CHECK_GROWTH = 3.0, 1.2
 """PPO is scored whenever its time has grown by this factor."""
 PAST_TARGET = 1.1
 """PPO is cut off this far past the target ratio, or at the limit in `main`."""
@@ -39,6 +39,10 @@ class Race(NamedTuple):
     profile: Profile
     least: dict[str, float]
     most: dict[str, float]
+    n_envs: int
+    gamma: float
+    log_std: float
+    """These three are tuned PPO's, as far as they differ between the tasks."""
 
     def is_won(self, measures):
         return all(measures[name].mean() >= bound for name, bound in self.least.items()) and all(
@@ -52,12 +56,18 @@ RACES = {
         load_profile("auv").replace(control={"cruise_m_per_s": 1.5}),
         {"speed_m_per_s": 0.7},
         {"lost": 0.02},
+        n_envs=256,
+        gamma=0.97,
+        log_std=-1,
     ),
     "course": Race(
         "pilotfish/Wall-v0",
         load_profile("epuck"),
         {"speed_m_per_s": 0.1, "in_band": 0.8},
         {"collided": 0.03},
+        n_envs=512,
+        gamma=0.95,
+        log_std=-1.5,
     ),
 }
 
@@ -79,13 +89,19 @@ def default_ppo(race, seed):
     return PPO("MlpPolicy", env, seed=seed, device="cpu")
 
 
-def tuned_ppo(race, seed, n_envs=256, gamma=0.97, width=24, log_std=-1, **changes):
-    env = BatchedVecEnv(race.env_id, n_envs, robot=race.profile)
-    env = VecNormalize(env, norm_obs=False, gamma=gamma)
-    network = {"net_arch": [width, width], "log_std_init": log_std}
-    settings = {"n_steps": 32, "batch_size": 1024, "n_epochs": 4, "learning_rate": 3e-3} | changes
+def tuned_ppo(race, seed):
+    env = BatchedVecEnv(race.env_id, race.n_envs, robot=race.profile)
     return PPO(
-        "MlpPolicy", env, seed=seed, device="cpu", gamma=gamma, policy_kwargs=network, **settings
+        "MlpPolicy",
+        VecNormalize(env, norm_obs=False, gamma=race.gamma),
+        learning_rate=3e-3,
+        n_steps=32,
+        batch_size=1024,
+        n_epochs=4,
+        gamma=race.gamma,
+        policy_kwargs={"net_arch": [24, 24], "log_std_init": race.log_std},
+        seed=seed,
+        device="cpu",
     )
 
 
@@ -95,7 +111,7 @@ class Referee(BaseCallback):
     def __init__(self, race, limit_s):
         super().__init__()
         self._race, self._limit_s = race, limit_s
-        self._started_s, self._check_at_s = time.process_time(), min(1.0, limit_s)
+        self._started_s, self._check_at_s = time.process_time(), min(FIRST_CHECK_S, limit_s)
         self.elapsed_s, self.won, self.measures = 0.0, False, {}
 
     def _on_rollout_start(self):
@@ -132,7 +148,7 @@ def describe(result, race):
 
 def run(name, limit_s):
     race = RACES[name]
-    peers = {"PPO, defaults": (default_ppo, 150), "PPO, tuned and vectorised": (tuned_ppo, 20)}
+    peers = {"PPO, tuned and vectorised": (tuned_ppo, 20), "PPO, defaults": (default_ppo, 150)}
     print(f"{name}: at least {race.least}, at most {race.most}")
     ours_s, results = [], {peer: [] for peer in peers}
     for seed in SEEDS:
