@@ -97,7 +97,7 @@ class WallScore(Score):
     """Pace from the wheel commands, and the gap from the IR sensors' curve.
 
     A dark wall reads like a far one. So the wall is taken to lie in the middle of the profile's
-    starting gaps when following begins, and later readings are judged against that one.
+    starting gaps where the robot was set down, and later readings are judged against that one.
     """
 
     window_s = 1.5
@@ -118,17 +118,22 @@ class WallScore(Score):
         self._smooth, self._floor = np.zeros(shape), np.full(shape, np.inf)
         self._highest_floor = np.array(ir.offsets or ir.offset_range[1]) + ir.drift
         self._brightness, self._ticks = np.zeros((2, runs))
+        self._as_set_down = np.zeros(shape)
 
     def __call__(self, sensed: Sensed) -> Floats:
         readings, command, following, _ = sensed
         self._ticks += 1
         smoothing = np.maximum(self._smoothing, 1 / self._ticks)[:, None]
         self._smooth += (readings - self._smooth) * smoothing
+        np.copyto(self._as_set_down, readings, where=self._ticks[:, None] == 1)
         np.minimum(self._floor, np.minimum(self._smooth, self._highest_floor), out=self._floor)
         signals = (self._smooth - self._floor) / self._sensor_gains
         beside = signals[:, self._beside].max(-1)
         if (first := following & (self._brightness == 0)).any():
-            self._brightness[first] = (beside[first] / self._start_signal).clip(*BRIGHTNESS_RANGE)
+            # A weak wheel carries the robot away from the wall during its opening turn.
+            before = ((self._as_set_down - self._floor) / self._sensor_gains)[:, self._beside]
+            nearest = np.maximum(beside, before.max(-1))[first]
+            self._brightness[first] = (nearest / self._start_signal).clip(*BRIGHTNESS_RANGE)
         strongest = np.array([beside, signals[:, self._in_danger].max(-1, initial=0)])
         strongest /= np.where(self._brightness > 0, self._brightness, 1)
         gap_m, least_m = np.interp(strongest, self._signals, self._gaps_m)
