@@ -1,7 +1,6 @@
 """What the user reads during a run and after it."""
 
 import os
-import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -50,7 +49,7 @@ class StatusLine:
                     continue
                 gist = (tick.phase, [name for name, _ in tick.faults], bool(self._remark()))
                 if live:
-                    width = shutil.get_terminal_size().columns - 1
+                    width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
                     self._write(f"\r{self._line(tick):{width}.{width}}")
                 elif gist != shown:
                     self._write(self._line(tick) + "\n")

@@ -1,5 +1,6 @@
 """The `pilotfish` command. Each subcommand's module is loaded only when it is used."""
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -52,7 +53,14 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = "import_" if cmd_name == "import" else cmd_name
-        command: click.Command = import_module(f".{module}", __name__).command
+        # Loading makes much that lasts and no garbage, so collections would only delay the start.
+        gc.disable()
+        try:
+            command: click.Command = import_module(f".{module}", __name__).command
+        finally:
+            gc.freeze()  # With the next line, this files it all as old.
+            gc.unfreeze()
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
