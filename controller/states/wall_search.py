@@ -18,7 +18,7 @@ SEEK_STEP_RADII = 0.11
 """Travel between two readings while seeking."""
 RISE_RADII = 0.4
 """A sensor must stay above its whole survey for this far before the robot believes it."""
-FAINTEST_COUNTS = 1 / 12
+FAINTEST_COUNTS = 1 / 10
 """A signal below this share of the wanted one is taken to be on another scale than counts."""
 
 
@@ -62,8 +62,9 @@ class WallSearch(WallState):
             Mode.FACE: sensors_facing(profile, (-17, 17)),
             Mode.LINE_UP: sensors_facing(profile, (-90, -46)),
         }
-        settle_m = np.array([np.mean(profile.course.start_gap_m)]) * 1.15
-        self._wanted_signal = float(ir_signal(settle_m, profile.ir)[0])
+        settle_m = np.array([profile.course.start_gap_m[1]]) * 0.9
+        self._wanted_signal = float(ir_signal(settle_m, profile.ir)[0]) + 1e-6
+        self._brightest_hint = 2 * profile.ir.peak / self._wanted_signal
 
     def depths(self, readings: Floats) -> Ints:
         """How many rungs lie at or above each reading: 0 is nearer than the surveyed wall."""
@@ -122,8 +123,11 @@ class WallSearch(WallState):
         survey = read_survey(self._samples[..., robots], np.radians(self._bearings_deg))
         self.ladder[..., robots] = survey.ladder
         self._floor[:, robots], self.width[robots] = survey.floor, survey.width
-        far = survey.width < np.where(self._from_afar[robots], FAR_WIDTH_FROM_AFAR, FAR_WIDTH)
-        far |= self._from_afar[robots] & self._too_faint(survey.ladder[0], robots, 0.5)
+        hint = self._hint(survey.ladder[0], robots)
+        bright = (hint > 2) & (hint < self._brightest_hint)
+        unsure = (survey.width < FAR_WIDTH_FROM_AFAR) & ~bright
+        faint = (hint > FAINTEST_COUNTS) & (hint < 0.6)
+        far = np.where(self._from_afar[robots], unsure | faint, survey.width < FAR_WIDTH)
         self._enter(Mode.LINE_UP, robots)
         self._enter(Mode.FACE, robots[far])
         self._enter(Mode.SEEK, robots[~survey.sees_wall])
@@ -136,19 +140,20 @@ class WallSearch(WallState):
         self._risen_m[:, robots] = risen_m
         sure = above & (risen_m > RISE_RADII * self.profile.wheels.body_radius_m)
         sure &= readings >= self._floor[:, robots].max(0)
-        self._wish[:, robots] = self._ahead
-        faint = self._too_faint(np.where(sure, readings, self._floor[:, robots]), robots, 1.0)
+        # What it nears may be the tip of a corner, closer than any ray shows.
+        self._wish[:, robots] = self._ahead * np.where(sure.any(0), 0.5, 1)
+        hint = self._hint(np.where(sure, readings, self._floor[:, robots]), robots)
+        faint = (hint > FAINTEST_COUNTS) & (hint < 1)
         self._enter(Mode.SURVEY, robots[sure.any(0) & ~faint])
 
-    def _too_faint(self, readings: Floats, robots: Ints, share: float) -> Bools:
-        """Whether the readings, taken as the profile's counts, put the wall beyond the band.
+    def _hint(self, readings: Floats, robots: Ints) -> Floats:
+        """The strongest signal over the wanted one, if the readings are the profile's counts.
 
         Order alone cannot tell how far a wall is, so a robot that comes from afar takes this hint.
         """
         half_signal = (readings / 2 - self._floor[:, robots] / 2).max(0)  # Halves cannot overflow.
-        wanted = self._wanted_signal / 2
-        faint: Bools = (half_signal > FAINTEST_COUNTS * wanted) & (half_signal < share * wanted)
-        return faint
+        hint: Floats = np.minimum(half_signal, 1e30) * (2 / self._wanted_signal)
+        return hint
 
     def _aim(self, robots: Ints, readings: Floats, mode: Mode) -> Bools:
         """Turn on the spot. True once the mode's own sensors are the nearest to the wall."""
@@ -156,7 +161,11 @@ class WallSearch(WallState):
         goals = self._goals[mode]
         apart_deg = self._bearings_deg[depths.argmin(0)] - self._bearings_deg[goals].mean()
         self._wish[:, robots] = self._turn_left * np.where(apart_deg % 360 < 180, 0.7, -0.7)
-        there = depths[goals].min(0) <= np.minimum(depths.min(0) + 1, SAMPLES // 4 + 1)
+        goal_depth = depths[goals].min(0)
+        if mode is Mode.LINE_UP:
+            # A tip just found must not be left to hide between the lead sensor and the side one.
+            goal_depth = np.where(self._from_afar[robots], depths[goals[0]], goal_depth)
+        there = goal_depth <= np.minimum(depths.min(0) + 1, SAMPLES // 4 + 1)
         arrived: Bools = there | (self._turned_rad[robots] > math.tau)
         return arrived
 

@@ -15,8 +15,8 @@ SAMPLES = 24
 SAMPLE_RAD = math.tau / SAMPLES
 RUNGS = 18
 """The ladder's lower rungs would only measure noise."""
-SIGNIFICANT = 14.0
-"""Noise alone gives the test an exponential distribution: it passes once in a million turns."""
+SIGNIFICANT = 5.3
+"""Gaussian noise passes in one of the 48 matches about three times in a million turns."""
 
 
 class Survey(NamedTuple):
@@ -45,9 +45,9 @@ def read_survey(samples: Floats, bearings_rad: Floats) -> Survey:
 
 
 def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:
-    """Rayleigh's test on ranks: do the sensors read high when they face the same way?
+    """Do the sensors read high when they face the same way? In standard deviations of noise.
 
-    The second harmonic finds a corridor, whose two walls cancel in the first.
+    Their ranks are matched, in every direction, with a broad wall and with a corner's narrow tip.
     """
     ranks = np.zeros(samples.shape, np.int8)
     for other in samples:
@@ -55,7 +55,10 @@ def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:
         ranks -= samples < other
     flat = ranks.reshape(-1, samples.shape[-1]).astype(np.float32)
     facing = (np.arange(SAMPLES)[:, None] * SAMPLE_RAD + bearings_rad).ravel()
-    waves = np.array([[np.cos(k * facing), np.sin(k * facing)] for k in (1, 2)], np.float32)
-    power: Floats = np.square(waves @ flat).sum(1).max(0)
-    agreement: Floats = power / np.maximum(np.square(flat).sum(0), 1)
+    cosines = np.cos(facing - np.arange(SAMPLES)[:, None] * SAMPLE_RAD)
+    shapes = np.concatenate([cosines, np.maximum(cosines, 0) ** 8])
+    shapes -= shapes.mean(1, keepdims=True)
+    shapes /= shapes.std(1, keepdims=True)
+    match = (shapes.astype(np.float32) @ flat).max(0)
+    agreement: Floats = match / np.sqrt(np.maximum(np.square(flat).sum(0), 1))
     return agreement
