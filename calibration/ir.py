@@ -7,7 +7,7 @@ import numpy as np
 
 from ..controller.arrays import Floats
 from ..controller.profile import Profile
-from ..controller.runtime.health import FORWARD_SECTOR_DEG
+from ..controller.wheeled import forward_sensors
 from ..firmware_bridge.errors import PilotfishError
 from .ir_fit import IrFit, fit_sweep, gains_of
 from .result import Calibration, Estimate, Panel, Series, judge, rounded
@@ -116,7 +116,7 @@ def _reflex_level(peaks: Floats, offsets: Floats, profile: Profile) -> float | N
     if (REACHED_SHARE * peaks + offsets)[foremost].max() > profile.safety.too_near:
         return profile.safety.too_near
     level = float((TOO_NEAR_SHARE * peaks + offsets)[foremost].max())
-    in_the_open = offsets[off_axis_deg <= FORWARD_SECTOR_DEG].max(initial=0) + profile.ir.drift
+    in_the_open = offsets[forward_sensors(profile)].max(initial=0) + profile.ir.drift
     return rounded(level, 3) if level > in_the_open + peaks.mean() / 2 else None
 
 
