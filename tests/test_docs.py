@@ -1,7 +1,6 @@
 """The docs stay true. `python -m tests.test_docs` rewrites the generated tables."""
 
 import re
-import shlex
 import shutil
 
 import click
@@ -70,7 +69,7 @@ def test_links_lead_somewhere_and_commands_have_those_flags(page):
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
     for line in re.findall(r"(?m)^\s*pilotfish ([a-z]+ [^#|>\n]*)", text):
-        name, *words = shlex.split(line)
+        name, *words = line.split()
         if (command := main.get_command(None, name)) is None:
             continue  # A sentence that starts with the product's name.
         commands = command.commands.values() if isinstance(command, click.Group) else [command]
