@@ -49,7 +49,7 @@ FAULTS = {
     "no_lock": Fault(
         END,
         "There was no steady lock on the cable",
-        "Start above the cable, and check the view with `pilotfish detect`.",
+        "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more.",
     ),
     "gave_up": Fault(END, "The manoeuvre cannot go on", ""),
     "bad_command": Fault(

@@ -41,7 +41,7 @@ def drive(
             + health.of_timing(0 if safety.reconnect_due else missed_ticks, now_s)
         )
         thought = helm.think(reading, faults, robot.telemetry, t_s)
-        command = safety.permit(thought.wish, pilot.status, faults, t_s)
+        command = safety.permit(thought.wish, pilot.status, thought.measurement, faults, t_s)
         decided_s = robot.now_s()
 
         sent = robot.send(command)

@@ -6,6 +6,8 @@ waiting -> countdown -> driving <-> holding, and from any of them to stopped
 import math
 from typing import NamedTuple
 
+from ..arrays import Floats
+from ..measurement import CONFIDENCE
 from ..pilot import STOP, Command
 from ..profile import Profile
 from ..tick import Ending
@@ -20,6 +22,8 @@ WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
 )
 MIN_SHARE_SEEN = 0.7
 """Of the frames in a countdown, for the lock to be steady."""
+MIN_STARTING_CONFIDENCE = 0.6
+"""Below this, a line that a still camera keeps seeing is often a ripple or a tile joint."""
 ROUNDING = 1e-5
 HICCUP_S = 1.0
 """A hold shorter than this, which happens to meet the end of the run, is no failure."""
@@ -52,7 +56,9 @@ class Supervisor:
         self._steady_ticks = self._ticks_seen = 0
         self._trouble_since_s = self._trouble_at_s = self._blind_since_s = math.inf
 
-    def permit(self, wish: Command, status: str, faults: Faults, t_s: float) -> Command | None:
+    def permit(
+        self, wish: Command, status: str, measurement: Floats | None, faults: Faults, t_s: float
+    ) -> Command | None:
         """The command to send, or None to stand by."""
         if not self._plan.follows and sum(wish) <= 0:  # A person may back away.
             faults = tuple(fault for fault in faults if fault[0] != "obstacle")
@@ -68,7 +74,7 @@ class Supervisor:
         if self.ending:
             self.phase = STOPPED
         else:
-            self._count_down(status, faults, t_s)
+            self._count_down(status, measurement, faults, t_s)
         return None
 
     def end(self, reason: str, detail: str = "") -> None:
@@ -114,7 +120,9 @@ class Supervisor:
             )
         )
 
-    def _count_down(self, status: str, faults: Faults, t_s: float) -> None:
+    def _count_down(
+        self, status: str, measurement: Floats | None, faults: Faults, t_s: float
+    ) -> None:
         started = self.phase == HOLDING
         seen = status == "tracking" or not self._needs_lock
         adrift = not seen and (status != "coasting" or not self._steady_ticks)
@@ -124,7 +132,7 @@ class Supervisor:
             self.restart_due = not started and status == "lost"
             return
         self._steady_ticks += 1
-        self._ticks_seen += seen
+        self._ticks_seen += seen and (started or not self._needs_lock or _is_firm(measurement))
         self.phase = HOLDING if started else COUNTDOWN
         needed_s = self._limits.resume_s if started else self._limits.countdown_s
         if self._steady_ticks * self._period_s < needed_s - ROUNDING or not seen:
@@ -134,3 +142,7 @@ class Supervisor:
             if not started:
                 self.restart_due, self.started_at_s = True, t_s + self._period_s
         self._steady_ticks = self._ticks_seen = 0
+
+
+def _is_firm(measurement: Floats | None) -> bool:
+    return measurement is not None and measurement[CONFIDENCE] >= MIN_STARTING_CONFIDENCE

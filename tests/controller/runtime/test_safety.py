@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
+from pilotfish.controller.measurement import CONFIDENCE
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.commander import GiveUp
 from pilotfish.controller.runtime.faults import FAULTS
@@ -88,6 +89,20 @@ def test_there_is_no_search_before_the_first_lock():
 def test_a_flickering_lock_never_starts_the_vehicle():
     bench, frames = Bench("auv", safety={"lock_timeout_s": 8}), itertools.count()
     bench.rig.camera.take = lambda: cable_picture(0 if (n := next(frames)) % 2 else None, seed=n)
+    assert bench.run().reason == "no_lock"
+    assert not bench.moving_s
+
+
+def test_a_doubtful_lock_never_starts_the_vehicle():
+    bench = Bench("auv", safety={"lock_timeout_s": 4})
+    measure = bench.pilot.measure
+
+    def doubtful(frame):
+        measurement = measure(frame)
+        measurement[CONFIDENCE] = 0.55
+        return measurement
+
+    bench.pilot.measure = doubtful
     assert bench.run().reason == "no_lock"
     assert not bench.moving_s
 
