@@ -21,14 +21,17 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 
 # For example: make bench BENCH="training 300", or BENCH=--list
-bench: $(VENV)/.bench
+bench: $(VENV)/.donkeycar
 	$(BIN)/python -m tests.benchmarks $(BENCH)
 
 # PyTorch comes first, at one version: pip then takes its CPU build wherever it is offered one.
-# Donkeycar pins an old numpy, which its vehicle loop does not need.
-$(VENV)/.bench: $(VENV)/.peers
-$(VENV)/.peers: $(VENV)/.dev
+$(VENV)/.bench: $(VENV)/.torch
+$(VENV)/.torch: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet torch==$(TORCH)
+	touch $@
+
+# Donkeycar pins an old numpy, which its vehicle loop does not need.
+$(VENV)/.donkeycar: $(VENV)/.bench
 	$(BIN)/python -m pip install --quiet --no-deps donkeycar==5.3.0
 	touch $@
 
