@@ -12,7 +12,7 @@ from pilotfish.tools.training.trainer import train
 from pilotfish.tools.training.wall import TASK
 from pilotfish.tools.worlds.wall import SCENARIOS, Scenario
 from tests.enki import drive, load_enki
-from tests.support import ROOT, SAMPLES, pilotfish
+from tests.support import ROOT, SAMPLES
 
 EPUCK = load_profile("epuck")
 POLICY = Policy.load(SAMPLES / "wall.pfp")
@@ -95,12 +95,10 @@ def test_a_seed_gives_one_file_and_an_interruption_keeps_the_best_so_far(short_r
     assert stopped.policy.training["gradient_rounds"] == 1 and stopped.scores["in_band"].mean > 0.9
 
 
-def test_cruise_and_rate_bind_the_speed(short_runs, monkeypatch):
-    monkeypatch.setitem(SCENARIOS, "course", Scenario(20.0))
-    for flags, top_speed in ((["--cruise", 0.05], 0.05), (["--rate", 5], 0.06)):
-        arguments = ["--effort", 0.01, "--workers", 1, "-o", "p.pfp"]
-        pilotfish("train", "epuck", *flags, *arguments)
-        pilot = Pilot.load("p.pfp")
+def test_cruise_and_rate_bind_the_speed(short_runs):
+    for control, top_speed in (({"cruise_m_per_s": 0.05}, 0.05), ({"rate_hz": 5}, 0.06)):
+        pilot = Pilot(train(Request(EPUCK.replace(control=control), effort=0.01)).policy)
+        assert pilot.rate_hz == control.get("rate_hz", 20)
         commands = [pilot.step([0] * 8, step / pilot.rate_hz) for step in range(80)]
         assert 0 < np.abs(commands).max() * EPUCK.wheels.top_speed_m_per_s <= top_speed + 1e-6
 
