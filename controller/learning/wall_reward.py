@@ -9,7 +9,7 @@ from ..wheeled import cruise_share, sensors_facing
 FULL_SIGNAL_SHARE = 1 / 8
 """The paper gives no scale for its signals. Here they reach 1, and stop, at this share of the
 sensors' peak."""
-LEAST_SIDE_SIGNAL = 0.3
+LEAST_SIDE_SIGNAL = 0.05
 """The paper pays only under conditions that it does not list. Here a wall must be in sight."""
 TOUCHING_SHARE, TOUCHING_REWARD = 0.5, -3.0
 """A reading past this share of the peak costs: otherwise rubbing along the wall would pay best."""

@@ -62,7 +62,7 @@ def practise(
     rewards = []
     for update in range(updates):
         if update % EPISODE_STEPS == 0:
-            world, steering = _world(design, "paper", rng, shape), Steering(design, shape)
+            world, steering = _world(design, rng, shape), Steering(design, shape)
             states = steering.observe(world.measure()).swapaxes(-1, -2)
         means = learner.actor(states)
         spread = np.interp(update, (0, updates), NOISE)
@@ -80,10 +80,13 @@ def practise(
 
 
 def best_policy(design: Design, actor: Approximator, rng: np.random.Generator) -> Policy:
-    """The run that does best on the course, without exploration noise."""
-    world = _world(design, "course", rng, (len(actor.parameters), TRIAL_EPISODES))
+    """The run that earns most in the first part of fresh episodes, without exploration noise."""
+    world = _world(design, rng, (len(actor.parameters), TRIAL_EPISODES))
+    world.n_steps //= 3
     roll_out(world, design, partial(forward, actor.layers))
-    layers = actor.architecture.layers(actor.parameters[world.fitness().mean(-1).argmax()])
+    layers = actor.architecture.layers(
+        actor.parameters[world.measures()["return"].mean(-1).argmax()]
+    )
     return Policy.from_float(design, layers, {"runs": len(actor.parameters)})
 
 
@@ -105,8 +108,6 @@ def train_actor_critic(request: Request, progress: Progress) -> Policy:
     return best_policy(design, learner.actor, rng)
 
 
-def _world(
-    design: Design, scenario: str, rng: np.random.Generator, shape: tuple[int, int]
-) -> WallWorld:
+def _world(design: Design, rng: np.random.Generator, shape: tuple[int, int]) -> WallWorld:
     seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
-    return WallWorld(design.profile, SCENARIOS[scenario], seed, shape, "none", FIRST_TRAINING_SEED)
+    return WallWorld(design.profile, SCENARIOS["paper"], seed, shape, "none", FIRST_TRAINING_SEED)
