@@ -63,7 +63,8 @@ class WallSearch(WallState):
             Mode.LINE_UP: sensors_facing(profile, (-90, -46)),
         }
         settle_m = np.array([profile.course.start_gap_m[1]]) * 0.9
-        self._wanted_signal = float(ir_signal(settle_m, profile.ir)[0]) + 1e-6
+        gain = profile.course.reflectance * np.mean(profile.ir.gains or 1)
+        self._wanted_signal = float(gain * ir_signal(settle_m, profile.ir)[0]) + 1e-6
         self._brightest_hint = 2 * profile.ir.peak / self._wanted_signal
 
     def depths(self, readings: Floats) -> Ints:
