@@ -19,8 +19,9 @@ from ..firmware_bridge.errors import PilotfishError
 from .files import PathLike, read_limited, sync_folder, write_atomically
 from .policy import Policy
 from .policy_file import MAX_POLICY_BYTES
+from .printable import one_line
 from .profile import Profile
-from .store_index import SHA256, Entry, Index, decode_index, one_line
+from .store_index import SHA256, Entry, Index, decode_index
 
 INDEX_NAME = "pilotfish-store.json"
 MAX_INDEX_BYTES = 16 * 1024 * 1024

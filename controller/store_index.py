@@ -5,9 +5,9 @@ import re
 from typing import Any, NamedTuple
 
 from ..firmware_bridge.errors import PilotfishError
+from .printable import one_line
 
 FORMAT_VERSION = 1
-MAX_TEXT_CHARACTERS = 200
 SHA256 = re.compile("[0-9a-f]{64}")
 
 
@@ -50,8 +50,3 @@ def decode_index(data: bytes, source: str) -> Index | None:
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
     return Index(policies, history) if whole else None
-
-
-def one_line(text: object, max_characters: int = MAX_TEXT_CHARACTERS) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else "?" for c in str(text)[:max_characters])

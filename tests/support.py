@@ -27,9 +27,10 @@ def require_program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
-def wait_for(condition, limit_s=30, every_s=0.01):
+def wait_for(condition, limit_s=60, every_s=0.01, meanwhile=lambda: None):
     """The limit only ends a hang: it is far above any time that a test relies on."""
     deadline_s = time.monotonic() + limit_s
     while not condition():
         assert time.monotonic() < deadline_s, "It never happened."
+        meanwhile()
         time.sleep(every_s)

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from ..calibration.result import Calibration
 from ..controller.files import PathLike
-from .track_plot import save_figure
+from .figures import save_figure
 
 MAX_POINTS = 4000
 

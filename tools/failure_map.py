@@ -12,7 +12,7 @@ from ..controller.arrays import Floats
 from ..controller.files import PathLike
 from ..controller.policy import Policy
 from ..controller.profile import Profile
-from .track_plot import save_figure
+from .figures import save_figure
 from .training.rollout import roll_out
 from .worlds.cable import CableWorld
 from .worlds.cable_scenarios import Scenario

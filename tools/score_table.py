@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from .text_table import format_table
 from .training.scoring import Estimate
 
 Scores = Mapping[str, Estimate]
@@ -17,8 +18,7 @@ def format_scores(columns: Mapping[str, Scores]) -> str:
         [label(name), *(_cell(name, scores.get(name)) for scores in columns.values())]
         for name in measures
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return format_table(rows, gap=3)
 
 
 def format_measures(measures: Mapping[str, float]) -> str:

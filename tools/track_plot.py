@@ -1,6 +1,5 @@
 """Pictures of where robots went."""
 
-import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..controller.arrays import Floats
-from ..controller.files import PathLike, write_atomically
+from ..controller.files import PathLike
+from .figures import save_figure
 
 TRACK_COLOUR, OUTLINE_COLOUR, FAILURE_COLOUR = "#0b6fc2", "#c9b48a", "#c62828"
 MAX_COLUMNS = 3
@@ -20,12 +20,6 @@ class Track(NamedTuple):
     outline: Sequence[Floats]
     positions_m: Floats
     failed: bool
-
-
-def save_figure(figure: Figure, path: PathLike) -> None:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
-    write_atomically(path, picture.getvalue())
 
 
 def draw_tracks(tracks: Sequence[Track], task: str, path: PathLike) -> None:

@@ -24,7 +24,7 @@ from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.mjpeg import MjpegServer
 from pilotfish.tools.emulators.robots import EmulatedVehicle
 from tests.firmware_bridge.ardusub_rig import BLUEROV2, STILL
-from tests.support import PILOTFISH, SAMPLES
+from tests.support import PILOTFISH, SAMPLES, wait_for
 
 PROFILE = BLUEROV2.replace(safety={"countdown_s": 0.5})
 POLICY = SAMPLES / "bluerov2.pfp"
@@ -173,13 +173,6 @@ class LiveDive(ExitStack):
         while not self._closed.wait(0.15):
             self._frames.reverse()
             self._stream.publish(self._frames[0])
-
-
-def wait_for(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
 
 
 def test_over_udp_the_pilot_takes_the_vehicle_from_a_real_run():

@@ -19,7 +19,7 @@ from pilotfish.firmware_bridge.clock import RealClock
 from pilotfish.tools.emulators.mjpeg import MjpegServer
 from pilotfish.tools.video import write_video
 from tests.controller.rtsp_server import RtspServer
-from tests.support import require_program
+from tests.support import require_program, wait_for
 
 
 class HandClock:
@@ -35,14 +35,6 @@ def opened(source, clock=None):
 
 def grey(level):
     return np.full((48, 64, 3), level, np.uint8)
-
-
-def wait_for(condition, meanwhile=lambda: None):
-    deadline_s = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline_s
-        meanwhile()
-        time.sleep(0.01)
 
 
 def shows(camera, level):
@@ -93,7 +85,7 @@ def test_a_recording_plays_at_its_own_rate_and_ends(tmp_path, kind):
         time.sleep(0.05)
         assert camera.newest()[1:] == (clock.t_s, 3)
         assert not camera.ended
-        wait_for(lambda: camera.ended, lambda: setattr(clock, "t_s", clock.t_s + 1))
+        wait_for(lambda: camera.ended, meanwhile=lambda: setattr(clock, "t_s", clock.t_s + 1))
         assert shows(camera, 160)
 
 
@@ -138,7 +130,7 @@ def test_a_stream_gives_its_newest_frame_and_closes_in_bounded_time():
         assert server.url in camera.problem
         for level in (50, 200):
             publish = functools.partial(server.publish, grey(level))
-            wait_for(functools.partial(shows, camera, level), publish)
+            wait_for(functools.partial(shows, camera, level), meanwhile=publish)
         assert camera.problem is None
         start_s = time.monotonic()
         camera.close()

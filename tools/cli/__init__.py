@@ -1,7 +1,9 @@
 """The `pilotfish` command. Each subcommand's module is loaded only when it is used."""
 
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -91,3 +93,6 @@ def main() -> None:
     """
     # Matrices here are tiny: BLAS threads would only cost start-up time and jitter.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As on standard error: a character that the console lacks must not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

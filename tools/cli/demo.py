@@ -13,6 +13,7 @@ from ..score_table import format_measures, format_scores
 from ..training.task import Request
 from ..training.trainer import train
 from .options import PATH, SEED, Number, tell
+from .outputs import make_folder
 
 
 @click.command()
@@ -28,10 +29,7 @@ def command(robot: str, out: Path, duration: float, seed: int, effort: float) ->
     of the track in DIR.
     """
     profile = load_profile(robot)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise PilotfishError(f"Cannot make {out}: {error.strerror}. Give another --out.") from None
+    make_folder(out)
     policy_path, picture, report = (
         out / f"demo-{profile.task}{suffix}" for suffix in (".pfp", ".png", ".html")
     )

@@ -11,6 +11,7 @@ import click
 from ...controller.profile import load_profile
 from ...firmware_bridge.errors import PilotfishError
 from .options import PATH, print_json, tell
+from .outputs import make_folder
 
 MAX_PICTURE_PIXELS = 250_000_000
 
@@ -69,10 +70,7 @@ def command(
             paths += files_in(source, PICTURE_SUFFIXES | VIDEO_SUFFIXES) if is_folder else [source]
     overlays: Sequence[Path | None] = [None] * len(paths)
     if out is not None:
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise PilotfishError(f"Cannot make the folder {out}: {error.strerror}.") from error
+        make_folder(out)
         overlays = overlay_paths(paths, out)
 
     detection = Detection(profile.camera if profile else None, track)

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable
 from ...controller.policy import Policy
 from ...controller.profile import Profile, load_profile
 from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
 from .options import PATH, SEED, json_option, print_json, tell
+from .outputs import check_picture
 
 TRACKS_PER_POLICY = 3
 
@@ -49,8 +49,11 @@ def command(
         raise click.UsageError("Cable and wall policies cannot be compared. Give one kind.")
     if failure_map and task != "cable":
         raise click.UsageError("--failure-map is for cable policies. For a wall, use --tracks.")
-    for picture in filter(None, (tracks, failure_map)):
-        check_writable(picture)
+    if tracks and tracks == failure_map:
+        raise click.UsageError("Give --tracks and --failure-map different names.")
+    for flag, picture in (("--tracks", tracks), ("--failure-map", failure_map)):
+        if picture:
+            check_picture(picture, flag)
     trial = Trial(scenario and scenario.lower(), episodes, seed, transform.lower())
     scenario, episodes = trial.for_task(task)
     tell(f"Scenario {scenario}, {episodes} episodes.")

@@ -1,15 +1,16 @@
-import os
 from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable, write_atomically
+from ...controller.files import write_atomically
 from ...controller.flightlog.reader import is_log
 from ...controller.policy import Policy
 from ...firmware_bridge.errors import PilotfishError
 from .options import PATH, tell
+from .outputs import check_output
 
 FORMAT_OF_SUFFIX = {".h": "c", ".onnx": "onnx", ".csv": "csv", ".mp4": "video"}
+SUFFIX_OF_FORMAT = {kind: suffix for suffix, kind in FORMAT_OF_SUFFIX.items()}
 LOG_FORMATS = ("csv", "video")
 
 
@@ -39,8 +40,7 @@ def command(source: Path, kind: str | None, output: Path, prefix: str | None) ->
         )
     if prefix is not None and kind != "c":
         raise click.UsageError("--prefix is for --format c.")
-    check_writable(output)
-    refuse_to_overwrite(source, output)
+    check_output(output, SUFFIX_OF_FORMAT[kind], source)
     if kind in LOG_FORMATS:
         from ..reports.log_export import export_csv, export_video
 
@@ -58,8 +58,3 @@ def command(source: Path, kind: str | None, output: Path, prefix: str | None) ->
 
         write_atomically(output, onnx_model(Policy.load(source)))
     tell(f"Wrote {output}.")
-
-
-def refuse_to_overwrite(source: Path, output: Path) -> None:
-    if os.path.exists(source) and os.path.exists(output) and source.samefile(output):
-        raise PilotfishError(f"{output} is the input itself. Give another name after -o.")

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from ...controller.policy import Policy
+from ...controller.printable import one_line
 from ...controller.profile import load_profile
-from ...controller.store_index import one_line
 from ...firmware_bridge.transfer import Progress
 from ..flashing.listing import format_listing
 from ..flashing.sender import GREETING_WAIT_S

@@ -2,13 +2,12 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable
 from ...controller.profile import load_profile
 from ..export.importer import import_network
 from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Trial
-from .export import refuse_to_overwrite
 from .options import PATH, json_option, print_json, tell
+from .outputs import check_output
 
 
 @click.command()
@@ -36,8 +35,7 @@ def command(
     robot and state: it takes that observation, and gives the two actions.
     """
     profile = load_profile(robot)
-    check_writable(output)
-    refuse_to_overwrite(model, output)
+    check_output(output, ".pfp", model, robot)
     policy, before, after, largest_error, complaint = import_network(
         model, profile, state, model_output, Trial(episodes=episodes)
     )

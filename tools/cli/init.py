@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -24,4 +25,5 @@ def command(robot: str, output: Path | None, force: bool) -> None:
         raise PilotfishError(f"{output} exists already. Choose another with -o, or add --force.")
     write_atomically(output, profile_text(profile).encode())
     click.echo(output)
-    tell(f"Edit it to match your robot, then: pilotfish train {output} -o {output.stem}.pfp")
+    next_step = shlex.join(["pilotfish", "train", output.as_posix(), "-o", f"{output.stem}.pfp"])
+    tell(f"Edit it to match your robot, then: {next_step}")

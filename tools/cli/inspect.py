@@ -9,6 +9,7 @@ from ...controller.policy import Policy
 from ...controller.store import Store
 from ...firmware_bridge.errors import PilotfishError
 from ..flashing.listing import format_listing
+from ..text_table import format_table
 from .options import PATH, json_option, print_json
 
 
@@ -27,9 +28,7 @@ def command(path: Path, as_json: bool) -> None:
     if as_json:
         print_json(facts)
         return
-    width = max(map(len, facts))
-    for name, value in facts.items():
-        click.echo(f"{name:{width}}  {_in_words(value)}")
+    click.echo(format_table((name, _in_words(value)) for name, value in facts.items()))
 
 
 def _facts(policy: Policy) -> dict[str, Any]:

@@ -3,13 +3,16 @@ from pathlib import Path
 import click
 
 from .options import PATH, json_option, print_json, tell
+from .outputs import check_output
 
 
 @click.command()
 @click.argument("logs", nargs=-1, required=True, type=PATH, metavar="LOG...")
 @click.option(
     "-o",
+    "--output",
     "--out",
+    "out",
     type=PATH,
     metavar="FILE",
     help="The page to write. By default the first log's name with .html, beside it.",
@@ -25,6 +28,7 @@ def command(logs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
 
     others = f"-and-{len(logs) - 1}-more" if len(logs) > 1 else ""
     out = out or logs[0].parent / f"{logs[0].stem}{others}.html"
+    check_output(out, ".html")
     result = write_report(logs, out)
     if as_json:
         print_json(result)

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import click
 
-from ...firmware_bridge.errors import PilotfishError
 from ..progress import training_progress
+from ..text_table import format_table
 from .options import PATH, SEED, Number, json_option, print_json, tell
+from .outputs import make_folder
 
 
 @click.command()
@@ -19,18 +20,12 @@ def command(paper: str, out: Path, seed: int, effort: float, as_json: bool) -> N
 
     Takes a few minutes. The figures go into DIR, by default ./reproduced.
     """
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise PilotfishError(
-            f"Cannot make the folder {out}: {error.strerror}. Give another --out."
-        ) from error
+    make_folder(out)
     reproduce = import_module(f"...papers.{paper}", __name__).reproduce
     with training_progress(f"The {paper} paper") as progress:
         numbers = reproduce(out, progress=progress, effort=effort, seed=seed)
     if as_json:
         print_json(numbers)
     else:
-        width = max(map(len, numbers))
-        click.echo("\n".join(f"{name:{width}}  {value:8.3f}" for name, value in numbers.items()))
+        click.echo(format_table((name, f"{value:8.3f}") for name, value in numbers.items()))
     tell(f"The figures are in {out}.")

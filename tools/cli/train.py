@@ -3,7 +3,6 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable
 from ...controller.policy import Policy
 from ...controller.profile import Profile, load_profile
 from ...firmware_bridge.errors import PilotfishError
@@ -12,6 +11,7 @@ from ..score_table import format_scores, scores_as_data
 from ..training.task import Request
 from ..training.trainer import state_named, train, train_by_imitation
 from .options import PATH, SEED, Number, json_option, print_json, tell
+from .outputs import check_output
 
 
 @click.command()
@@ -67,7 +67,7 @@ def command(
     if imitate and (method or start):
         raise click.UsageError("Imitate first. Then carry on from its result, with --from.")
     profile = _overridden(load_profile(robot), cruise, rate, side, arena)
-    check_writable(output)
+    check_output(output, ".pfp", robot)
     request = Request(
         profile,
         seed,

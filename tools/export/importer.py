@@ -12,9 +12,9 @@ from ...controller.design import Design
 from ...controller.fixed_point import INT16_MAX, INT16_MIN, ONE
 from ...controller.network import forward
 from ...controller.policy import Policy
+from ...controller.printable import one_line
 from ...controller.profile import Profile
 from ...controller.states import make_state, states_of
-from ...controller.store_index import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise

@@ -15,7 +15,7 @@ from ...controller.arrays import Floats
 from ...controller.files import read_limited
 from ...controller.network import Layer, forward
 from ...controller.policy_file import MAX_LAYERS, MAX_WIDTH
-from ...controller.store_index import one_line
+from ...controller.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
 from .onnx_layers import OPERATORS, LayerBuilder, Unsupported
 

@@ -1,6 +1,7 @@
 """A store's listing, for people."""
 
 from ...controller.store import ID_LENGTH, Listing, StoredPolicy
+from ..text_table import format_table
 
 
 def format_listing(listing: Listing) -> str:
@@ -8,8 +9,7 @@ def format_listing(listing: Listing) -> str:
     if listing["policies"]:
         rows = [("", "id", "name", "robot", "flashed (UTC)", "last run")]
         rows += map(_row, listing["policies"])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines.append(format_table(rows))
     return "\n".join([*lines, *filter(None, [listing["problem"]])])
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgpack
 
 from ...controller.policy import Policy
+from ...controller.printable import one_line
 from ...controller.profile import Profile
 from ...controller.store import ID_LENGTH, Store
-from ...controller.store_index import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
 from ...firmware_bridge.transfer_server import Server

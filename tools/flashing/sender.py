@@ -6,8 +6,8 @@ from typing import Any
 import msgpack
 
 from ...controller.policy import Policy
+from ...controller.printable import one_line
 from ...controller.store import Listing, StoredPolicy
-from ...controller.store_index import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
 from ...firmware_bridge.transfer import Client, Progress

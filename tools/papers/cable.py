@@ -19,13 +19,13 @@ from ...controller.states.cable_plain import PAPER_SCALES
 from ...controller.tick import Ending, Tick
 from ..emulators.lockstep import Rig
 from ..emulators.robots import EmulatedVehicle
+from ..figures import save_with_table, write_table
 from ..track_plot import Track, draw_tracks
 from ..training import olpomdp
 from ..training.rollout import roll_out
 from ..training.task import Progress, no_progress
 from ..worlds import cable_scenarios
 from ..worlds.cable import CableWorld
-from .figures import save_with_table, write_table
 
 RUNS = 100
 VARIANTS = {"as printed": 0.0, "with baseline": BASELINE_RATE}

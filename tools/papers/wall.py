@@ -11,6 +11,7 @@ from ...controller.arrays import Floats
 from ...controller.policy import Policy
 from ...controller.profile import Profile, load_profile
 from ...controller.states.wall import PAPER, RAW
+from ..figures import save_with_table, write_table
 from ..track_plot import Track, draw_tracks
 from ..training import actor_critic
 from ..training.rollout import roll_out
@@ -18,7 +19,6 @@ from ..training.scoring import Trial, score, trace
 from ..training.task import Progress, no_progress
 from ..worlds.wall import make_world
 from ..worlds.wall_sensors import PAPER_TRANSFORMS
-from .figures import save_with_table, write_table
 
 STATES = {"distances": PAPER, "raw": RAW}
 TRANSFORMS = ("none", *PAPER_TRANSFORMS)

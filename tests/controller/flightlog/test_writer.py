@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +17,7 @@ from pilotfish.controller.flightlog.summary import summarise
 from pilotfish.controller.flightlog.writer import LogWriter, default_log_path
 from pilotfish.controller.sensor import Reading
 from tests.flights import DONE, LEAK, fly, pilot_for, reading_of, step
-from tests.support import ROOT, pilotfish
-
-
-def eventually(holds):
-    deadline_s = time.monotonic() + 20
-    while not holds():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
+from tests.support import ROOT, pilotfish, wait_for
 
 
 def frame_times(path):
@@ -76,7 +68,7 @@ def test_a_stalled_disk_drops_and_counts_and_replay_resumes(disk, monkeypatch):
         if number == 83:
             assert log.problem == "The disk is too slow: 33 ticks and 6 frames were dropped."
             disk.set()
-            eventually(lambda: b"tally" in Path("a.pflog").read_bytes())
+            wait_for(lambda: b"tally" in Path("a.pflog").read_bytes())
         tick = step(pilot, number)
         log.record(tick, reading_of(pilot, tick, number))
     log.close(DONE)
@@ -136,7 +128,7 @@ def test_ticks_are_synced_without_waiting_for_more(monkeypatch):
     log = LogWriter("a.pflog", pilot, {})
     for number in range(3):
         log.record(step(pilot, number), None)
-    eventually(lambda: 3 in synced)
+    wait_for(lambda: 3 in synced)
     log.close(DONE)
 
 

@@ -1,16 +1,24 @@
-"""A figure as a PNG, with its numbers in a CSV beside it."""
+"""Saves a figure as a PNG, and its numbers as a CSV."""
 
 import csv
 import io
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ...controller.files import write_atomically
-from ..track_plot import save_figure
+from ..controller.files import PathLike, write_atomically
 
 Rows = Iterable[Iterable[float | str]]
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # In a file's name: drawn as a box.
+        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
+    write_atomically(path, picture.getvalue())
 
 
 def save_with_table(figure: Figure, header: list[str], rows: Rows, stem: Path) -> None:
