@@ -163,8 +163,7 @@ class MotionEstimator:
         return Motion(shift_m.real, shift_m.imag, turn_rad)
 
     def _to_bottom(self, shares: Floats) -> Places:
-        places_m: Places = self._view.to_bottom(shares) @ (1, 1j)
-        return places_m
+        return np.asarray(self._view.to_bottom(shares) @ (1, 1j), np.complex128)
 
     def _to_picture(self, places_m: Places) -> Floats:
         return self._view.to_picture(_pairs(places_m))
