@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from .profile import Profile
+from .states import make_state
 
 NO_TRIM = (1.0, 1.0)
 TRIM_RANGE = (0.25, 4.0)
@@ -27,6 +28,10 @@ class Design(NamedTuple):
     @property
     def action_rate_hz(self) -> float:
         return self.sample_rate_hz / self.samples_per_action
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return make_state(self.state, self.profile).input_names
 
     @property
     def n_outputs(self) -> int:

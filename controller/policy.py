@@ -83,7 +83,7 @@ class Policy(IntNetwork):
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return make_state(self.design.state, self.design.profile).input_names
+        return self.design.input_names
 
     def outputs(self, state: Int16s) -> Floats:
         """The integer network's outputs, scaled so that 1 is a full command."""

@@ -14,7 +14,6 @@ from .design import NO_TRIM, TRIM_RANGE, Design
 from .fixed_point import MAX_SHIFT, ONE, IntLayer, IntNetwork
 from .network import ACTIVATIONS, Layer
 from .profile import profile_from_table
-from .states import make_state
 
 FORMAT_VERSION = 1
 SIGNATURE = "pilotfish-policy"
@@ -151,7 +150,7 @@ def _parse(body: dict[str, Any]) -> Contents:
 
 def _verify(contents: Contents) -> None:
     design = contents.design
-    width = len(make_state(design.state, design.profile).input_names)
+    width = len(design.input_names)
     for number, layer in enumerate(contents.layers, 1):
         n_out, n_in = layer.weights.shape
         _require(n_in == width, f"layer {number} takes {n_in} values but is given {width}")

@@ -8,7 +8,6 @@ readers need no lock.
 import hashlib
 import json
 import os
-import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from ..firmware_bridge.errors import PilotfishError
 from .files import PathLike, read_limited, sync_folder, write_atomically
 from .policy import Policy
 from .policy_file import MAX_POLICY_BYTES
-from .printable import one_line
+from .printable import command_line, one_line
 from .profile import Profile
 from .store_index import SHA256, Entry, Index, decode_index
 
@@ -272,8 +271,7 @@ class Store:
         )
 
     def _flash_line(self, request: str) -> str:
-        folder = shlex.quote(str(self.folder)) if os.name == "posix" else f'"{self.folder}"'
-        return f"pilotfish flash {request} --to {folder}"
+        return command_line("flash", *request.split(), "--to", self.folder)
 
 
 def _make_folder(folder: Path) -> None:

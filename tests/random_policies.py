@@ -8,7 +8,7 @@ from pilotfish.controller.design import Design
 from pilotfish.controller.network import Layer
 from pilotfish.controller.policy import Policy
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states import make_state, states_of
+from pilotfish.controller.states import states_of
 
 
 def random_policy(
@@ -16,7 +16,7 @@ def random_policy(
 ):
     profile = load_profile(robot).replace(**profile_changes)
     design = Design(profile, next(iter(states_of(profile.task))), actions=actions)
-    sizes = [len(make_state(design.state, profile).input_names), *hidden, design.n_outputs]
+    sizes = [len(design.input_names), *hidden, design.n_outputs]
     rng = np.random.default_rng(seed)
     layers = [
         Layer(rng.normal(0, scale / n_in**0.5, (n_out, n_in)), rng.normal(0, 0.2, n_out), kind)

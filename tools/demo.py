@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..controller.flightlog.storage import default_log_path
 from ..controller.policy import Policy
+from ..controller.printable import command_line
 from ..controller.profile import Profile
 from ..controller.store import Store
 from ..firmware_bridge.errors import PilotfishError
@@ -48,7 +49,7 @@ def drive_emulated(
     with LiveRobot(emulate(profile, seed, duration_s)) as live:
         arguments = ["run", robot, "--store", os.path.relpath(store.folder), *live.arguments]
         arguments += ["--duration", f"{duration_s:g}", "--log", os.path.relpath(log)]
-        tell(f"$ pilotfish {' '.join(arguments)}")
+        tell(f"$ {command_line(*arguments)}")
         with subprocess.Popen([sys.executable, "-m", f"{__package__}.cli", *arguments]) as run:
             try:
                 run.wait()

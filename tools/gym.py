@@ -21,8 +21,7 @@ from ..controller.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
 from ..controller.profile import Profile, load_profile
 from ..controller.steering import Steering
 from ..firmware_bridge.errors import PilotfishError
-from .training.search import FIRST_TRAINING_SEED
-from .training.task import task_named
+from .training.task import task_named, training_seed
 from .training.trainer import state_named
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
@@ -72,7 +71,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
             raise PilotfishError(f"reset takes no options here, but got {', '.join(options)}.")
         super().reset(seed=seed)
         # Never a seed that `evaluate` and `import` score on.
-        world_seed = int(self.np_random.integers(FIRST_TRAINING_SEED, 2**62))
+        world_seed = training_seed(self.np_random)
         scenario = next(iter(self._task.scenarios))
         self.world = self._task.make_world(
             self.design.profile, scenario, world_seed, (self.num_envs,)

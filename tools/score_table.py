@@ -8,7 +8,8 @@ from .training.scoring import Estimate
 Scores = Mapping[str, Estimate]
 UNITS = {"_m_per_s": "m/s", "_m": "m", "_s": "s"}
 FAILURES = ("lost", "collided")
-SHARES = (*FAILURES, "centred", "in_band", "retention", "_share")
+BOUNDED_SHARES = (*FAILURES, "centred", "in_band")
+SHARES = (*BOUNDED_SHARES, "retention", "_share")
 
 
 def format_scores(columns: Mapping[str, Scores]) -> str:
@@ -46,5 +47,7 @@ def format_value(name: str, value: float) -> str:
 def _cell(name: str, value: Estimate | None) -> str:
     if value is None:
         return "-"
+    if name.endswith(BOUNDED_SHARES):
+        value = value._replace(low=max(value.low, 0), high=min(value.high, 1))
     mean, low, high = (format_value(name, number) for number in value)
     return f"{mean} ({low} to {high})"

@@ -1,9 +1,9 @@
-import shlex
 import signal
 from contextlib import suppress
 
 import click
 
+from ...controller.printable import command_line
 from ...controller.profile import load_profile
 from ..emulators.live import LiveRobot
 from ..emulators.robots import emulate
@@ -52,7 +52,7 @@ def command(
         if start:
             words = ["calibrate", "wheels" if start == "open" else "ir"]
             extra = "--robot FILE to keep the result"
-        line = shlex.join(["pilotfish", *words, *live.arguments])
+        line = command_line(*words, *live.arguments)
         tell(f"Serving until Ctrl-C. Paste this, adding {extra}:")
         if as_json:
             print_json({"port": live.port, "camera": live.camera, "run": line})

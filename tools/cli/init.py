@@ -1,9 +1,9 @@
-import shlex
 from pathlib import Path
 
 import click
 
 from ...controller.files import write_atomically
+from ...controller.printable import command_line
 from ...controller.profile import load_profile
 from ...controller.profile.template import profile_text
 from ...firmware_bridge.errors import PilotfishError
@@ -25,5 +25,5 @@ def command(robot: str, output: Path | None, force: bool) -> None:
         raise PilotfishError(f"{output} exists already. Choose another with -o, or add --force.")
     write_atomically(output, profile_text(profile).encode())
     click.echo(output)
-    next_step = shlex.join(["pilotfish", "train", output.as_posix(), "-o", f"{output.stem}.pfp"])
+    next_step = command_line("train", output, "-o", f"{output.stem}.pfp")
     tell(f"Edit it to match your robot, then: {next_step}")

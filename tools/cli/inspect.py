@@ -55,7 +55,8 @@ def _facts(policy: Policy) -> dict[str, Any]:
 
 def _in_words(value: Any, nested: bool = False) -> str:
     if isinstance(value, dict):
-        words = ", ".join(f"{name} {_in_words(item, True)}" for name, item in value.items())
+        given = {name: item for name, item in value.items() if item not in (None, "")}
+        words = ", ".join(f"{name} {_in_words(item, True)}" for name, item in given.items())
     elif isinstance(value, list | tuple):
         words = ", ".join(_in_words(item, True) for item in value)
     else:

@@ -7,6 +7,7 @@ import click
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, default_log_path
 from ...controller.pilot import Pilot
 from ...controller.policy import Policy
+from ...controller.printable import command_line
 from ...controller.profile import Profile, load_profile
 from ...controller.runtime.detach import start_detached
 from ...controller.runtime.request import Outcome, RunRequest, check_new_log
@@ -167,7 +168,8 @@ def _summarise(outcome: Outcome, as_json: bool, learnt: "Saved | None") -> None:
     else:
         click.echo(summary_text(ending, statistics) + (f"\n{learnt.text}" if learnt else ""))
     if log:
-        tell(f"{log.problem or ''} See what happened: pilotfish report {log.path}".strip())
+        report = command_line("report", log.path)
+        tell(f"{log.problem or ''} See what happened: {report}".strip())
 
 
 def _detach(log: Path | None, profile: Profile) -> None:

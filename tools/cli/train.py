@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from ...controller.policy import Policy
+from ...controller.printable import command_line
 from ...controller.profile import Profile, load_profile
 from ...firmware_bridge.errors import PilotfishError
 from ..progress import training_progress
@@ -94,7 +95,9 @@ def command(
     if complaint:
         remedy = "Try a lower --cruise, a higher --effort or another --seed."
         if imitate:
-            remedy = f"Improve it first: pilotfish train {robot} --from {output} -o POLICY"
+            remedy = "Improve it first: " + command_line(
+                "train", robot, "--from", output, "-o", "POLICY"
+            )
         raise PilotfishError(
             f"The policy in {output} cannot do its task: {complaint.rstrip('.')}. Do not drive a "
             f"robot with it. {remedy}"

@@ -18,8 +18,7 @@ from ...controller.states import make_state, states_of
 from ...firmware_bridge.errors import PilotfishError
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
-from ..training.search import FIRST_TRAINING_SEED
-from ..training.task import task_named
+from ..training.task import FIRST_TRAINING_SEED, task_named, usual_world
 from ..training.trainer import state_named
 from .onnx_reader import OnnxNetwork
 from .onnx_writer import DESIGN_KEY
@@ -119,14 +118,13 @@ def _check_sizes(network: OnnxNetwork, path: Path, design: Design) -> None:
 
 def _simulated_states(design: Design, network: OnnxNetwork) -> Floats:
     """Those that the network itself meets, on other episodes than it is scored on."""
-    task, seen = task_named(design.profile.task), []
+    seen = []
 
     def decide(features: Floats) -> Floats:
         seen.append(_saturated(features))
         return forward(network.layers, seen[-1])
 
-    scenario = next(iter(task.scenarios))
-    world = task.make_world(design.profile, scenario, FIRST_TRAINING_SEED, (SAMPLED_EPISODES,))
+    world = usual_world(design.profile, FIRST_TRAINING_SEED, (SAMPLED_EPISODES,))
     roll_out(world, design, decide)
     return np.concatenate(seen)
 

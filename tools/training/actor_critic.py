@@ -10,14 +10,12 @@ from ...controller.learning.actor_critic import ActorCritic, Approximator
 from ...controller.network import Architecture, flatten, forward
 from ...controller.policy import Policy
 from ...controller.profile import Profile
-from ...controller.states import make_state
 from ...controller.states.wall import PAPER
 from ...controller.steering import Steering
 from ...firmware_bridge.errors import PilotfishError
 from ..worlds.wall import SCENARIOS, WallWorld
 from .rollout import roll_out
-from .search import FIRST_TRAINING_SEED
-from .task import Progress, Request, no_progress
+from .task import FIRST_TRAINING_SEED, Progress, Request, no_progress, training_seed
 
 STEPS = 100_000
 EPISODE_STEPS = 200
@@ -40,7 +38,7 @@ def paper_design(profile: Profile, state: str = PAPER) -> Design:
 
 
 def new_learner(design: Design, runs: int, rng: np.random.Generator) -> ActorCritic:
-    n_inputs = len(make_state(design.state, design.profile).input_names)
+    n_inputs = len(design.input_names)
 
     def network(n_outputs: int, activation: str) -> Approximator:
         architecture = Architecture((n_inputs, HIDDEN_UNITS, n_outputs), ("tanh", activation))
@@ -109,5 +107,5 @@ def train_actor_critic(request: Request, progress: Progress) -> Policy:
 
 
 def _world(design: Design, rng: np.random.Generator, shape: tuple[int, int]) -> WallWorld:
-    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+    seed = training_seed(rng)
     return WallWorld(design.profile, SCENARIOS["paper"], seed, shape, "none", FIRST_TRAINING_SEED)

@@ -18,14 +18,11 @@ from ...controller.flightlog.reader import Log
 from ...controller.learning.backprop import Adam, activations, gradient
 from ...controller.network import Architecture, Layer, forward
 from ...controller.policy import Policy
-from ...controller.states import make_state
 from ...controller.states.wall import RAW
 from .cable_recipes import MIRRORED_INPUTS
 from .demonstrations import Demonstration, read_demonstration
-from .perturbation import usual_world
 from .rollout import roll_out
-from .search import FIRST_TRAINING_SEED
-from .task import Progress, Request, task_named
+from .task import Progress, Request, task_named, training_seed, usual_world
 
 HIDDEN_UNITS = 6
 STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02
@@ -48,7 +45,7 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     design = Design(request.profile, request.state or _usual_state(logs))
     shown, rng = read_demonstration(logs, design), np.random.default_rng(request.seed)
     shown_s = len(shown.states) / design.sample_rate_hz
-    names = make_state(design.state, design.profile).input_names
+    names = design.input_names
     if design.profile.task == "cable":
         shown = _with_mirror_image(shown, names)
     reactions = sorted({round(seconds * design.sample_rate_hz) for seconds in REACTIONS_S})
@@ -81,7 +78,7 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
 
 def _trial(design: Design, layers: Sequence[Layer], rng: np.random.Generator) -> Floats:
     """Each candidate's fitness."""
-    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+    seed = training_seed(rng)
     world = usual_world(design.profile, seed, (len(layers[0].bias), TRIAL_EPISODES))
     roll_out(world, design, partial(forward, layers))
     fitness: Floats = world.fitness().mean(-1)

@@ -18,8 +18,7 @@ from ...controller.vehicle import Dynamics
 from ..worlds import cable_scenarios
 from ..worlds.cable import CableWorld
 from .rollout import roll_out
-from .search import FIRST_TRAINING_SEED
-from .task import Progress, Request, no_progress
+from .task import Progress, Request, no_progress, training_seed
 
 EPISODES = 2000
 HIDDEN_UNITS = 3
@@ -50,7 +49,7 @@ def paper_design(profile: Profile, state: str = PAPER) -> Design:
 
 
 def paper_architecture(design: Design) -> Architecture:
-    n_inputs = len(make_state(design.state, design.profile).input_names)
+    n_inputs = len(design.input_names)
     return Architecture((n_inputs, HIDDEN_UNITS, len(design.actions)), ("tanh", "linear"))
 
 
@@ -185,5 +184,4 @@ def _lessons_from(
 
 
 def _world(design: Design, rng: np.random.Generator, batch_shape: tuple[int, ...]) -> CableWorld:
-    seed = int(rng.integers(FIRST_TRAINING_SEED, 2**62))
-    return CableWorld(design.profile, seed, batch_shape, cable_scenarios.PAPER)
+    return CableWorld(design.profile, training_seed(rng), batch_shape, cable_scenarios.PAPER)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats, Shape
+from ...controller.arrays import Floats
 from ...controller.learning.onboard_coach import Coach
 from ...controller.learning.onboard_score import Sensed
 from ...controller.network import forward
@@ -13,10 +13,8 @@ from ...controller.profile import Profile
 from ...controller.states import Status
 from ...controller.steering import Steering
 from ...firmware_bridge.errors import PilotfishError
-from ..worlds.base import World
 from ..worlds.cable import CableWorld
-from .search import FIRST_TRAINING_SEED
-from .task import Progress, Request, no_progress, task_named
+from .task import Progress, Request, no_progress, training_seed, usual_world
 
 DURATION_S = 1800.0
 RUNS = 32
@@ -34,7 +32,7 @@ def train_by_perturbation(request: Request, progress: Progress) -> Policy:
         raise PilotfishError("--method perturb adjusts a policy: name one with --from.")
     design = request.start.design._replace(profile=request.profile)
     start = Policy.from_float(design, request.start.float_layers, {})
-    seed = int(np.random.default_rng(request.seed).integers(FIRST_TRAINING_SEED, 2**62))
+    seed = training_seed(np.random.default_rng(request.seed))
     coach, _ = practise(start, request.profile, DURATION_S * request.effort, RUNS, seed, progress)
     point = coach.rule.average.mean(0)
     return coach.directions.policy(point, {"knobs": coach.directions.describe(point)})
@@ -78,8 +76,3 @@ def practise(
             for part in (world, steering, coach.score):
                 part.reset(over)
     return Practice(coach, mishaps)
-
-
-def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
-    task = task_named(profile.task)
-    return task.make_world(profile, next(iter(task.scenarios)), seed, batch_shape)

@@ -13,11 +13,9 @@ from ...controller.network import Architecture, flatten, forward
 from ...controller.policy import Policy
 from ..worlds.base import World
 from .rollout import roll_out
-from .task import Progress, Request
+from .task import Progress, Request, training_seed
 from .workers import worker_map
 
-FIRST_TRAINING_SEED = 2**32
-"""Worlds for training have seeds from here up, and those for scoring below: they never meet."""
 SHARDS = 2
 """A generation is always cut the same way, so the result does not depend on the core count."""
 MAX_FULL_COVARIANCE_PARAMETERS = 300
@@ -62,12 +60,12 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
         for stage in recipe.stages
         for _ in range(max(1, round(stage.generations * request.effort)))
     ]
-    seeds = np.random.default_rng(request.seed).integers(FIRST_TRAINING_SEED, 2**62, len(schedule))
+    rng = np.random.default_rng(request.seed)
     means = []
     with threadpool_limits(1), worker_map(min(request.workers, SHARDS)) as map_shards:
-        for stage, seed in zip(schedule, seeds.tolist(), strict=True):
+        for stage in schedule:
             points = np.array([optimiser.ask() for _ in range(recipe.population)])
-            score = partial(_score, recipe.design, recipe.architecture, stage, seed)
+            score = partial(_score, recipe.design, recipe.architecture, stage, training_seed(rng))
             shards = np.array_split(parameters_at(points), SHARDS)
             fitness = np.concatenate(list(map_shards(score, shards)))
             optimiser.tell(list(zip(points, -fitness, strict=True)))

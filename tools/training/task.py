@@ -4,11 +4,16 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ...controller.arrays import Floats, Shape
 from ...controller.design import Design
 from ...controller.policy import Policy
 from ...controller.profile import Profile
 from ..worlds.base import World
+
+FIRST_TRAINING_SEED = 2**32
+"""Worlds for training have seeds from here up, and those for scoring below: they never meet."""
 
 
 class Request(NamedTuple):
@@ -59,3 +64,13 @@ class Task(NamedTuple):
 def task_named(name: str) -> Task:
     task: Task = import_module(f".{name}", __package__).TASK
     return task
+
+
+def training_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(FIRST_TRAINING_SEED, 2**62))
+
+
+def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
+    """In the task's default scenario."""
+    task = task_named(profile.task)
+    return task.make_world(profile, next(iter(task.scenarios)), seed, batch_shape)

@@ -14,8 +14,8 @@ from ...controller.profile import Profile
 from ...controller.states.wall import LADDER, RAW
 from ...controller.wheeled import cruise_share
 from ..worlds.wall import SCENARIOS, Scenario, WallWorld
-from .search import FIRST_TRAINING_SEED, Recipe, Stage, search
-from .task import Progress, Request
+from .search import Recipe, Stage, search
+from .task import FIRST_TRAINING_SEED, Progress, Request
 from .wall_gradient import ROBOTS, improve
 from .wall_rules import reactive_layers, starting_layers
 

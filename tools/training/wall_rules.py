@@ -4,7 +4,6 @@ import numpy as np
 
 from ...controller.design import Design
 from ...controller.network import Layer
-from ...controller.states import make_state
 from ...controller.states.wall import LADDER
 from ...controller.states.wall_plain import FULL_SCALE
 from ...controller.wheeled import ir_signal, sensors_facing
@@ -26,7 +25,7 @@ LADDER_UNITS: list[Unit] = [
 
 def starting_layers(design: Design, rng: np.random.Generator) -> list[Layer]:
     """The state's hand-made rule, if it has one, beside random units that do not pull yet."""
-    names = make_state(design.state, design.profile).input_names
+    names = design.input_names
     hidden, output = random_layers((len(names), HIDDEN_UNITS, 2), rng)
     output.bias[:] = 1 if design.state == LADDER else 0.5
     for index, (by_name, bias, pull) in enumerate(LADDER_UNITS * (design.state == LADDER)):
@@ -38,7 +37,7 @@ def starting_layers(design: Design, rng: np.random.Generator) -> list[Layer]:
 def reactive_layers(design: Design) -> list[Layer]:
     """The classical rule on raw readings: steer by the lead sensor's error, turn from the front."""
     profile = design.profile
-    names = make_state(design.state, profile).input_names
+    names = design.input_names
     side, lead, front, far_front = sensors_facing(profile, (-90, -46, -17, 17))
     gap_m = np.array([np.mean(profile.course.start_gap_m)])
     level = FULL_SCALE * float(ir_signal(gap_m, profile.ir)[0]) / profile.ir.peak

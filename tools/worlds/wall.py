@@ -168,6 +168,7 @@ class WallWorld:
 
     def move(self, command: Floats, duration_s: float) -> None:
         self._roll(self._flat(command), duration_s)
+        self._score.note_commands(self._flat(command))
 
     def reward(self) -> Floats:
         """Progress in the band, as a share of the cruising speed; or the paper's reward."""
