@@ -44,6 +44,8 @@ class Session(NamedTuple):
                     try:
                         observers = observe(robot.connect())
                         sensor = self.camera or robot
+                        if sensor is robot:  # Its readings come in answer to commands.
+                            robot.send(None)
                         end = drive(sensor, robot, self.pilot, self.plan, observers, commander)
                     finally:
                         requests.ending = True

@@ -25,6 +25,7 @@ from pilotfish.tools.emulators.robots import emulate
 from pilotfish.tools.training.scoring import Trial, estimate, score, score_network
 from pilotfish.tools.training.task import Request
 from pilotfish.tools.training.trainer import train
+from tests.lockstep_commands import run_in_lockstep
 from tests.pictures import cable_picture
 from tests.support import PILOTFISH, SAMPLES, pilotfish, wait_for
 
@@ -39,6 +40,13 @@ def test_19_of_20_emulated_robots_follow_for_a_minute(robot, least_m_per_s):
         if rig.robot.failed or not ending.ok or measures["speed_m_per_s"] < least_m_per_s:
             failures.append((seed, ending.reason, measures))
     assert len(failures) <= 1, failures
+
+
+def test_a_healthy_epuck_run_shows_no_fault_and_is_measured():
+    robot = emulate(load_profile("epuck"), 0, 4)
+    line = ["epuck", "--port", "wire", "--policy", SAMPLES / "wall.pfp", "--duration", 4]
+    assert "Faults" not in run_in_lockstep(robot, *line).stdout
+    assert robot.measures()["roughness"] > 0.01
 
 
 class Pulses:

@@ -1,5 +1,6 @@
 """Usual slips at the command line lose nothing, and end in no traceback."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def test_a_result_replaces_an_earlier_one(name):
     Path(name).write_text("earlier")
     pilotfish("export", "a.pfp", "--format", "c", "-o", name)
     assert "pilotfish_forward" in Path(name).read_text()
+
+
+def test_a_printed_command_can_be_pasted():
+    hint = pilotfish("init", "epuck", "-o", "my robot.toml").stderr.partition("then: ")[2]
+    assert shlex.split(hint) == ["pilotfish", "train", "my robot.toml", "-o", "my robot.pfp"]
 
 
 def test_a_character_that_the_console_lacks_is_escaped():
