@@ -30,7 +30,10 @@ def load_profile(robot: PathLike) -> Profile:
     try:
         text = read_limited(path, MAX_PROFILE_BYTES, "profile").decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise ProfileError(f"{robot} is not UTF-8 text. Save the profile as UTF-8.") from None
+        raise ProfileError(
+            f"{robot} is not UTF-8 text. If it is a profile, save it as UTF-8. If not, give a "
+            f"profile or a built-in robot ({', '.join(BUILT_IN_ROBOTS)}) in its place."
+        ) from None
     return parse_profile(text, os.fspath(robot))
 
 

@@ -95,6 +95,8 @@ class View:
         self.centre_ahead, self.half_length = (far + near) / 2, (far - near) / 2
         port, starboard = self._chord(np.array([self.centre_ahead, 0]), axis=1)
         self.half_width = (starboard - port) / 2
+        self.looks_ahead = bool(self.footprint[:, 0].max() > 1)
+        """If so, the water ends the view, and yg tells only how clear that is."""
 
     def to_bottom(self, shares: Floats, altitude_m: Altitude = None) -> Floats:
         """Points at or above the horizon come out very far away, where `sees` is false."""

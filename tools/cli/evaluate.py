@@ -15,8 +15,17 @@ TRACKS_PER_POLICY = 3
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="POLICY...")
 @click.option("--robot", metavar="ROBOT", help="Score on this robot, not the one trained for.")
-@click.option("--scenario", metavar="NAME", help="survey or paper (cable); course or paper (wall).")
-@click.option("--transform", default="none", metavar="NAME", help="Distort the IR response.")
+@click.option(
+    "--scenario",
+    metavar="NAME",
+    help="Cable: survey or paper. Wall: course, stalls, open, pickup, long or paper.",
+)
+@click.option(
+    "--transform",
+    default="none",
+    metavar="NAME",
+    help="Distort the IR response: affine, sqrt, square, log, saturate or exp.",
+)
 @click.option("--episodes", type=click.IntRange(2, MAX_EPISODES), help="How many to run.")
 @click.option("--seed", default=0, type=SEED, help="Other seeds draw other episodes.")
 @click.option("--tracks", type=PATH, metavar="PNG", help="Draw a few tracks of each policy.")

@@ -15,6 +15,7 @@ from ...controller.cable_rewards import is_centred
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.measurement import FOUND, THETA, XG, YG
+from ...controller.vision.geometry import View
 from ...controller.wheeled import ir_signal, sensors_facing
 
 OUT_OF_SIGHT_S = 1.0
@@ -73,6 +74,7 @@ class Tally:
 class Measurer:
     def __init__(self, log: Log) -> None:
         self._profile, self._period_s = log.profile, 1 / log.rate_hz
+        self._looks_ahead = View(log.profile.camera).looks_ahead
         self.tally = Tally()
         self.started_at_s: float | None = None
         self.last_seen_s: float | None = None
@@ -107,7 +109,8 @@ class Measurer:
         if in_view.any():
             self.last_seen_s = float(batch.t_s[counted][in_view][-1])
         add("in_view_share", in_view)
-        add("centred_share", in_view & is_centred(*measurement[:, [THETA, XG, YG]].T))
+        place = measurement[:, [THETA, XG, XG if self._looks_ahead else YG]]
+        add("centred_share", in_view & is_centred(*place.T))
         add("angle_deg", np.degrees(np.abs(measurement[in_view, THETA])))
         add("offset", np.abs(measurement[in_view, XG]))
         add("surge", batch.sent[counted, 0])

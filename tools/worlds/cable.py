@@ -122,7 +122,6 @@ class CableWorld:
         gains[TIME_S] = duration_s
         np.subtract(sight.progress_m, progress_m, out=gains[DISTANCE_M])
         theta, xg, yg = frame[THETA:BEND]
-        # Looking ahead, yg tells only how clear the water is.
         gains[CENTRED_S] = cable_rewards.is_centred(theta, xg, xg if sight.looks_ahead else yg)
         gains[CENTRED_S] *= duration_s
         change = np.abs(command - fleet.command)

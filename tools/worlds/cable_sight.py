@@ -37,7 +37,7 @@ class Sight:
         self._curvature = self._bends.sum(0)
         self._half_stretch_m = np.zeros_like(angle_rad)
         self._long = 2 * view.half_length * view.camera.altitude_m > SHORT_VIEW_M
-        self.looks_ahead = view.footprint[:, 0].max() > 1
+        self.looks_ahead = view.looks_ahead
         inward, limits = view.inward, view.limits[:, None] * altitude_m
         if self.looks_ahead:
             inward = np.vstack([inward, (-1, 0)])

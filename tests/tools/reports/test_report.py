@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog import reader
+from pilotfish.controller.measurement import YG
 from pilotfish.controller.runtime.faults import ending
 from pilotfish.tools.reports.charts import clock
 from pilotfish.tools.reports.digest import Digest
@@ -24,6 +25,14 @@ HELD = {"phase": "holding", "faults": (("overrun", "12 late"),), "sent": (0.0, 0
 
 def report(*logs):
     return json.loads(pilotfish("report", *logs, "-o", "page.html", "--json").stdout)
+
+
+@pytest.mark.parametrize(("robot", "centred"), [("auv", 0), ("bluerov2", 1)])
+def test_murky_water_does_not_put_a_tilted_camera_off_centre(robot, centred):
+    near_stretch = cable_seen()
+    near_stretch[YG] = -0.5
+    fly("run.pflog", 10, pilot_for(robot), lambda _: {"measurement": near_stretch})
+    assert report("run.pflog")["runs"][0]["measures"]["centred_share"] == centred
 
 
 @pytest.mark.parametrize(
