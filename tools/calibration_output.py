@@ -15,6 +15,7 @@ from ..controller.files import check_writable
 from ..controller.profile import Profile, is_built_in, load_profile
 from ..firmware_bridge.errors import PilotfishError
 from .cli.options import print_json
+from .cli.outputs import check_picture
 
 MAX_SHOWN_ITEMS = 8
 LINE_WIDTH = 100
@@ -42,11 +43,7 @@ class Output(NamedTuple):
         if self._own_file and not self.dry_run:
             check_writable(self._own_file)
         if self.plot is not None:
-            if self.plot.suffix.lower() != ".png":
-                raise click.UsageError(
-                    f"--plot draws a PNG: give a name like {self.plot.stem}.png."
-                )
-            check_writable(self.plot)
+            check_picture(self.plot, "--plot")
         return profile
 
     def deliver(self, calibration: Calibration, profile: Profile) -> None:

@@ -18,6 +18,7 @@ def _files():
     shutil.copy(SAMPLES / "cable-v1.pflog", "a.pflog")
     pilotfish("init", "auv", "-o", "mine.toml")
     shutil.copy("mine.toml", "mine")
+    Path("photo.png").write_bytes(b"a photo")
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,7 @@ def _files():
         ("report a.pflog -o a.pflog", 1, "is a log"),
         ("export a.pflog --format csv -o a.pfp", 1, "like a policy"),
         ("export a.pfp --format c -o a.pfp", 1, "the input itself"),
+        ("calibrate camera photo.png --plot photo.png", 1, "the input itself"),
         ("detect a.png --out a.pfp", 1, "Cannot make the folder"),
     ],
 )

@@ -13,6 +13,7 @@ from ...firmware_bridge.clock import RealClock
 from ...firmware_bridge.port import open_port
 from ..calibration_output import Output
 from .options import PATH, Number, json_option, tell
+from .outputs import check_output
 
 POSITIVE = Number(0, 100_000, min_open=True)
 files_argument = click.argument("files", nargs=-1, required=True, type=PATH)
@@ -81,6 +82,8 @@ def camera(files: tuple[Path, ...], board: tuple[int, int], **options: Any) -> N
 
     output = Output(**options)
     profile = output.profile("cable")
+    if output.plot:
+        check_output(output.plot, ".png", *files)
     tell("Looking for the board...")
     output.deliver(calibrate_camera(pictures_in(files), board), profile)
 
