@@ -44,7 +44,7 @@ def reproduce(
     count = len(real.ir.angles_deg)
     # The paper's simulator knows no offsets, and treats all its sensors alike.
     ideal = {"offsets": [0] * count, "noise": [2] * count, "drift": 0, "spike": 0, "gain_spread": 1}
-    robots = {"ideal": real.replace(ir=ideal), "real": real}
+    robots = {"ideal": real.replace(ir=ideal), "realistic": real}
     cases = list(product(STATES, robots))
     outcomes, numbers = {}, {}
     for index, (state, sensors) in enumerate(cases):

@@ -20,5 +20,5 @@ def test_reproduce_writes_three_figures_with_their_numbers(tmp_path, monkeypatch
     assert {len({row["learner"] for row in table}) for table in tables.values()} == {4}
     first = tables["transforms"][0]
     assert abs(float(first["none"]) - numbers[f"{first['learner']}: return"]) < 0.01
-    assert abs(numbers["distances, real sensors: share of it under affine"] - 1) < 0.01
+    assert abs(numbers["distances, realistic sensors: share of it under affine"] - 1) < 0.01
     assert Policy.load("out/wall-distances-real.pfp").design.action_rate_hz == 1
