@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from pilotfish.controller.profile import BUILT_IN_ROBOTS, ProfileError, load_profile, parse_profile
 from pilotfish.controller.profile.template import profile_text
-from tests.support import pilotfish
+from tests.support import SAMPLES, pilotfish
 
 HEAD = 'task = "cable"\n[link]\nkind = "maestro"\n'
 
@@ -46,6 +47,24 @@ def test_init_writes_the_built_in_robot_and_never_over_a_file(robot):
 def test_a_mistake_is_named(text, words):
     with pytest.raises(ProfileError, match=f"mine.toml.*{words}"):
         parse_profile(text, "mine.toml")
+
+
+def assert_holds(loaded, stored):
+    """Later releases may add keys, but every stored value must still be there."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert_holds(loaded[name], value)
+    elif isinstance(stored, list):
+        for pair in zip(loaded, stored, strict=True):
+            assert_holds(*pair)
+    else:
+        assert loaded == stored
+
+
+@pytest.mark.parametrize("robot", ["auv", "bluerov2", "epuck"])
+def test_profiles_of_version_1_open_whole(robot):
+    path = SAMPLES / f"{robot}-v1.toml"
+    assert_holds(load_profile(path).to_table(), tomllib.loads(path.read_text("utf-8")))
 
 
 def test_a_profile_as_windows_and_people_save_it():
