@@ -1,0 +1,48 @@
+"""A policy and a log of each state, as 0.1.0 (commit 6f6a0dc) wrote them. They are never remade."""
+
+import numpy as np
+import pytest
+
+from pilotfish.controller import Pilot, Policy
+from pilotfish.controller.flightlog.reader import Log
+from pilotfish.controller.states import cable_plain, states_of, wall_plain
+from tests.support import SAMPLES, pilotfish
+
+FOLDER = SAMPLES / "states-v1"
+NAMES = sorted(path.stem for path in FOLDER.glob("*.pfp"))
+
+
+def largest_differences(name):
+    """Of state and command, over the whole log, with none of its saved memories to lean on."""
+    pilot = Pilot(Policy.load(FOLDER / f"{name}.pfp"))
+    states, commands = [], []
+    for tick in Log(FOLDER / f"{name}.pflog").ticks():
+        if tick.restarted:
+            pilot.reset()
+        if tick.measurement is not None:
+            states.append(pilot.observe(tick.measurement).astype(int) - tick.state)
+            commands.append(np.subtract(pilot.command_from_state(tick.state, tick.t_s), tick.asked))
+        pilot.note_sent(tick.sent)
+    assert len(states) > 100
+    return np.abs(states).max(), np.abs(commands).max()
+
+
+def test_every_state_has_its_sample():
+    sampled = {Policy.load(FOLDER / f"{name}.pfp").design.state for name in NAMES}
+    assert sampled == {*states_of("cable"), *states_of("wall")}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_its_log_replays_and_its_policy_drives_as_it_did(name):
+    assert "every command matches" in pilotfish("replay", FOLDER / f"{name}.pflog").stdout
+    state_counts, command_share = largest_differences(name)
+    assert state_counts <= 1 and command_share < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "constant"),
+    [("cable-pid", cable_plain, "RATE_FILTER_S"), ("wall-raw", wall_plain, "FULL_SCALE")],
+)
+def test_a_changed_state_is_noticed(name, module, constant, monkeypatch):
+    monkeypatch.setattr(module, constant, 1.1 * getattr(module, constant))
+    assert largest_differences(name)[0] > 1
