@@ -7,10 +7,13 @@ import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Floats, Int16s
+from .design import Design
 from .files import PathLike
 from .fixed_point import to_fixed
+from .misuse import RANGES, CallRate, PinnedAtTop
 from .policy import Policy
 from .profile import Profile, load_profile
+from .settings import why_unable
 from .states import Status
 from .steering import Steering
 
@@ -21,9 +24,14 @@ STOP: Command = (0.0, 0.0)
 class Pilot:
     """Drives one robot with one policy. Call `step` at `rate_hz`."""
 
-    def __init__(self, policy: Policy, robot: Profile | None = None) -> None:
+    def __init__(
+        self, policy: Policy, robot: Profile | None = None, *, design: Design | None = None
+    ) -> None:
+        """`design` is taken as it is, in place of `robot`: a replay repeats what once ran."""
         self._policy = policy
-        design = policy.design_for(robot)
+        if design is None:
+            policy.require_fit(robot)
+            design = policy.design_for(robot)
         self.profile = design.profile
         self.rate_hz = design.sample_rate_hz
         self.steering = Steering(design)
@@ -32,6 +40,9 @@ class Pilot:
         self.notes: dict[str, Any] | None = None
         """Whatever else a log needs to replay the last step."""
         self._last_t_s = self.steering.state.remember("last_t_s", np.full((), -math.inf))
+        self.checks_use = True
+        """Whether a wrong rate or kind of reading is an error. `run` has faults for those."""
+        self._call_rate, self._pinned = CallRate(self.rate_hz), PinnedAtTop()
         self._tracker = None
         if self.profile.task == "cable":
             from .vision.tracker import CableTracker  # An e-puck run never loads OpenCV.
@@ -45,15 +56,30 @@ class Pilot:
 
     @policy.setter
     def policy(self, policy: Policy) -> None:
+        ours, theirs = self.steering.design, policy.design
+        problem = why_unable(theirs.profile, self.profile)
+        for name in ("state", "sample_rate_hz", "samples_per_action", "actions"):
+            if not problem and getattr(theirs, name) != getattr(ours, name):
+                problem = f"has the {name} {getattr(theirs, name)}, not {getattr(ours, name)}"
+        if problem:
+            raise PilotfishError(f"{policy.source} {problem}. Load a new Pilot with it instead.")
         self._policy = policy
         self.steering.set_trim(policy.design.trim)
 
     @classmethod
-    def load(cls, path: PathLike, robot: PathLike | Profile | None = None) -> Self:
-        """`robot`, a profile or its name, adds that robot's calibration and limits."""
+    def load(
+        cls, path: PathLike, robot: PathLike | Profile | None = None, insist: bool = False
+    ) -> Self:
+        """`robot`, a profile or its name, adds that robot's calibration and limits.
+
+        A policy that failed its task in simulation is refused, unless `insist`.
+        """
         if robot is not None and not isinstance(robot, Profile):
             robot = load_profile(robot)
-        return cls(Policy.load(path), robot)
+        policy = Policy.load(path)
+        if not insist:
+            policy.require_able("pass insist=True")
+        return cls(policy, robot)
 
     def step(self, reading: Any, t: float) -> Command:
         """A frame or the IR readings, and the time in seconds, to two commands in [-1, 1]."""
@@ -69,7 +95,16 @@ class Pilot:
         """`exploration` is added to the network's outputs, before any limit."""
         if not math.isfinite(t):
             raise PilotfishError(f"The time is {t}, but must be a finite number of seconds.")
+        if self.checks_use:
+            self._check_use(measurement, t)
         return self.command_from_state(self.observe(measurement), t, exploration)
+
+    def _check_use(self, measurement: Floats, t: float) -> None:
+        self._call_rate.check(t)
+        if self._tracker is None:
+            self._pinned.check(measurement)
+            if self.steering.state.readings_look_inverted:
+                raise PilotfishError(RANGES)
 
     def observe(self, measurement: Floats) -> Int16s:
         """The float half of `act`, whose last bit may differ between CPUs."""
@@ -92,6 +127,15 @@ class Pilot:
 
     def note_sent(self, command: Command) -> None:
         """Tell the pilot what the robot really got, if something overrode its command."""
+        try:
+            first, second = command
+            is_valid = math.isfinite(first) and math.isfinite(second)
+        except (TypeError, ValueError):
+            is_valid = False
+        if not is_valid:
+            raise PilotfishError(
+                f"The command sent is {command!r:.80}, but must be two finite shares of full."
+            )
         self.steering.command[...] = command
 
     def limit(self, wish: Command, after: Command) -> Command:
@@ -108,6 +152,7 @@ class Pilot:
     def reset(self) -> None:
         """Forget all earlier readings, as at the start of a run."""
         self.steering.reset()
+        self.steering.state.readings_look_inverted = False
         if self._tracker is not None:
             self._tracker.reset()
 

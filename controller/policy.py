@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
+from . import pass_marks, settings
 from .arrays import Floats, Int16s
 from .design import NO_TRIM, Design
 from .files import PathLike, read_limited, write_atomically
@@ -58,7 +59,7 @@ class Policy(IntNetwork):
 
     @classmethod
     def idle(cls, profile: Profile) -> Self:
-        """One that always asks for nothing, for runs in which something else drives."""
+        """One whose network gives zeros, for runs in which something else drives."""
         state = next(iter(states_of(profile.task)))
         n_inputs = len(make_state(state, profile).input_names)
         layer = Layer(np.zeros((2, n_inputs)), np.zeros(2), "linear")
@@ -92,40 +93,42 @@ class Policy(IntNetwork):
     def decide(self, features: Floats) -> Floats:
         return self.outputs(to_fixed(features))
 
-    def design_for(self, robot: Profile | None) -> Design:
-        """This policy on `robot`, with its calibration and the tighter of both limits.
+    @property
+    def complaint(self) -> str | None:
+        """Why its recorded score shows that it cannot do its task. None if it can, or has none."""
+        score = self.training.get("score") or self.training.get("score_before_learning")
+        try:
+            return pass_marks.complaint(self.design.profile, score) if score else None
+        except (LookupError, TypeError, ValueError):
+            return "its record of its score is damaged"
 
-        Refuses a robot that the policy cannot drive.
-        """
+    def require_able(self, how_to_insist: str = "add --insist") -> None:
+        if complaint := self.complaint:
+            raise PilotfishError(
+                f"{self.source} failed its task in simulation: {complaint}. Train a better one. To "
+                f"use it all the same, with the robot secured, {how_to_insist}."
+            )
+
+    def require_fit(self, robot: Profile | None) -> None:
+        """Refuses a robot with a setting that this policy cannot honour."""
+        self.design_for(robot)
+        if robot and (problem := settings.why_unfit(self.design.profile, self.training, robot)):
+            raise PilotfishError(f"{self.source} {problem}.")
+
+    def design_for(self, robot: Profile | None) -> Design:
+        """This policy on `robot`. Refuses only a robot that it cannot drive at all."""
         if robot is None:
             return self.design
         trained = self.design.profile
-        problem = None
-        if robot.task != trained.task:
-            problem = f"follows a {trained.task}, but {robot.name} follows a {robot.task}"
-        elif robot.task == "wall" and robot.ir.angles_deg != trained.ir.angles_deg:
-            problem = (
-                f"needs IR sensors at {list(trained.ir.angles_deg)} degrees, but {robot.name} has "
-                f"them at {list(robot.ir.angles_deg)}"
-            )
-        elif robot.vehicle.yaw_demand != trained.vehicle.yaw_demand:
-            problem = (
-                f"was trained for {trained.name}, and only one of that robot and {robot.name} "
-                "takes yaw as a rate of turn"
-            )
-        if problem:
+        if problem := settings.why_unable(trained, robot):
             raise PilotfishError(
                 f"{self.source} {problem}. Train a policy with this robot's profile."
             )
-        ours, theirs = trained.limits.to_table(), robot.limits.to_table()
-        limits = {name: list(map(min, ours[name], theirs[name])) for name in ours}
-        # The weights were trained for one rate and one speed, whatever the robot's file says now.
-        control = trained.control.replace(duration_s=robot.control.duration_s)
         # A trim makes up for a wrong profile, so a profile that has changed since voids it.
-        unchanged = (robot.vehicle, robot.wheels) == (trained.vehicle, trained.wheels)
+        body = "vehicle" if robot.task == "cable" else "wheels"
         return self.design._replace(
-            profile=robot.replace(limits=limits, control=control),
-            trim=self.design.trim if unchanged else NO_TRIM,
+            profile=settings.merged(trained, self.training, robot),
+            trim=self.design.trim if getattr(robot, body) == getattr(trained, body) else NO_TRIM,
         )
 
 

@@ -37,7 +37,7 @@ class Contents(NamedTuple):
 def encode(contents: Contents) -> bytes:
     design = contents.design
     body = {
-        "profile": design.profile.to_table(),
+        "profile": design.profile.to_stored_table(design.profile.task),
         "state": design.state,
         "state_scale": ONE,
         "samples_per_action": design.samples_per_action,
@@ -132,7 +132,7 @@ def _parse(body: dict[str, Any]) -> Contents:
         )
     first_trim, second_trim = map(float, body.get("trim", NO_TRIM))
     design = Design(
-        profile_from_table(body["profile"], "its profile"),
+        profile_from_table(body["profile"], "its profile", is_stored=True),
         str(body["state"]),
         int(body["samples_per_action"]),
         tuple((float(first), float(second)) for first, second in body["actions"]),

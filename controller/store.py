@@ -86,7 +86,7 @@ class Store:
     def flash(self, policy: Policy, name: str, robot: Profile | None = None) -> StoredPolicy:
         """Keep `policy` and make it active, if it fits `robot`, or else the policy it replaces."""
         sha256, profile = policy.sha256, policy.design.profile
-        policy.design_for(robot)
+        policy.require_fit(robot)
         with self._changing() as index:
             if robot is None:
                 self._check_fits_predecessor(policy, index)
@@ -109,7 +109,7 @@ class Store:
             raise self._empty()
         with self._changing() as index:
             sha256 = self._previous(index) if wanted is None else self._find(index, wanted)
-            self._load(index, sha256).design_for(robot)
+            self._load(index, sha256).require_fit(robot)
             history = index.history
             kept = history[: history.index(sha256)] if sha256 in history else history
             return self._commit(index, [*kept, sha256])

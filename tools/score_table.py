@@ -6,7 +6,7 @@ from .text_table import format_table
 from .training.scoring import Estimate
 
 Scores = Mapping[str, Estimate]
-UNITS = {"_m_per_s": "m/s", "_m": "m", "_s": "s"}
+UNITS = {"_m_per_s": "m/s", "_deg_per_s": "deg/s", "_m": "m", "_s": "s"}
 FAILURES = ("lost", "collided")
 BOUNDED_SHARES = (*FAILURES, "centred", "in_band")
 SHARES = (*BOUNDED_SHARES, "retention", "_share")

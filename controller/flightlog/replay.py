@@ -81,7 +81,11 @@ def replay(
 
 
 def _pilot_for(log: Log, other: Policy | None) -> Pilot:
-    pilot = Pilot(other or log.policy, log.profile)
+    """The log's profile is the one that was in force, whatever today's rules would make of it."""
+    policy = other or log.policy
+    design = policy.design_for(log.profile)
+    profile = design.profile.replace(course=log.profile.course) if other else log.profile
+    pilot = Pilot(policy, design=design._replace(profile=profile))
     if other is not None and pilot.rate_hz != log.rate_hz:
         raise PilotfishError(
             f"{other.source} runs at {pilot.rate_hz:g} Hz, but {log.path} was recorded at "

@@ -14,6 +14,7 @@ from ..flightlog.learnt import pack_learnt
 from ..pilot import Pilot
 from ..policy import Policy
 from ..sensor import Reading
+from ..settings import SAID_KEY
 from ..tick import Ending, Tick
 from .onboard_coach import Coach
 from .onboard_result import Measured, Result
@@ -90,4 +91,10 @@ class Learner:
             "driven_s": round(self._driven_s, 1),
             **result.as_data(),
         }
+        given = self._given.training
+        inherited = {
+            SAID_KEY: given.get(SAID_KEY),
+            "score_before_learning": given.get("score") or given.get("score_before_learning"),
+        }
+        training |= {name: value for name, value in inherited.items() if value}
         return result._replace(policy=coach.directions.policy(point, training))

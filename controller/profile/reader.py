@@ -1,15 +1,19 @@
 """From a built-in name or a TOML file to a profile."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from ..files import PathLike, read_limited
 from .robot import FORMAT_VERSION, Profile
-from .schema import ProfileError, fold_keys
+from .schema import ProfileError, UnknownKeyError, fold_keys
 
 MAX_PROFILE_BYTES = 256 * 1024
+MAX_KEY_PARTS = 16
+"""In a dotted key. The parser's time and memory grow with the square of that."""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 BUILT_IN_ROBOTS = ("auv", "auv-arduino", "bluerov2", "epuck")
 
 
@@ -38,6 +42,11 @@ def load_profile(robot: PathLike) -> Profile:
 
 
 def parse_profile(text: str, source: str) -> Profile:
+    if re.search(rf"(?:\.{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
+        raise ProfileError(
+            f"{source} has a dotted key of over {MAX_KEY_PARTS} parts, and a profile's have two at "
+            "most. Check that it is the right file."
+        )
     try:
         table = tomllib.loads(text)
     except RecursionError:
@@ -50,8 +59,8 @@ def parse_profile(text: str, source: str) -> Profile:
     return profile_from_table(table, source)
 
 
-def profile_from_table(table: dict[str, Any], source: str) -> Profile:
-    """`source` names where the table came from, in errors."""
+def profile_from_table(table: dict[str, Any], source: str, is_stored: bool = False) -> Profile:
+    """`source` names where the table came from, in errors. A stored one has no typing mistakes."""
     try:
         table = fold_keys(table)
         version = table.get("format")
@@ -68,5 +77,10 @@ def profile_from_table(table: dict[str, Any], source: str) -> Profile:
                 "Start from the file that `pilotfish init` writes."
             )
     except ProfileError as error:
+        if is_stored and isinstance(error, UnknownKeyError):
+            name = str(error).partition(" ")[0]
+            raise ProfileError(
+                f"{source} has the key {name}, so a newer pilotfish wrote it. Upgrade pilotfish."
+            ) from None
         raise ProfileError(f"{source}: {error}") from None
     return profile

@@ -5,7 +5,7 @@ from .camera import Camera
 from .control import Control, Limits
 from .link import LinkSettings
 from .safety import Safety
-from .schema import ProfileError, Section, key
+from .schema import Decider, ProfileError, Section, key
 from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
 from .vehicle import Cable, Vehicle
 from .wheeled import Course, Infrared, Wheels
@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 class Profile(Section):
     format: int = key(FORMAT_VERSION, "Version of this file's format.", 1, FORMAT_VERSION)
     name: str = key("auv", "What logs and reports call this robot.")
-    task: str = key("cable", "What it follows.", choices=("cable", "wall"))
+    task: str = key("cable", "What it follows.", choices=("cable", "wall"), by=Decider.BOTH)
     link: LinkSettings = key(LinkSettings(), "The wire to the robot.")
     control: Control = key(Control(), "Rate, speed and length of a run.")
     limits: Limits = key(Limits(), "Limits that bind every policy.")
@@ -26,9 +26,14 @@ class Profile(Section):
     cable: Cable = key(Cable(), "The cable and the water around it.", task="cable")
     thrust_curve: ThrustCurve = key(ThrustCurve(), "Force against pulse width.", task="cable")
     thrusters: tuple[Thruster, ...] = key(
-        REFERENCE_THRUSTERS, "One table for each thruster.", task="cable"
+        REFERENCE_THRUSTERS,
+        "One table for each thruster.",
+        task="cable",
+        links=("maestro", "board"),
     )
-    ardusub: ArduSub = key(ArduSub(), "Used if the link is ardusub.", task="cable")
+    ardusub: ArduSub = key(
+        ArduSub(), "Used if the link is ardusub.", task="cable", links=("ardusub",)
+    )
     wheels: Wheels = key(Wheels(), "Body and wheels.", task="wall")
     ir: Infrared = key(Infrared(), "The IR sensors.", task="wall")
     course: Course = key(Course(), "Where the robot drives.", task="wall")

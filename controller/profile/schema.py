@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from enum import Enum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 from ...firmware_bridge.errors import PilotfishError
@@ -14,6 +15,20 @@ class ProfileError(PilotfishError):
     """A key or value that a profile cannot have."""
 
 
+class UnknownKeyError(ProfileError):
+    """A key that this version does not have."""
+
+
+class Decider(Enum):
+    """Whose value holds when a policy runs on a robot whose profile differs from its own."""
+
+    PROFILE = "profile"
+    POLICY = "policy"
+    TIGHTER = "tighter"
+    BOTH = "must agree"
+    SIMULATION = "simulation only"
+
+
 class Key(NamedTuple):
     default: Any
     comment: str
@@ -21,6 +36,9 @@ class Key(NamedTuple):
     high: float
     choices: tuple[str, ...]
     task: str | None
+    links: tuple[str, ...]
+    decided_by: Decider
+    is_stored_if_default: bool
 
 
 def key(
@@ -31,9 +49,16 @@ def key(
     *,
     choices: tuple[str, ...] = (),
     task: str | None = None,
+    links: tuple[str, ...] = (),
+    by: Decider = Decider.PROFILE,
+    is_stored_if_default: bool = True,
 ) -> T:
-    """Declare a key. In a list, the range binds each item. `task` shows it for that task only."""
-    return cast(T, Key(default, comment, low, high, choices, task))
+    """Declare a key. In a list, the range binds each item.
+
+    `task` and `links` name the only robots that use it. A key that is newer than its format is not
+    stored while at its default, so that a vehicle on an older release still reads the policy.
+    """
+    return cast(T, Key(default, comment, low, high, choices, task, links, by, is_stored_if_default))
 
 
 class Section:
@@ -51,7 +76,7 @@ class Section:
 
     def __init__(self, **values: Any) -> None:
         for name in sorted(values.keys() - self.KEYS.keys()):
-            raise ProfileError(f"{name} is not a known key. {suggest(name, self._key_paths())}")
+            raise UnknownKeyError(f"{name} is not a known key. {suggest(name, self._key_paths())}")
         for name, declared in self.KEYS.items():
             value = declared.default
             if name in values:
@@ -71,6 +96,15 @@ class Section:
 
     def to_table(self) -> dict[str, Any]:
         return {name: _plain(value) for name, value in vars(self).items()}
+
+    def to_stored_table(self, task: str) -> dict[str, Any]:
+        """Only the keys of that task, so that another task's new key never reaches this file."""
+        return {
+            name: value.to_stored_table(task) if isinstance(value, Section) else _plain(value)
+            for name, value in vars(self).items()
+            if (key := self.KEYS[name]).task in (None, task)
+            and (key.is_stored_if_default or value != key.default)
+        }
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A profile is immutable: use replace({name}=...).")
@@ -129,7 +163,7 @@ def _convert(name: str, value: Any, kind: Any, declared: Key) -> Any:
         try:
             return kind(**fold_keys(value))
         except ProfileError as error:
-            raise ProfileError(f"{name}.{error}") from None
+            raise type(error)(f"{name}.{error}") from None
     if kind is bool:
         if not isinstance(value, bool):
             raise refuse("true or false, without quotes")

@@ -1,6 +1,6 @@
 """The profile's sections on an underwater vehicle's dynamics, and on the cable it follows."""
 
-from .schema import ProfileError, Section, key
+from .schema import Decider, ProfileError, Section, key
 
 
 class Vehicle(Section):
@@ -24,16 +24,21 @@ class Vehicle(Section):
         "torque",
         "What a yaw command asks for. An autopilot that holds heading takes a rate.",
         choices=("torque", "rate"),
+        by=Decider.BOTH,
     )
     max_yaw_rate_rad_s: float = key(1.26, "With a rate demand: that of a full command.", 0.05, 10)
     yaw_rate_lag_s: float = key(0.2, "With a rate demand: the autopilot's time constant.", 0.02, 5)
     delay_s: tuple[float, float] = key(
         (0.0, 0.2), "Least and most that the picture lags behind the vehicle.", 0, 2
     )
-    mass_spread: float = key(1.4, "Training multiplies or divides each mass by up to this.", 1, 10)
-    drag_spread: float = key(1.4, "The same for each drag.", 1, 10)
-    sway_spread: float = key(1.4, "In place of those two for sway, which is not measured.", 1, 10)
-    thrust_spread: float = key(1.25, "The same for thrust.", 1, 10)
+    mass_spread: float = key(
+        1.4, "Training multiplies or divides each mass by up to this.", 1, 10, by=Decider.SIMULATION
+    )
+    drag_spread: float = key(1.4, "The same for each drag.", 1, 10, by=Decider.SIMULATION)
+    sway_spread: float = key(
+        1.4, "In place of those two for sway, which is not measured.", 1, 10, by=Decider.SIMULATION
+    )
+    thrust_spread: float = key(1.25, "The same for thrust.", 1, 10, by=Decider.SIMULATION)
 
     def check(self) -> None:
         if self.delay_s[0] > self.delay_s[1]:
@@ -43,7 +48,11 @@ class Vehicle(Section):
 
 
 class Cable(Section):
-    max_bend_per_m: float = key(0.5, "Tightest bend to train for: 1 over its radius.", 0, 2)
-    max_current_m_per_s: float = key(0.15, "Strongest current to train for.", 0, 2)
+    max_bend_per_m: float = key(
+        0.5, "Tightest bend to train for: 1 over its radius.", 0, 2, by=Decider.SIMULATION
+    )
+    max_current_m_per_s: float = key(
+        0.15, "Strongest current to train for.", 0, 2, by=Decider.SIMULATION
+    )
     coast_s: float = key(2.0, "How long to drive on by memory where the cable is hidden.", 0, 10)
     search_s: float = key(3.0, "How long to creep toward it after that, before stopping.", 0, 30)

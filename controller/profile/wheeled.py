@@ -2,7 +2,7 @@
 
 import math
 
-from .schema import ProfileError, Section, key
+from .schema import Decider, ProfileError, Section, key
 
 MAX_SENSORS = 64
 MAX_CORNERS = 200
@@ -17,7 +17,9 @@ class Wheels(Section):
     strength: tuple[float, float] = key(
         (1.0, 1.0), "Share of the commanded speed that each wheel gives: left, right.", 0.1, 2
     )
-    speed_spread: float = key(0.03, "Simulated wheels are off by up to this share.", 0, 0.5)
+    speed_spread: float = key(
+        0.03, "Simulated wheels are off by up to this share.", 0, 0.5, by=Decider.SIMULATION
+    )
 
     @property
     def top_speed_m_per_s(self) -> float:
@@ -30,6 +32,7 @@ class Infrared(Section):
         "Where each sensor looks, in the robot's own order: 0 ahead, positive to the left.",
         -180,
         180,
+        by=Decider.BOTH,
     )
     peak: float = key(3700.0, "Signal from a wall that touches the body.", 1, 1e7)
     half_distance_m: float = key(0.0075, "Gap at which the signal is half the peak.", 1e-4, 2)
@@ -38,7 +41,9 @@ class Infrared(Section):
     gains: tuple[float, ...] = key(
         (), "Each sensor's signal over the curve's, if measured. If empty, all are 1.", 0.01, 100
     )
-    gain_spread: float = key(1.25, "Each sensor's gain is off by up to this factor.", 1, 4)
+    gain_spread: float = key(
+        1.25, "Each sensor's gain is off by up to this factor.", 1, 4, by=Decider.SIMULATION
+    )
     offsets: tuple[float, ...] = key(
         (), "Each sensor's reading in the open, if measured. If empty, they are drawn.", 0, 1e7
     )
@@ -47,14 +52,28 @@ class Infrared(Section):
     )
     drift: float = key(60.0, "Measured or calibrated offsets have moved by up to this.", 0, 1e7)
     noise: tuple[float, ...] = key(
-        (), "Each sensor's standard deviation in the open, if measured. If empty, drawn.", 0, 1e7
+        (),
+        "Each sensor's standard deviation in the open, if measured. If empty, drawn.",
+        0,
+        1e7,
+        by=Decider.SIMULATION,
     )
     noise_range: tuple[float, float] = key(
-        (0.4, 21.0), "Standard deviations drawn for each sensor, log-uniform.", 1e-3, 1e7
+        (0.4, 21.0),
+        "Standard deviations drawn for each sensor, log-uniform.",
+        1e-3,
+        1e7,
+        by=Decider.SIMULATION,
     )
-    relative_noise: float = key(0.03, "Further noise, as a share of the signal.", 0, 0.5)
+    relative_noise: float = key(
+        0.03, "Further noise, as a share of the signal.", 0, 0.5, by=Decider.SIMULATION
+    )
     spike: float = key(
-        150.0, "Largest stray spike on the front sensors of one simulated robot in four.", 0, 1e7
+        150.0,
+        "Largest stray spike on the front sensors of one simulated robot in four.",
+        0,
+        1e7,
+        by=Decider.SIMULATION,
     )
 
     def check(self) -> None:
@@ -72,23 +91,34 @@ class Infrared(Section):
 
 
 class Course(Section):
-    side: str = key("right", "The side on which to keep the wall.", choices=("right", "left"))
+    side: str = key(
+        "right", "The side on which to keep the wall.", choices=("right", "left"), by=Decider.POLICY
+    )
     search_s: float = key(60.0, "How long to look for a wall before giving up.", 1, 3600)
     arena: str = key(
         "mixed",
         "Simulated arenas: mixed (inside corners, outside corners and curves), box or round.",
         choices=("mixed", "box", "round"),
+        by=Decider.SIMULATION,
     )
-    size_m: tuple[float, float] = key((0.5, 1.5), "Smallest and largest width of arena.", 0.1, 50)
+    size_m: tuple[float, float] = key(
+        (0.5, 1.5), "Smallest and largest width of arena.", 0.1, 50, by=Decider.SIMULATION
+    )
     corners_m: tuple[tuple[float, float], ...] = key(
-        (), "Your own arena instead, as [[x, y], ...] in order round its wall.", -50, 50
+        (),
+        "Your own arena instead, as [[x, y], ...] in order round its wall.",
+        -50,
+        50,
+        by=Decider.SIMULATION,
     )
     reflectance: float = key(1.0, "The walls' brightness: under 1 for dark ones.", 0.02, 5)
     start_gap_m: tuple[float, float] = key(
         (0.01, 0.03), "Gap between body and wall at the start of a simulated run.", 0.001, 5
     )
     band_m: tuple[float, float] = key((0.005, 0.04), "The gap that counts as following.", 0, 5)
-    max_delay_steps: int = key(1, "Simulated commands act up to this many steps late.", 0, 20)
+    max_delay_steps: int = key(
+        1, "Simulated commands act up to this many steps late.", 0, 20, by=Decider.SIMULATION
+    )
 
     def check(self) -> None:
         _check_ranges(size_m=self.size_m, start_gap_m=self.start_gap_m, band_m=self.band_m)

@@ -31,6 +31,12 @@ class State(ABC):
     """
 
     input_names: tuple[str, ...]
+    command_echoes: frozenset[str] = frozenset()
+    """Inputs that repeat the commands. Learning from a log must be able to go without them."""
+    command_effects: frozenset[str] = frozenset()
+    """Those that follow from the commands a little later, or that a short log hardly stirs."""
+    readings_look_inverted = False
+    """Set for one robot whose readings were seen to fall as a wall comes nearer."""
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         self.profile = profile

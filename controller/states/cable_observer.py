@@ -44,7 +44,11 @@ MIRROR_PROOF_INPUTS = (
 
 class ObserverState(CableState):
     input_names = LEFT_RIGHT_INPUTS + MIRROR_PROOF_INPUTS
+    mirrored_inputs = frozenset(LEFT_RIGHT_INPUTS)
+    command_echoes = frozenset({"speed", "last_surge"})
+    command_effects = frozenset({"yaw_rate", "bend", *MIRROR_PROOF_INPUTS}) - command_echoes
     needs_model = True
+    crab_gain = 0.7
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
@@ -133,9 +137,3 @@ class ObserverState(CableState):
         self._seen[1] = xg * self._xg_lanes * np.cos(theta) - ahead * np.sin(theta)
         scaled: Floats = bend * self._bend_scale
         return scaled
-
-    def crab_allowance(self) -> Floats:
-        """About 1 / cos(theta), up to 2: in a cross current, part of the speed only resists it."""
-        theta = self.features.T[0]
-        allowance: Floats = np.minimum(1 + 0.7 * theta * theta, 2)
-        return allowance

@@ -38,6 +38,7 @@ class _Differencing(CableState):
 
 class PaperState(_Differencing):
     input_names = ("theta", "xg", "yg", "theta_rate", "xg_rate", "yg_rate")
+    mirrored_inputs = frozenset({"theta", "xg", "theta_rate", "xg_rate"})
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
@@ -53,6 +54,8 @@ class PidState(_Differencing):
     """The terms of a PID on angle and offset. A weight on the last yaw smooths its output."""
 
     input_names = ("theta", "xg", "theta_rate", "xg_rate", "xg_integral", "last_yaw")
+    mirrored_inputs = frozenset(input_names)
+    command_echoes = frozenset({"last_yaw"})
 
     def estimate(self, measurement: Floats, last_command: Floats) -> None:
         features = self.features.T

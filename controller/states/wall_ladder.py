@@ -44,6 +44,8 @@ _LOWEST = np.array([[-1.3], [-0.7], [0], [0], [0], [0]], np.float32)
 
 class LadderState(WallSearch):
     input_names = _NAMES
+    command_echoes = frozenset(_GROUPS["wheels"])
+    command_effects = frozenset({"turn_slow", "hidden_turn"})
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)

@@ -92,6 +92,8 @@ class PaperState(PlainState):
 class RanksState(PlainState):
     """Each reading's rank among snapshots spread evenly over the run, and the last command."""
 
+    command_echoes = frozenset({"outer_wheel", "inner_wheel"})
+
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
         among = [f"{name}_{kind}" for kind in ("all", "own", "side") for name in self.sensor_names]

@@ -10,7 +10,7 @@ from ..profile import Profile
 from ..wheeled import ir_signal, sensor_bearings_deg, sensors_facing
 from .base import Status
 from .wall_base import WallState
-from .wall_survey import RUNGS, SAMPLE_RAD, SAMPLES, read_survey
+from .wall_survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey
 
 FAR_WIDTH, FAR_WIDTH_FROM_AFAR = 1.2, 3.0
 """A survey narrower than this shows a wall that is surely, or probably, beyond the band."""
@@ -122,6 +122,9 @@ class WallSearch(WallState):
 
     def _conclude(self, robots: Ints) -> None:
         survey = read_survey(self._samples[..., robots], np.radians(self._bearings_deg))
+        if not self.batch_shape:
+            turn = self._samples[..., 0], np.radians(self._bearings_deg)
+            self.readings_look_inverted = dips_toward_the_wall(*turn)
         self.ladder[..., robots] = survey.ladder
         self._floor[:, robots], self.width[robots] = survey.floor, survey.width
         hint = self._hint(survey.ladder[0], robots)

@@ -17,6 +17,10 @@ RUNGS = 18
 """The ladder's lower rungs would only measure noise."""
 SIGNIFICANT = 5.3
 """Gaussian noise passes in one of the 48 matches about three times in a million turns."""
+LOWEST_SAMPLES, MIN_LOWEST_SAMPLES = 3, 14
+"""Of each sensor, and of all together, that show which way the readings dip."""
+ONE_WAY = 0.955
+"""The length of their mean direction. Three neighbouring samples give 0.97, less any noise."""
 
 
 class Survey(NamedTuple):
@@ -42,6 +46,19 @@ def read_survey(samples: Floats, bearings_rad: Floats) -> Survey:
     width = (steady > ordered[SAMPLES // 3].max(0)).sum(0, np.float32).mean(0)
     sees_wall = _agreement(samples, bearings_rad) > SIGNIFICANT
     return Survey(ordered[: -RUNGS - 1 : -1], floor, sees_wall, width)
+
+
+def dips_toward_the_wall(samples: Floats, bearings_rad: Floats) -> bool:
+    """Whether one robot's (SAMPLES, sensors) are distances rather than signals.
+
+    A signal's lowest samples are noise, from anywhere that has no wall. A distance's all point one
+    way, more narrowly than the open side of any corner does.
+    """
+    lowest = samples < np.sort(samples, axis=0)[LOWEST_SAMPLES]
+    facing_rad = (np.arange(SAMPLES)[:, None] * SAMPLE_RAD + bearings_rad)[lowest]
+    if len(facing_rad) < MIN_LOWEST_SAMPLES:
+        return False
+    return math.hypot(np.cos(facing_rad).mean(), np.sin(facing_rad).mean()) > ONE_WAY
 
 
 def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:

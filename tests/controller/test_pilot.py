@@ -50,6 +50,7 @@ def test_limits_bind_any_policy_even_when_called_too_often(seed, share_of_period
         limits={"max_command": [0.4, 0.2], "slew_per_s": [1, 0.5]}
     )
     pilot = Pilot(wild_policy(profile, "cable-paper/1", seed))
+    pilot.checks_use = False
     rng, gap_s = np.random.default_rng(seed), share_of_period / pilot.rate_hz
     commands = np.array([pilot.act(np.r_[1, rng.uniform(-1, 1, 4)], i * gap_s) for i in range(30)])
     assert (np.abs(commands) <= np.array([0.4, 0.2]) + 1e-6).all()

@@ -119,7 +119,7 @@ def test_run_refuses_a_wrong_policy_before_it_opens_the_port(data):
         "cut.pfp": "damaged or truncated",
         "huge.pfp": "larger than",
         "missing.pfp": "No such file",
-        "turned.pfp": "needs IR sensors at",
+        "turned.pfp": "trained with ir.angles_deg",
         SAMPLES / "cable.pfp": "follows a cable, but epuck follows a wall",
     }.items():
         result = pilotfish("run", "epuck", "--policy", path, "--port", "no-such-port", status=1)
@@ -128,5 +128,5 @@ def test_run_refuses_a_wrong_policy_before_it_opens_the_port(data):
 
 
 def test_a_torque_policy_cannot_drive_a_vehicle_that_takes_a_rate(data):
-    with pytest.raises(PilotfishError, match="rate of turn"):
+    with pytest.raises(PilotfishError, match='yaw_demand = "torque"'):
         Policy(data).design_for(load_profile("bluerov2"))

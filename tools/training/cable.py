@@ -1,11 +1,8 @@
 """The cable task: its scenarios, its training methods and its pass mark."""
 
-from collections.abc import Mapping
 from functools import partial
 
-from ...controller.arrays import Floats, Shape
-from ...controller.cable_rewards import working_speed_m_per_s
-from ...controller.design import Design
+from ...controller.arrays import Shape
 from ...controller.policy import Policy
 from ...controller.profile import Profile
 from ...controller.states.cable import OBSERVER, PID
@@ -17,8 +14,6 @@ from .search import search
 from .task import Progress, Request, Task
 
 SCENARIOS = {"survey": cable_scenarios.SURVEY, "paper": cable_scenarios.PAPER}
-MAX_LOST_SHARE = 0.1
-MIN_SPEED_SHARE = 0.4
 
 
 def make_world(
@@ -35,16 +30,6 @@ def train_pid(request: Request, progress: Progress) -> Policy:
     return search(pid_recipe(request.profile, request.state or PID), request, progress)
 
 
-def complaint(design: Design, measures: Mapping[str, Floats]) -> str | None:
-    lost, speed = measures["lost"].mean(), measures["speed_m_per_s"].mean()
-    least_speed = MIN_SPEED_SHARE * working_speed_m_per_s(design.profile)
-    if not lost <= MAX_LOST_SHARE:
-        return f"it loses the cable in {lost:.0%} of runs, and at most {MAX_LOST_SHARE:.0%} may"
-    if not speed >= least_speed:
-        return f"it makes {speed:.2f} m/s along the cable, and needs {least_speed:.2f} m/s"
-    return None
-
-
 TASK = Task(
     make_world,
     {"survey": 2000, "paper": 2000},
@@ -55,5 +40,4 @@ TASK = Task(
         "olpomdp-printed": partial(train_olpomdp, baseline=False),
     },
     OBSERVER,
-    complaint,
 )

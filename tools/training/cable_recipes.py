@@ -11,7 +11,7 @@ from ...controller.network import Architecture
 from ...controller.profile import Profile
 from ...controller.states import make_state
 from ...controller.states.cable import OBSERVER, PAPER, PID
-from ...controller.states.cable_observer import LEFT_RIGHT_INPUTS
+from ...controller.states.cable_base import CableState
 from ...controller.vehicle import YAW, Dynamics
 from ..worlds.cable import CableWorld
 from ..worlds.cable_scenarios import Scenario
@@ -32,7 +32,15 @@ STEERING_GUESS = {
 """A rough PD controller for the reference vehicle, where each search starts."""
 BRAKING_GUESS = {"theta_by_offset_rate": -1.0, "theta_by_bend": -0.7}
 """Slow down while sliding out of a bend."""
-MIRRORED_INPUTS = {*LEFT_RIGHT_INPUTS, "xg", "theta_rate", "xg_rate", "xg_integral", "last_yaw"}
+UNKNOWN_STATE_GUESS = 0.5
+"""For a state with no guess of its own: turn toward every input that tells port from starboard."""
+
+
+def mirror_signs(profile: Profile, state: str) -> Floats:
+    """What a mirror multiplies each input by."""
+    made = make_state(state, profile)
+    assert isinstance(made, CableState)
+    return np.array([-1.0 if name in made.mirrored_inputs else 1.0 for name in made.input_names])
 
 
 def network_recipe(profile: Profile, state: str) -> Recipe:
@@ -42,7 +50,7 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
     sets surge and its difference yaw. One more unit sees only what a mirror does not change.
     """
     names = make_state(state, profile).input_names
-    mirror = np.array([-1.0 if name in MIRRORED_INPUTS else 1.0 for name in names])
+    mirror = mirror_signs(profile, state)
     architecture = Architecture((len(names), 2 * MIRRORED_PAIRS + 1, 2), ("tanh", "linear"))
     # Layers that hold each weight's place in the flat vector.
     hidden, output = architecture.layers(np.arange(architecture.n_parameters, dtype=float))
@@ -81,7 +89,7 @@ def pid_recipe(profile: Profile, state: str) -> Recipe:
     start.bias[0], surge_scale = _cruising_surge(profile)
     start.weights[1] = _steering_guess(profile, state, names)
     step.bias[0] = 0.2 * surge_scale
-    step.weights[1] = [0.15 * start.weights.max() * (name in MIRRORED_INPUTS) for name in names]
+    step.weights[1] = 0.15 * start.weights.max() * (mirror_signs(profile, state) < 0)
     return _recipe(Design(profile, state), architecture, initial, step_size)
 
 
@@ -107,4 +115,6 @@ def _steering_guess(profile: Profile, state: str, names: tuple[str, ...]) -> Flo
 
     scale = turned_in_a_second(Profile()) / turned_in_a_second(profile)
     scale /= 1 + 2 * max(0.0, profile.vehicle.delay_s[1] + 1 / profile.control.rate_hz - 0.3)
+    if state not in STEERING_GUESS:
+        return UNKNOWN_STATE_GUESS * min(scale, 3) * (mirror_signs(profile, state) < 0)
     return np.array([STEERING_GUESS[state].get(name, 0.0) * min(scale, 3) for name in names])

@@ -18,8 +18,9 @@ from ...controller.flightlog.reader import Log
 from ...controller.learning.backprop import Adam, activations, gradient
 from ...controller.network import Architecture, Layer, forward
 from ...controller.policy import Policy
+from ...controller.states import make_state
 from ...controller.states.wall import RAW
-from .cable_recipes import MIRRORED_INPUTS
+from .cable_recipes import mirror_signs
 from .demonstrations import Demonstration, read_demonstration
 from .rollout import roll_out
 from .task import Progress, Request, task_named, training_seed, usual_world
@@ -28,10 +29,6 @@ HIDDEN_UNITS = 6
 STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02
 REACTIONS_S = (0.0, 0.2, 0.4)
 WEIGHT_DECAYS = (1e-4, 3e-3)
-_ECHOES = ("last_", "_wheel", "speed")
-LEFT_OUT = ((), _ECHOES, (*_ECHOES, "yaw_rate", "turn", "_by_", "bend"))
-"""Words in the names of inputs that a fit goes without: none; those that echo the commands; and
-also those that follow from the commands a little later, or that a short log hardly stirs."""
 FINALISTS = 3
 FIRMNESS = (1.0, 1.5, 2.2, 3.2)
 """A fit steers too softly, since the driver also acted on what the robot cannot sense."""
@@ -45,13 +42,12 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     design = Design(request.profile, request.state or _usual_state(logs))
     shown, rng = read_demonstration(logs, design), np.random.default_rng(request.seed)
     shown_s = len(shown.states) / design.sample_rate_hz
-    names = design.input_names
+    state = make_state(design.state, design.profile)
     if design.profile.task == "cable":
-        shown = _with_mirror_image(shown, names)
+        shown = _with_mirror_image(shown, mirror_signs(design.profile, design.state))
     reactions = sorted({round(seconds * design.sample_rate_hz) for seconds in REACTIONS_S})
-    masks = sorted(
-        {tuple(not any(word in name for word in words) for name in names) for words in LEFT_OUT}
-    )
+    left_out = frozenset[str](), state.command_echoes, state.command_echoes | state.command_effects
+    masks = sorted({tuple(name not in names for name in state.input_names) for names in left_out})
     reaction, mask, decay = map(
         np.array, zip(*product(reactions, masks, WEIGHT_DECAYS), strict=True)
     )
@@ -106,10 +102,12 @@ def _usual_state(logs: Sequence[Log]) -> str:
     return logs[0].policy.design.state
 
 
-def _with_mirror_image(shown: Demonstration, names: Sequence[str]) -> Demonstration:
+def _with_mirror_image(shown: Demonstration, signs: Floats) -> Demonstration:
     """A current from port then teaches about one from starboard too."""
-    signs = np.array([-1 if name in MIRRORED_INPUTS else 1 for name in names], np.float32)
-    mirrored = shown.states * signs, shown.outputs * np.array([1, -1], np.float32)
+    mirrored = (
+        shown.states * signs.astype(np.float32),
+        shown.outputs * np.array([1, -1], np.float32),
+    )
     return Demonstration(*map(np.concatenate, zip(shown, mirrored, strict=True)))
 
 

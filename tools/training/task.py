@@ -6,8 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...controller.arrays import Floats, Shape
-from ...controller.design import Design
+from ...controller.arrays import Shape
 from ...controller.policy import Policy
 from ...controller.profile import Profile
 from ..worlds.base import World
@@ -28,6 +27,8 @@ class Request(NamedTuple):
     effort: float = 1.0
     """Multiplies the method's usual length of training."""
     workers: int = 1
+    before_flags: Profile | None = None
+    """The profile as its file has it, if flags changed it."""
 
 
 class Progress(Protocol):
@@ -55,8 +56,6 @@ class Task(NamedTuple):
     methods: Mapping[str, Method]
     """The first is the default."""
     default_state: str
-    complaint: Callable[[Design, Mapping[str, Floats]], str | None]
-    """Why these measures show a policy that cannot do the task, or None if it can."""
     transforms: tuple[str, ...] = ()
     """Changes to the sensors' response that `make_world` knows, besides "none"."""
 

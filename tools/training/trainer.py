@@ -7,7 +7,9 @@ from typing import NamedTuple
 from ...controller.design import NO_TRIM
 from ...controller.files import PathLike
 from ...controller.policy import Policy
+from ...controller.settings import record_of
 from ...controller.states import states_of
+from ...firmware_bridge.errors import PilotfishError
 from .perturbation import train_by_perturbation
 from .scoring import Estimate, require_known, score, summarise
 from .task import Progress, Request, no_progress, task_named
@@ -37,6 +39,11 @@ def train(request: Request, method: str | None = None, progress: Progress = no_p
     require_known("method", method, task_name, list(methods))
     if (start := request.start) is not None:
         start.design_for(request.profile)
+        if request.state not in (None, start.design.state):
+            raise PilotfishError(
+                f"{start.source} has the state {start.design.state}, and its weights mean nothing "
+                f"for {request.state}. Leave out --state, or --from."
+            )
         if start.design.trim != NO_TRIM:  # The simulated robot is as its profile says.
             start = Policy.from_float(start.design._replace(trim=NO_TRIM), start.float_layers, {})
     return judge(methods[method](request._replace(start=start), progress), method, request)
@@ -52,15 +59,15 @@ def train_by_imitation(
 
 def judge(policy: Policy, method: str, request: Request) -> Trained:
     """Score a fresh policy, and write that and its origin into it."""
-    measures = score(policy)
-    scores = summarise(measures)
+    scores = summarise(score(policy))
     record = {
         "method": method,
         "seed": request.seed,
         "pilotfish": version("pilotfish"),
         **({"from": request.start.sha256} if request.start else {}),
         **policy.training,
+        **record_of(request.before_flags or request.profile),
         "score": {name: round(value.mean, 4) for name, value in scores.items()},
     }
-    complaint = task_named(policy.task).complaint(policy.design, measures)
-    return Trained(policy.with_training(record), scores, complaint)
+    policy = policy.with_training(record)
+    return Trained(policy, scores, policy.complaint)

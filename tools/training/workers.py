@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -25,7 +26,17 @@ def worker_map(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
         with _interrupts_held():
             for _ in range(workers):
                 pool.submit(int)
-        yield pool.map
+        yield partial(_map_or_do_it_here, pool)
+
+
+def _map_or_do_it_here(
+    pool: ProcessPoolExecutor, work: Callable[[Any], Any], items: Sequence[Any]
+) -> Iterator[Any]:
+    """A signal to the whole group ends the workers, and the parent still has a policy to save."""
+    try:
+        return iter(list(pool.map(work, items)))
+    except BrokenExecutor:
+        return map(work, items)
 
 
 @contextmanager

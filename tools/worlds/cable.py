@@ -81,6 +81,7 @@ class CableWorld:
         frames = fleet.frames.reshape(len(CABLE_FIELDS), -1)
         seen = frames.take(self._delayed + self._newest * len(self._delayed), 1, mode="wrap")
         if scenario.as_paper:
+            seen[THETA:] *= seen[FOUND]
             return self._batched(seen)
         errors = rng.standard_normal((4, self._n_episodes), np.float32) * self._noise
         detected = rng.random(self._n_episodes, np.float32) >= scenario.missed_share
@@ -90,6 +91,7 @@ class CableWorld:
             detected &= self._bury(by_episode)
         by_episode[THETA:] += errors[:, None]
         by_episode[FOUND] *= detected.astype(np.float32)
+        seen[THETA:] *= seen[FOUND]  # As the detector gives them.
         return self._batched(seen)
 
     def _bury(self, seen: Floats) -> Bools:

@@ -57,7 +57,8 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
         limits={"max_command": (0.1, 0.3), "slew_per_s": (0.5, 1)}, safety={"countdown_s": 0.2}
     )
     directions = Directions(Pilot.load(SAMPLES / "cable.pfp").policy)
-    pilot = Pilot(directions.policy(np.array([7.0, 0, 2]), {}), profile)
+    policy = directions.policy(np.array([7.0, 0, 2]), {})
+    pilot = Pilot(policy, design=policy.design_for(profile))
     rig, learner = Rig(emulate_exactly(hidden_vehicle(), 1, 20)), Learner(pilot, 10, seed=0)
 
     class Unplugger:

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from pilotfish.controller import pass_marks
 from pilotfish.controller.learning.olpomdp import BASELINE_RATE, Olpomdp
 from pilotfish.controller.network import flatten
 from pilotfish.controller.policy import Policy
@@ -96,12 +97,8 @@ def test_olpomdp_learns_and_a_supply_policy_gives_it_a_head_start():
 
 
 def test_a_policy_that_stands_still_or_loses_the_cable_fails_the_task():
-    design = Policy.idle(AUV).design
-
     def complaint(lost, speed):
-        return TASK.complaint(
-            design, {"lost": np.array([lost]), "speed_m_per_s": np.array([speed])}
-        )
+        return pass_marks.complaint(AUV, {"lost": lost, "speed_m_per_s": speed})
 
     assert complaint(0.01, 0.3) is None
     assert "loses" in complaint(0.5, 0.3) and "m/s" in complaint(0.0, 0.02)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pilotfish.controller import Pilot, Policy
+from pilotfish.controller import Pilot, Policy, pass_marks
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.training import wall_recipes
 from pilotfish.tools.training.scoring import Trial, score
@@ -104,5 +104,5 @@ def test_cruise_and_rate_bind_the_speed(short_runs):
 
 
 def test_a_policy_that_stands_still_cannot_do_the_task():
-    idle = {"collided": np.zeros(9), "in_band": np.ones(9), "speed_m_per_s": np.zeros(9)}
-    assert "m/s" in TASK.complaint(POLICY.design, idle)
+    idle = {"collided": 0, "in_band": 1, "speed_m_per_s": 0}
+    assert "m/s" in pass_marks.complaint(POLICY.design.profile, idle)

@@ -117,9 +117,11 @@ def test_survey_draws_what_it_promises():
 
 def test_survey_detects_with_its_noise_and_misses():
     world = CableWorld(AUV, 4, (20_000,))
-    errors = world.measure() - world.exact_measurement()
+    measured = world.measure()
+    errors, is_found = measured - world.exact_measurement(), measured[:, 0] > 0
     assert errors[:, 0].mean() == pytest.approx(-0.05, abs=0.006)
-    assert errors[:, 1:4].std(0) == pytest.approx([0.02] * 3, rel=0.03)
+    assert errors[is_found, 1:4].std(0) == pytest.approx([0.02] * 3, rel=0.03)
+    assert not measured[~is_found].any(), "a miss is all zeros, as from the detector"
 
 
 @pytest.mark.parametrize(("robot", "delays"), [("auv", {0, 1, 2}), ("bluerov2", {2, 3, 4})])
