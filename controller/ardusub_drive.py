@@ -1,6 +1,6 @@
 """A profile's link to an ArduSub vehicle, and how a command becomes its sticks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..firmware_bridge.ardusub import ArduSubLink
 from ..firmware_bridge.ardusub_channel import Settings
@@ -8,17 +8,35 @@ from ..firmware_bridge.ardusub_wire import FULL_AXIS
 from ..firmware_bridge.clock import Clock
 from ..firmware_bridge.link import Port
 from .ardusub_sticks import Sticks
-from .drive import Drive, MotorTest
+from .drive import MotorTest
 from .profile import Profile
 
 GENTLE_SHARE = 0.15
 
 
+def link_settings(profile: Profile) -> Settings:
+    keys = profile.ardusub.to_table()
+    return Settings(
+        camera_tilt_deg=profile.camera.tilt_deg if keys.pop("camera_on_mount") else None,
+        min_battery_v=profile.safety.min_battery_v,
+        max_depth_m=profile.safety.max_depth_m,
+        **keys,
+    )
+
+
 class ArduSubDrive:
-    def __init__(self, profile: Profile, port: Port, clock: Clock, arm: bool, shadow: bool) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        port: Port,
+        clock: Clock,
+        arm: bool,
+        shadow: bool,
+        tell: Callable[[str], None],
+    ) -> None:
         self._sticks = Sticks(profile)
-        settings = Settings(**profile.ardusub.to_table())
-        self.link = ArduSubLink(port, clock, settings, self._sticks.command, arm, shadow)
+        settings = link_settings(profile)
+        self.link = ArduSubLink(port, clock, settings, self._sticks.command, arm, shadow, tell)
 
     def outputs(self, command: Sequence[float]) -> Sequence[float]:
         per_us = FULL_AXIS / self._sticks.full_stick_us
@@ -31,9 +49,3 @@ class ArduSubDrive:
             ("the vehicle pushes straight ahead", self.outputs((GENTLE_SHARE, 0))),
             ("the vehicle turns to starboard", self.outputs((0, GENTLE_SHARE))),
         ]
-
-
-def make_ardusub_drive(
-    profile: Profile, port: Port, clock: Clock, arm: bool = False, shadow: bool = False
-) -> Drive:
-    return ArduSubDrive(profile, port, clock, arm, shadow)

@@ -22,7 +22,7 @@ MAX_OFFSET_US = 400
 
 
 class Sticks:
-    def __init__(self, profile: Profile, yaw_dead_zone_us: float = YAW_DEAD_ZONE_US) -> None:
+    def __init__(self, profile: Profile) -> None:
         curve = Curve(profile.thrust_curve)
         self._offsets_us = np.arange(MAX_OFFSET_US + 1.0)
         pair_n = [
@@ -33,7 +33,6 @@ class Sticks:
         # Measured curves dip here and there.
         self._surge_n = VECTORED_PAIR * np.maximum.accumulate(pair_n)
         self._max_surge_n = profile.vehicle.max_surge_n
-        self._yaw_dead_zone_us = yaw_dead_zone_us
         self.full_stick_us = MAX_OFFSET_US * profile.ardusub.gain
 
     @property
@@ -47,15 +46,15 @@ class Sticks:
         force_n = min(abs(surge), 1.0) * self._max_surge_n
         # The last whole microsecond that gives no more than was asked, so that limits hold.
         surge_us = float(np.searchsorted(self._surge_n, force_n, "right") - 1)
-        yaw_span_us = FULL_YAW_US - self._yaw_dead_zone_us
-        yaw_us = self._yaw_dead_zone_us + int(min(abs(yaw), 1.0) * yaw_span_us)
+        yaw_span_us = FULL_YAW_US - YAW_DEAD_ZONE_US
+        yaw_us = YAW_DEAD_ZONE_US + int(min(abs(yaw), 1.0) * yaw_span_us)
         return self._signed(surge_us, surge), self._signed(yaw_us, yaw)
 
     def command(self, surge_us: float, yaw_us: float) -> tuple[float, float]:
         """What those offsets amount to. A pilot on a high gain can pass 1."""
         surge = self._force_n(abs(surge_us)) / self._max_surge_n
-        beyond_us = max(0.0, abs(yaw_us) - self._yaw_dead_zone_us)
-        yaw = beyond_us / (FULL_YAW_US - self._yaw_dead_zone_us)
+        beyond_us = max(0.0, abs(yaw_us) - YAW_DEAD_ZONE_US)
+        yaw = beyond_us / (FULL_YAW_US - YAW_DEAD_ZONE_US)
         return math.copysign(surge, surge_us), math.copysign(yaw, yaw_us)
 
     def _force_n(self, offset_us: float) -> float:

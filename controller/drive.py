@@ -1,6 +1,6 @@
 """A profile's link, and how a command becomes that link's outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from ..firmware_bridge.clock import Clock
@@ -27,13 +27,18 @@ class Drive(Protocol):
 
 
 def make_drive(
-    profile: Profile, port: Port, clock: Clock, arm: bool = False, shadow: bool = False
+    profile: Profile,
+    port: Port,
+    clock: Clock,
+    arm: bool = False,
+    shadow: bool = False,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Drive:
     """Sends nothing yet. Only ArduSub has arming, or a person who drives while we shadow."""
     if profile.link.kind == "ardusub":
-        from .ardusub_drive import make_ardusub_drive
+        from .ardusub_drive import ArduSubDrive
 
-        return make_ardusub_drive(profile, port, clock, arm, shadow)
+        return ArduSubDrive(profile, port, clock, arm, shadow, tell)
     return (WheelDrive if profile.task == "wall" else ThrusterDrive)(profile, port, clock, shadow)
 
 

@@ -1,7 +1,11 @@
 """Drives an ArduSub vehicle in depth hold, and gives way to its pilot.
 
-ArduSub has no arbitration: it acts on the last MANUAL_CONTROL, from whoever sent it. So each frame
-of a joystick at rest is answered at once with our command, and any other makes us fall silent.
+ArduSub has no arbitration: it acts on the last input, from whoever sent it. A joystick at rest is
+outnumbered or answered at once, and any other makes us fall silent.
+
+| Version | Our thrust goes as   | Beside a joystick at rest                       |
+| 4.5 on  | RC_CHANNELS_OVERRIDE | 100 a second, only while its frames reach us    |
+| older   | MANUAL_CONTROL       | one after each of its frames, a round trip late |
 """
 
 import math
@@ -9,42 +13,41 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from .ardusub_channel import STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
-from .ardusub_checks import (
-    ANSWER_WAIT_S,
+from .ardusub_channel import (
+    ARM_OR_DISARM,
     STATE_WAIT_S,
-    BringUp,
-    joystick_problem,
-    parameter_problem,
-    telemetry_requests,
+    STATION_SILENT_S,
+    STREAM_PERIOD_S,
+    Channel,
+    Settings,
 )
+from .ardusub_checks import BringUp, joystick_problem, parameter_problem, telemetry_requests
 from .ardusub_keeper import keeper_command
-from .ardusub_wire import (
-    FULL_AXIS,
-    MANUAL,
-    NEUTRAL,
-    OWN_COMPONENT,
-    Axes,
-    Sender,
-    command_message,
-    mavlink,
-    sticks_message,
-)
+from .ardusub_leak import check_dry
+from .ardusub_mount import tilt_problem
+from .ardusub_wire import FULL_AXIS, MANUAL, NEUTRAL, OWN_COMPONENT, Axes, Sender, parameter_request
 from .clock import Clock
 from .errors import PortError
-from .link import Check, Handover, Port, Telemetry
+from .link import NO_ANSWER_TO_STOP, Check, Handover, Port, Telemetry
 
 STOP_COPIES = 14
 """Enough neutral frames to outlast the longest frame that a parser could be halfway through."""
-STOP_ATTEMPTS = 4
+STOP_ATTEMPTS = 6
 STOP_WAIT_S = 0.15
-TILT_TOLERANCE = 0.05
-"""Of the mount's travel: 4.5 degrees on a BlueROV2."""
-MIN_OBEYED_SHARE = 0.6
+SHARING_PERIOD_S = 0.01
+"""Between overrides beside a joystick at rest, which sends every 42 ms."""
+STICKS_SEEN_S = 0.12
+"""This long after the joystick's last frame we are blind to its sticks, and must not mask them."""
+MAX_LOST_SHARE = MAX_OVERWRITTEN_SHARE = 0.4
+HOLD_REPORT_DELAY_S = 0.1
+"""A router may pass us a button's frame this much sooner than the vehicle acts on it."""
 SLOW_ECHO_S = 0.3
 ASK_AGAIN_S = 2.0
 RECENT_S = 5.0
-ARM_OR_DISARM = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
+INPUT_HOLD_DOUBT = (
+    "input hold is on, and keeps the thrust that it caught. Centre the sticks and press the input "
+    "hold button, or disarm"
+)
 
 Fault = tuple[str, str]
 
@@ -60,10 +63,11 @@ class ArduSubLink:
         command_of_offsets: Callable[[float, float], tuple[float, float]],
         arm: bool = False,
         shadow: bool = False,
+        tell: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`command_of_offsets` puts the pilot's forward and yaw, in µs, in a policy's terms."""
         self._clock, self._settings, self._shadow = clock, settings, shadow
-        self._command_of_offsets = command_of_offsets
+        self._command_of_offsets, self._tell = command_of_offsets, tell
         self._channel = Channel(port, clock, settings)
         self._vehicle, self._pilot = self._channel.vehicle, self._channel.pilot
         self._may_arm = arm and not shadow
@@ -74,20 +78,25 @@ class ArduSubLink:
         """So does the stop of a run that failed, or was called off, before its first tick."""
         self._checked = False
         """The vehicle was found fit. Before that, no stick is sent."""
+        self._dry: Check | None = None
         self._feeds_disarmed = False
         """`doctor` leaves a disarmed vehicle alone; a run streams neutral before it is armed."""
         self._in_charge_since_s = math.inf
         """From arming or first thrust on, a disarm or another mode ends the run."""
         self._driving_since_s = math.inf
-        self._tilt: float | None = None
+        self._thrust_sent_at_s = -math.inf
         self._asked = (0.0, 0.0)
         self._latched: Fault | None = None
         """Why this link has fallen silent for good."""
         self._owes_neutral = False
-        self._asked_rates_at_s = -math.inf
-        sender = Sender(settings.station_id, OWN_COMPONENT)
-        neutral = sticks_message(settings.vehicle_id, NEUTRAL)
-        self._stop_bytes = b"".join(sender.pack(neutral) for _ in range(STOP_COPIES))
+        self._is_let_go = False
+        """The vehicle must come up, so no keeper may follow."""
+        self._asked_rates_at_s = self._asked_buttons_at_s = -math.inf
+        self._stop_bytes = b""
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        return ("depth_m",) if self._vehicle.battery_v is None else ("depth_m", "battery_v")
 
     def connect(self) -> list[Check]:
         self._asked = (0.0, 0.0)
@@ -96,13 +105,19 @@ class ArduSubLink:
         bring_up = BringUp(self._channel, self._wait)
         checks = bring_up.identify()
         self._asked_rates_at_s = self._clock.now_s()
+        self._pilot.forget_losses()
+        sender = Sender(self._settings.station_id, OWN_COMPONENT)
+        self._stop_bytes = b"".join(map(sender.pack, self._channel.stop_messages(STOP_COPIES)))
         if self._in_charge_since_s < math.inf:
             # An outage trips the pilot-input failsafe, which our neutral clears.
             self._wait(lambda: not self._vehicle.in_failsafe or bool(self._latched), STATE_WAIT_S)
             return checks
         if not self._shadow:
             checks += bring_up.check_fitness()
+            # From here neutral feeds an armed vehicle's failsafe, through the wait for a leak.
             self._checked = True
+            checks += bring_up.check_camera()
+            checks.append(self._check_dry(bring_up.answered_at_s))
         if self._may_arm:
             self._may_arm, self._feeds_disarmed = False, True
             try:
@@ -120,11 +135,11 @@ class ArduSubLink:
         if outputs is not None and not faults and self._checked:
             if not self._is_driving:
                 self._driving_since_s = self._take_charge()
-                self._tilt = self._vehicle.named.get("CamTilt")
             if math.isfinite(outputs[0]) and math.isfinite(outputs[1]):
                 self._asked = _clamp(outputs[0], FULL_AXIS), _clamp(outputs[1], FULL_AXIS)
         self._speak(at_once=True)
         self._restore_rates()
+        self._ask_about_buttons()
         vehicle = self._vehicle
         return Telemetry(
             vehicle.heard_at_s,
@@ -145,6 +160,22 @@ class ArduSubLink:
             return self._disarm() if self.stop_bytes() else is_stopped
         return is_stopped
 
+    def stop_doubt(self) -> str | None:
+        if self._thrust_sent_at_s == -math.inf or self._is_stopped(self._thrust_sent_at_s):
+            return None
+        return INPUT_HOLD_DOUBT if self._vehicle.named.get("InputHold") else NO_ANSWER_TO_STOP
+
+    def let_surface(self) -> str:
+        """Silence alone would not do: with FS_PILOT_INPUT at 1 it would go on holding depth."""
+        self._is_let_go = True
+        if not self._vehicle.holds_depth:
+            return ""
+        if self._has_joystick():
+            return "The vehicle is still ARMED and holds depth: bring it up with the joystick."
+        if self.stop_bytes() and self._disarm():
+            return "The vehicle is disarmed, so that it floats up."
+        return "The vehicle may still hold its depth: disarm it in the ground station."
+
     def stop_bytes(self) -> bytes:
         is_ours = not self._latched and not self._pilot.is_busy(self._clock.now_s())
         return self._stop_bytes if self._has_sent and is_ours else b""
@@ -152,15 +183,19 @@ class ArduSubLink:
     def handover(self) -> Handover | None:
         """Without a joystick to feed its failsafe, the vehicle would disarm at our silence."""
         settings, vehicle = self._settings, self._vehicle
-        has_joystick = self._has_joystick() or self._pilot.is_unseen(self._clock.now_s())
-        is_sound = vehicle.holds_depth and not (vehicle.in_failsafe or vehicle.alarms)
-        is_wanted = settings.tethered and settings.hold_for_pilot_s > 0 and not has_joystick
+        now_s = self._clock.now_s()
+        has_joystick = self._has_joystick() or self._pilot.is_unseen(now_s)
+        is_heard = now_s - vehicle.heartbeat_at_s < STATE_WAIT_S
+        is_failing = vehicle.in_failsafe or vehicle.alarms or self._is_let_go
+        is_sound = is_heard and vehicle.holds_depth and not is_failing
+        has_pilot = settings.tethered and self._channel.station_heard
+        is_wanted = has_pilot and settings.hold_for_pilot_s > 0 and not has_joystick
         # Found disarmed and never sent on its way, it has no depth to hold.
         is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
         if is_ashore or not (is_wanted and is_sound and self.stop_bytes()):
             return None
         return Handover(
-            keeper_command(settings, self._channel.station_heard),
+            keeper_command(settings),
             f"The vehicle stays ARMED and holds depth for up to {settings.hold_for_pilot_s:g} s. "
             "Switch the joystick on to take it, or disarm it in the ground station.",
         )
@@ -172,6 +207,15 @@ class ArduSubLink:
     @property
     def _has_sent(self) -> bool:
         return self._channel.sticks_sent_at_s > -math.inf
+
+    @property
+    def _overrides(self) -> bool:
+        return self._is_driving and self._channel.can_override
+
+    def _check_dry(self, since_s: float) -> Check:
+        if self._dry is None:  # A reconnection before the start does not wait all over again.
+            self._dry = check_dry(self._channel, self._wait, since_s, self._tell)
+        return self._dry
 
     def _has_joystick(self) -> bool:
         return self._pilot.is_streaming(self._clock.now_s())
@@ -185,26 +229,18 @@ class ArduSubLink:
         for attempt in range(STOP_ATTEMPTS):
             with suppress(PortError):
                 if self.stop_bytes():
-                    self._channel.send_sticks(NEUTRAL, STOP_COPIES)
+                    self._channel.send_stop(STOP_COPIES)
                 elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
-                    self._channel.send_sticks(NEUTRAL)  # The one at the takeover was lost.
+                    self._channel.send_stop()  # The one at the takeover was lost.
                 if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
                     return True
-        return self._owes_neutral  # Behind a held button, the joystick has replaced our thrust.
+        # Behind a held button, the joystick has replaced our thrust.
+        return self._owes_neutral and not self._may_hold_input()
 
     def _disarm(self) -> bool:
-        """Depth hold turns thrusters at neutral sticks too, so only a new heartbeat is proof."""
-        vehicle, began_s = self._vehicle, self._clock.now_s()
         self._in_charge_since_s = math.inf  # This disarm is no takeover.
-
-        def is_disarmed() -> bool:
-            return vehicle.heartbeat_at_s > began_s and not vehicle.armed
-
         with suppress(PortError):
-            while self._clock.now_s() < began_s + STATE_WAIT_S:
-                self._channel.send(command_message(self._settings.vehicle_id, ARM_OR_DISARM, 0))
-                if self._wait(is_disarmed, ANSWER_WAIT_S):
-                    return True
+            return self._channel.disarm(self._wait)
         return False
 
     def _take_charge(self) -> float:
@@ -218,7 +254,7 @@ class ArduSubLink:
             remaining_s = deadline_s - self._clock.now_s()
             if remaining_s < 1e-6:
                 return False
-            overwritten = self._listen(min(remaining_s, STREAM_PERIOD_S / 4))
+            overwritten = self._listen(min(remaining_s, STREAM_PERIOD_S / 4, self._until_due_s()))
             self._speak(at_once=overwritten and any(self._asked))
         return True
 
@@ -230,7 +266,7 @@ class ArduSubLink:
             self._owes_neutral = bool(self._latched) and self._has_sent
         if self._owes_neutral and not self._pilot.is_pressing(self._clock.now_s()):
             self._owes_neutral = False
-            self._channel.send_sticks(NEUTRAL)
+            self._channel.send_stop()
         return bool(joystick_frames)
 
     def _speak(self, at_once: bool) -> None:
@@ -238,21 +274,36 @@ class ArduSubLink:
             return
         channel, now_s = self._channel, self._clock.now_s()
         channel.announce()
-        # A little late, so that it does not double the command of a loop that runs at this rate.
-        is_due = at_once or now_s - channel.sticks_sent_at_s > 1.2 * STREAM_PERIOD_S
+        is_due = at_once or now_s - channel.sticks_sent_at_s >= self._stream_gap_s() - 1e-6
         # Feeding the failsafe would keep the thrust of an input hold going.
         is_held = self._vehicle.named.get("InputHold") and not self._is_driving
         # Deaf to the vehicle, we are deaf to its pilot too.
         is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
         is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
-        if is_due and is_wanted and not (self._pilot.is_busy(now_s) or is_held or is_deaf):
-            channel.send_sticks(self._axes())
+        is_busy = (self._pilot.is_steering if self._overrides else self._pilot.is_busy)(now_s)
+        if is_due and is_wanted and not (is_busy or is_held or is_deaf):
+            if (axes := self._axes()) != NEUTRAL:
+                self._thrust_sent_at_s = now_s
+            (channel.send_override if self._overrides else channel.send_sticks)(axes)
+
+    def _stream_gap_s(self) -> float:
+        sees_sticks = self._clock.now_s() - self._pilot.sticks_at_s < STICKS_SEEN_S
+        if self._overrides and sees_sticks and any(self._asked) and not self._latched:
+            return SHARING_PERIOD_S
+        # A little late, so that it does not double the command of a loop that runs at this rate.
+        return 1.2 * STREAM_PERIOD_S
+
+    def _until_due_s(self) -> float:
+        """If a send is overdue, something holds it back, and there is no hurry."""
+        wait_s = self._channel.sticks_sent_at_s + self._stream_gap_s() - self._clock.now_s()
+        return wait_s if wait_s > 1e-6 else SHARING_PERIOD_S if any(self._asked) else math.inf
 
     def _axes(self) -> Axes:
-        # Any button may have changed the gain, so thrust waits for the next report of it.
-        if self._pilot.button_at_s >= self._vehicle.gain_at_s or self._faults():
+        # Any button may have changed the gain, so sticks wait for the next report of it.
+        is_gain_unsure = self._pilot.button_at_s >= self._vehicle.gain_at_s
+        if self._faults() or (is_gain_unsure and not self._overrides):
             return NEUTRAL
-        scale = min(1.0, self._settings.gain / self._channel.gain)
+        scale = 1.0 if self._overrides else min(1.0, self._settings.gain / self._channel.gain)
         return Axes(x=round(self._asked[0] * scale), r=round(self._asked[1] * scale))
 
     def _restore_rates(self) -> None:
@@ -262,6 +313,14 @@ class ArduSubLink:
         if is_slow and now_s - self._asked_rates_at_s > ASK_AGAIN_S and not self._latched:
             self._asked_rates_at_s = now_s
             self._channel.send(*telemetry_requests(self._settings.vehicle_id))
+
+    def _ask_about_buttons(self) -> None:
+        now_s, known = self._clock.now_s(), self._vehicle.parameters
+        names = self._pilot.buttons.parameter_names(now_s - ASK_AGAIN_S)
+        missing = [name for name in names if name not in known]
+        if missing and now_s - self._asked_buttons_at_s > SLOW_ECHO_S and not self._latched:
+            self._asked_buttons_at_s = now_s
+            self._channel.send(*(parameter_request(self._settings.vehicle_id, n) for n in missing))
 
     def _reason_to_yield(self) -> Fault | None:
         vehicle, now_s = self._vehicle, self._clock.now_s()
@@ -292,19 +351,28 @@ class ArduSubLink:
         vehicle, faults = self._vehicle, []
         if vehicle.in_failsafe:
             faults.append(("failsafe", self._describe_failsafe()))
-        if problem := self._settings_problem():
+        is_pressed = self._pilot.buttons.was_input_hold(self._driving_since_s, vehicle.parameters)
+        if is_pressed or vehicle.named.get("InputHold"):
+            faults.append(("input_hold", ""))
+        elif problem := self._settings_problem() or self._fight_problem():
             faults.append(("settings_changed", problem))
-        elif (share := self._pilot.obeyed_share) < MIN_OBEYED_SHARE:
-            detail = (
-                f"the vehicle acted on our commands only {share:.0%} of the time: another sender "
-                "overwrites them, or they get lost. Try with the joystick switched off."
-            )
-            faults.append(("settings_changed", detail))
-        tilt = vehicle.named.get("CamTilt")
-        if tilt is not None and self._tilt is not None and abs(tilt - self._tilt) > TILT_TOLERANCE:
-            detail = f"it moved from {self._tilt:.0%} to {tilt:.0%} of its travel"
-            faults.append(("camera_tilt", detail))
+        if (share := self._pilot.lost_share) > MAX_LOST_SHARE:
+            faults.append(("link_garbled", f"{share:.0%} of our commands are lost or late"))
+        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
+            faults.append(("camera_tilt", problem))
         return faults
+
+    def _fight_problem(self) -> str | None:
+        if self._pilot.overwritten_share <= MAX_OVERWRITTEN_SHARE:
+            return None
+        remedy = "Check the link's load and delay."
+        if not self._has_joystick():
+            remedy = "Have the router pass the joystick's messages on to this port."
+        elif not self._channel.can_override:
+            remedy = "Upgrade to ArduSub 4.5, or run pilotfish on the vehicle's own computer."
+        return (
+            f"another sender overwrites over {MAX_OVERWRITTEN_SHARE:.0%} of our commands. {remedy}"
+        )
 
     def _why_not_ready(self) -> str | None:
         vehicle, now_s = self._vehicle, self._clock.now_s()
@@ -317,6 +385,8 @@ class ArduSubLink:
                 "a joystick is sending, but its messages do not reach this port, so the two "
                 "would fight. Switch the joystick off in the ground station."
             )
+        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
+            return f"{problem}. Tilt the camera there."
         return self._describe_failsafe() if vehicle.in_failsafe else self._settings_problem()
 
     def _settings_problem(self) -> str | None:
@@ -330,12 +400,19 @@ class ArduSubLink:
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the pilot's hands, with nothing left of our thrust."""
         pilot = self._pilot
-        if self._owes_neutral or (self._vehicle.armed and self._vehicle.named.get("InputHold")):
+        if self._owes_neutral or self._may_hold_input():
             return False
         if not self._vehicle.armed or pilot.rest_echo_at_s > since_s:
             return True
         is_replaced = pilot.echo_at_s > since_s and not pilot.echoes_our_thrust
         return not self.stop_bytes() and (is_replaced or self._has_joystick())
+
+    def _may_hold_input(self) -> bool:
+        """Input hold is on, or a button may have made it catch our sticks, unreported as yet."""
+        vehicle, pressed_at_s = self._vehicle, self._pilot.buttons.pressed_at_s
+        is_unreported = vehicle.input_hold_at_s < pressed_at_s + HOLD_REPORT_DELAY_S
+        may_have_caught = is_unreported and self._is_driving and not self._overrides
+        return vehicle.armed and (bool(vehicle.named.get("InputHold")) or may_have_caught)
 
     def _pilot_command(self) -> tuple[float, float] | None:
         if not (self._shadow or self._has_joystick()):

@@ -1,20 +1,34 @@
 """Bring-up: is this vehicle fit to be driven? And, only when asked, depth hold and arming."""
 
+import math
 from collections.abc import Callable
 
-from .ardusub_channel import HEARTBEAT_PERIOD_S, Channel, Settings
+from .ardusub_channel import (
+    ANSWER_WAIT_S,
+    HEARTBEAT_PERIOD_S,
+    STATE_WAIT_S,
+    Channel,
+    Settings,
+    Wait,
+)
+from .ardusub_leak import leak_parameter_names
+from .ardusub_mount import mount_parameter_names, mount_tilt_deg, tilt_problem
 from .ardusub_pilot import STREAM_GAP_S
 from .ardusub_state import VehicleState
-from .ardusub_wire import AUTOPILOT_COMPONENT, DEPTH_HOLD, Message, command_message, mavlink
+from .ardusub_wire import (
+    AUTOPILOT_COMPONENT,
+    DEPTH_HOLD,
+    Message,
+    command_message,
+    mavlink,
+    parameter_request,
+)
 from .errors import LinkError
 from .link import Check
 
 OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0
-ANSWER_WAIT_S = 0.7
-ATTEMPTS = 5
-STATE_WAIT_S = 2.5
-"""Two heartbeats, in case one is lost."""
+ATTEMPTS, OPTIONAL_ATTEMPTS = 5, 3
 NEUTRAL_FIRST_S = 0.7
 PILOT_TIMEOUT_RANGE_S = (0.3, 3.0)
 GAIN_TOLERANCE = 0.01
@@ -26,13 +40,10 @@ MESSAGE_RATES_HZ = {
 }
 STATION_ID_NAMES = ("SYSID_MYGCS", "MAV_GCS_SYSID")
 """Renamed in 4.7. The name that a version lacks gets no reply."""
-NEEDED_PARAMETERS = ("FS_PILOT_INPUT", "FS_PILOT_TIMEOUT", "FS_GCS_ENABLE")
-OTHER_PARAMETERS = ("MAV_GCS_SYSID_HI", "FS_LEAK_ENABLE")
+NEEDED_PARAMETERS = ("FS_PILOT_INPUT", "FS_PILOT_TIMEOUT", "FS_GCS_ENABLE", "FS_LEAK_ENABLE")
+OTHER_PARAMETERS = ("MAV_GCS_SYSID_HI",)
 _RESULTS = {1: "try later", 2: "denied", 3: "unsupported", 4: "failed"}
 _STATION_ACTIONS = {0: "is ignored", 1: "warns", 2: "disarms", 3: "holds depth", 4: "surfaces"}
-
-Wait = Callable[[Callable[[], bool], float], bool]
-"""Keeps the link going until a condition holds (True) or some seconds pass (False)."""
 
 
 def telemetry_requests(vehicle_id: int) -> list[Message]:
@@ -65,6 +76,13 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
         return LinkError(
             "FS_PILOT_INPUT is 0, so the last thrust would go on for ever if commands stopped. "
             "Set it to 2 (disarm) or 1 (neutral) in the ground station.",
+            "failsafe",
+        )
+    comes_up = values.get("FS_PILOT_INPUT", 2) == 2 or values.get("FS_GCS_ENABLE") in (2, 4)
+    if not (settings.tethered or comes_up):
+        return LinkError(
+            "With these failsafes the vehicle would go on holding its depth after a run, and it "
+            "has no tether to bring it up. Set FS_PILOT_INPUT to 2 (disarm) in the ground station.",
             "failsafe",
         )
     shortest_s, longest_s = PILOT_TIMEOUT_RANGE_S
@@ -100,6 +118,7 @@ class BringUp:
         self._channel, self._wait = channel, wait
         self._vehicle, self._settings = channel.vehicle, channel.settings
         self.commands_sent: set[int] = set()
+        self.answered_at_s = math.inf
 
     def identify(self) -> list[Check]:
         """Hear the autopilot, and learn its version, parameters and gain."""
@@ -124,6 +143,7 @@ class BringUp:
                 f"The autopilot is heard, but did not tell {', '.join(self._unanswered(began_s))}. "
                 "Check that this connection works both ways, and that no other program shares it."
             )
+        self.answered_at_s = channel.clock.now_s()
         self._wait(
             lambda: channel.pilot.is_streaming(channel.clock.now_s()),
             listened_at_s - channel.clock.now_s(),
@@ -153,9 +173,23 @@ class BringUp:
             f"obeys system {self._settings.station_id}; {action} {values['FS_PILOT_TIMEOUT']:g} s "
             f"after commands stop; a lost ground station {station_action}"
         )
-        if values.get("FS_LEAK_ENABLE") == 0:
-            finding += "; leaks are NOT reported (FS_LEAK_ENABLE is 0)"
+        self._ask_for([*leak_parameter_names(vehicle), *mount_parameter_names(vehicle)])
         return [Check("failsafe", finding)]
+
+    def check_camera(self) -> list[Check]:
+        wanted_deg, tilt_deg = self._settings.camera_tilt_deg, mount_tilt_deg(self._vehicle)
+        if problem := tilt_problem(self._vehicle, wanted_deg):
+            raise LinkError(
+                f"The camera is not at the profile's tilt: {problem}. Tilt it there, or set "
+                "camera.tilt_deg. For a camera that is not on the mount, set camera_on_mount = "
+                "false under [ardusub].",
+                "camera",
+            )
+        if wanted_deg is None:
+            return []
+        if tilt_deg is None:
+            return [Check("mount", "NONE is set up, so the camera's tilt cannot be checked")]
+        return [Check("mount", f"the camera points {round(tilt_deg)} degrees below the horizon")]
 
     def arm_in_depth_hold(self) -> None:
         vehicle, channel = self._vehicle, self._channel
@@ -190,6 +224,14 @@ class BringUp:
         else:
             pilot = "NO ground station is heard, so there is no pilot or tether to watch"
         return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {pilot}")
+
+    def _ask_for(self, names: list[str]) -> None:
+        """Parameters that a vehicle may lack, and then gives no reply for."""
+        known, vehicle_id = self._vehicle.parameters, self._settings.vehicle_id
+        for _ in range(OPTIONAL_ATTEMPTS):
+            if missing := [name for name in names if name not in known]:
+                self._channel.send(*(parameter_request(vehicle_id, name) for name in missing))
+                self._wait(lambda: all(name in known for name in names), ANSWER_WAIT_S)
 
     def _command(self, purpose: str, order: Message, is_done: Callable[[], bool]) -> None:
         vehicle, channel = self._vehicle, self._channel
@@ -226,9 +268,7 @@ class BringUp:
     def _questions(self) -> list[Message]:
         vehicle_id = self._settings.vehicle_id
         reads = [
-            mavlink.MAVLink_param_request_read_message(
-                vehicle_id, AUTOPILOT_COMPONENT, name.encode(), -1
-            )
+            parameter_request(vehicle_id, name)
             for name in OTHER_PARAMETERS + STATION_ID_NAMES + NEEDED_PARAMETERS
         ]
         version = mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION

@@ -8,6 +8,7 @@ but shows any sender.
 import math
 from collections import deque
 
+from .ardusub_buttons import Buttons
 from .ardusub_wire import FULL_AXIS, FULL_GAIN_US, NEUTRAL_US, NEUTRAL_Z, Axes, Message
 
 STREAM_GAP_S = 0.5
@@ -18,7 +19,9 @@ ECHO_DELAY_S = 0.5
 """The longest that a command takes to show in the echo."""
 ECHO_ROUNDING_US = 2
 REMEMBERED_COMMANDS = 64
-OBEDIENCE_SAMPLES = 40
+LOSS_SAMPLES, FIGHT_SAMPLES = 40, 400
+"""Of the echo, at 20 a second. Lost commands can leave thrust running, so they count soon. A
+joystick at rest only weakens it, so that must outlast any spell of jitter."""
 
 
 class PilotWatch:
@@ -31,10 +34,12 @@ class PilotWatch:
         """The input that last counted as steering, in words."""
         self.offsets_us = (0.0, 0.0)
         """Surge and yaw, from the joystick if it is heard and from the echo if not."""
+        self.buttons = Buttons()
         self._first_sent_s = math.inf
         self._sent_rest_at_s = -math.inf
         self._sent_at_s: dict[tuple[float, float], float] = {}
-        self._obeyed: deque[bool] = deque(maxlen=OBEDIENCE_SAMPLES)
+        self._lost: deque[bool] = deque(maxlen=LOSS_SAMPLES)
+        self._overwritten: deque[bool] = deque(maxlen=FIGHT_SAMPLES)
 
     def is_streaming(self, now_s: float) -> bool:
         return now_s - self.sticks_at_s < STREAM_GAP_S
@@ -46,7 +51,7 @@ class PilotWatch:
         return self.is_steering(now_s) or self.is_pressing(now_s)
 
     def is_pressing(self, now_s: float) -> bool:
-        """Then we send nothing: each frame of ours would make the vehicle count another press."""
+        """Then we send no sticks: each frame would make the vehicle count another press."""
         return self.is_streaming(now_s) and self.button_at_s >= self.sticks_at_s
 
     def is_unseen(self, now_s: float) -> bool:
@@ -54,9 +59,17 @@ class PilotWatch:
         return now_s - self.unseen_at_s < LET_GO_S and not self.is_streaming(now_s)
 
     @property
-    def obeyed_share(self) -> float:
-        """How much of the recent echo showed our thrust, and not some other sender's rest."""
-        return 1 - self._obeyed.count(False) / OBEDIENCE_SAMPLES
+    def lost_share(self) -> float:
+        """How much of the recent echo showed thrust that we had long stopped asking for."""
+        return self._lost.count(True) / LOSS_SAMPLES
+
+    @property
+    def overwritten_share(self) -> float:
+        """How much of the echo showed sticks at rest while we asked for thrust."""
+        return self._overwritten.count(True) / FIGHT_SAMPLES
+
+    def forget_losses(self) -> None:
+        self._lost.clear()
 
     def take_sticks(self, message: Message, gain: float, now_s: float) -> None:
         self.station_at_s = self.sticks_at_s = now_s
@@ -66,6 +79,7 @@ class PilotWatch:
         if travel > self._stick_rest * FULL_AXIS:
             self.steered_at_s = now_s
             self.steering = f"x {message.x}, y {message.y}, z {message.z}, r {message.r}"
+        self.buttons.take(message.buttons | message.buttons2 << 16, now_s)
         if message.buttons or message.buttons2:
             self.button_at_s = now_s
 
@@ -89,20 +103,24 @@ class PilotWatch:
         at_rest = max(map(abs, (heave, yaw, surge, sway))) <= self._rest_us(gain)
         if at_rest:
             self.rest_echo_at_s = now_s
-        sent_at_s = self._when_sent(surge, yaw) if max(abs(heave), abs(sway)) <= 1 else None
+        # An override leaves these two to the joystick, which rests a little off its centre.
+        others_us = max(abs(heave), abs(sway))
+        sent_at_s = self._when_sent(surge, yaw) if others_us <= self._rest_us(gain) else None
         self.echoes_our_thrust = sent_at_s is not None and not at_rest
         # Until our first command has arrived, the echo may be what an earlier program left.
         if now_s < self._first_sent_s + ECHO_DELAY_S:
             return
-        if sent_at_s is None:
+        if sent_at_s is None or others_us > 1:
             self.unseen_at_s = now_s
-            if not at_rest:
-                self.steered_at_s = now_s
-                self.steering = "RC channels 3 to 6 at " + ", ".join(map(str, channels))
+        # Just after a button, a strange echo may be input hold, which the vehicle soon reports.
+        if sent_at_s is None and not at_rest and now_s > self.buttons.pressed_at_s + LET_GO_S:
+            self.steered_at_s = now_s
+            self.steering = "RC channels 3 to 6 at " + ", ".join(map(str, channels))
         last_sent_s = next(reversed(self._sent_at_s.values()))
         if max(self._sent_rest_at_s, self.button_at_s) < now_s - ECHO_DELAY_S < last_sent_s:
             is_recent = sent_at_s is not None and now_s - sent_at_s < 2 * ECHO_DELAY_S
-            self._obeyed.append(is_recent and not at_rest)
+            self._lost.append(not (is_recent or at_rest))
+            self._overwritten.append(at_rest)
 
     def _when_sent(self, surge_us: float, yaw_us: float) -> float | None:
         for (sent_surge_us, sent_yaw_us), at_s in reversed(self._sent_at_s.items()):

@@ -22,10 +22,14 @@ class VehicleState:
     """Fed only with the autopilot's own messages."""
 
     def __init__(self) -> None:
-        self.heard_at_s = self.heartbeat_at_s = self.gain_at_s = self.back_at_s = -math.inf
+        self.heard_at_s = self.heartbeat_at_s = self.back_at_s = -math.inf
+        self.gain_at_s = self.input_hold_at_s = -math.inf
+        """When each was last reported."""
         self.is_ardusub = self.armed = self.in_failsafe = self.restarted = False
         self.mode = -1
         self.version: tuple[int, int, int] | None = None
+        self.is_release = False
+        """Not a development build, which may be older than its version says."""
         self.parameters: dict[str, float] = {}
         self.named: dict[str, float] = {}
         self.results: dict[int, int] = {}
@@ -64,15 +68,21 @@ class VehicleState:
                 _store(self.named, message.name, message.value, MAX_NAMED_VALUES)
                 if message.name == "PilotGain":
                     self.gain_at_s = now_s
+                elif message.name == "InputHold":
+                    self.input_hold_at_s = now_s
             case "PARAM_VALUE":
                 _store(self.parameters, message.param_id, message.param_value, MAX_PARAMETERS)
             case "AUTOPILOT_VERSION":
-                major, minor, patch, _ = message.flight_sw_version.to_bytes(4, "big")
+                major, minor, patch, kind = message.flight_sw_version.to_bytes(4, "big")
                 self.version = major, minor, patch
+                self.is_release = kind == mavlink.FIRMWARE_VERSION_TYPE_OFFICIAL
             case "COMMAND_ACK":
                 self.results[message.command] = message.result
             case "STATUSTEXT":
                 self._take_text(message, now_s)
+
+    def is_at_least(self, version: tuple[int, int]) -> bool:
+        return self.version is not None and self.version >= version
 
     @property
     def gain(self) -> float:
@@ -99,6 +109,8 @@ class VehicleState:
         self.texts.append(Text(now_s, message.severity, text))
         if text.startswith("Leak Detected"):
             self.alarms["leak"] = f'the vehicle says "{text}"'
+        elif text.startswith("#Input Hold Set"):
+            self.named["InputHold"] = 1
         elif text.startswith("Battery") and (" is low" in text or " is critical" in text):
             self.alarms["low_battery"] = f'the vehicle says "{text}"'
 

@@ -16,6 +16,7 @@ NEUTRAL_Z = 500
 NEUTRAL_US = 1500
 FULL_GAIN_US = 400
 """How far a full stick moves its RC channel, at a gain of 1."""
+UNCHANGED, RELEASED = 0xFFFF, 0
 
 DEPTH_HOLD = 2
 MANUAL = 19
@@ -113,6 +114,20 @@ class Parser:
 
 def sticks_message(vehicle_id: int, axes: Axes, buttons: int = 0) -> Message:
     return mavlink.MAVLink_manual_control_message(vehicle_id, *axes, buttons)
+
+
+def override_message(
+    vehicle_id: int, heave_us: int, yaw_us: int, forward_us: int, lateral_us: int
+) -> Message:
+    """RC channels 3 to 6. Besides a pulse, each can be `UNCHANGED` or `RELEASED`."""
+    channels = UNCHANGED, UNCHANGED, heave_us, yaw_us, forward_us, lateral_us, UNCHANGED, UNCHANGED
+    return mavlink.MAVLink_rc_channels_override_message(vehicle_id, AUTOPILOT_COMPONENT, *channels)
+
+
+def parameter_request(vehicle_id: int, name: str) -> Message:
+    return mavlink.MAVLink_param_request_read_message(
+        vehicle_id, AUTOPILOT_COMPONENT, name.encode(), -1
+    )
 
 
 def command_message(vehicle_id: int, command: int, first: float, second: float = 0) -> Message:

@@ -53,6 +53,7 @@ class Script:
 def rig():
     rig = Rig(EmulatedVehicle(PROFILE, 1, 30, hardships=()), step_s=0.01)
     rig.robot.device.station = GroundStation()
+    rig.robot.device.parameters["LEAK1_PIN"] = -1
     return rig
 
 
@@ -85,6 +86,25 @@ def test_the_pilot_positions_hands_over_takes_back_and_hands_over_again(rig):
     assert (autopilot.armed, autopilot.mode, device.command) == (True, DEPTH_HOLD, STILL)
     assert rig.robot.measures()["distance_m"] > 0.2
     assert not rig.robot.failed
+
+
+@pytest.mark.parametrize("failsafe_action", [1, 2])
+@pytest.mark.parametrize(
+    ("reason", "name", "value"), [("low_battery", "battery_v", 9.0), ("too_deep", "depth_m", 10.5)]
+)
+def test_with_no_joystick_a_vehicle_that_must_come_up_floats(
+    rig, failsafe_action, reason, name, value
+):
+    device = rig.robot.device
+    device.station.sticks, device.parameters["FS_PILOT_INPUT"] = None, failsafe_action
+    script = Script(("driving", 5, lambda: setattr(device, name, value)))
+    profile = PROFILE.replace(safety={"min_battery_v": 12})
+    ending = rig.run(Pilot.load(POLICY, profile), 10, [script])
+    assert (ending.reason, ending.stop_confirmed) == (reason, True)
+    assert "floats up" in ending.next_step and "ARMED" not in ending.next_step
+    depth_m = device.depth_m
+    rig.clock.sleep_until(rig.clock.now_s() + 5)
+    assert device.depth_m < depth_m - 0.3
 
 
 def test_a_shadow_run_records_the_pilot_and_leaves_the_vehicle_alone(rig):
@@ -135,7 +155,7 @@ class LiveDive(ExitStack):
         self.device, self.endpoint = ArduSubDevice(PROFILE), self.enter_context(closing(endpoint))
         self.device.station = GroundStation(sticks)
         # It must not disarm before the test is under way: a busy machine may start `run` late.
-        self.device.parameters["FS_PILOT_INPUT"] = 1
+        self.device.parameters |= {"FS_PILOT_INPUT": 1, "LEAK1_PIN": -1}
         self.device.autopilot.armed, self.device.autopilot.mode = True, DEPTH_HOLD
         self.heard_at_s, self.moved = 0.0, False
         robot = EmulatedVehicle(PROFILE, 1, 5, hardships=())

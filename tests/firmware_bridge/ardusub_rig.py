@@ -15,17 +15,30 @@ STILL = (0.0, 0.0)
 PERIOD_S = 0.1
 
 
+def sticks_of(message):
+    if message.get_type() == "MANUAL_CONTROL":
+        return Axes(message.x, message.y, message.z, message.r)
+    if message.get_type() == "RC_CHANNELS_OVERRIDE" and message.chan5_raw:
+        assert {message.chan3_raw, message.chan6_raw} <= {1500, 0xFFFF}
+        return Axes(x=5 * (message.chan5_raw - 1500), r=5 * (message.chan4_raw - 1500))
+    return None
+
+
 class Dive:
     def __init__(self, version=(4, 5, 6), joystick=None, step_s=0.01, latency_s=0.001, **settings):
-        """`joystick`: None for no ground station, False for one whose joystick is off."""
+        """`joystick`: None for no ground station, False for one whose joystick is off.
+
+        The vehicle has no leak sensor, and so no wait at its start, until `fit_leak_sensor`.
+        """
         self.profile = BLUEROV2.replace(ardusub=settings)
         self.device = ArduSubDevice(BLUEROV2, version)
+        self.device.parameters["LEAK1_PIN"] = -1
         if joystick is not None:
             self.device.station = GroundStation() if joystick else GroundStation(None)
         self.station = self.device.station
         self.clock = LockstepClock(step_s)
         self.wire = Wire(self.device, self.clock, latency_s)
-        self.sent = []
+        self.sent, self.told = [], []
         parser = Parser()
         self.wire.on_write = lambda data: self.sent.extend(parser.feed(data))
 
@@ -38,8 +51,12 @@ class Dive:
         self.autopilot.armed, self.autopilot.mode = True, DEPTH_HOLD
         return self
 
+    def fit_leak_sensor(self, is_wet=False):
+        self.device.parameters["LEAK1_PIN"], self.device.leak = 27, is_wet
+        return self
+
     def connect(self, arm=False, shadow=False):
-        self.drive = make_drive(self.profile, self.wire, self.clock, arm, shadow)
+        self.drive = make_drive(self.profile, self.wire, self.clock, arm, shadow, self.told.append)
         self.link = self.drive.link
         self.checks = dict(self.link.connect())
         return self
@@ -64,7 +81,8 @@ class Dive:
         return [message for message in self.sent if message.get_type() == kind]
 
     def sticks_sent(self):
-        return [Axes(m.x, m.y, m.z, m.r) for m in self.sent_of("MANUAL_CONTROL")]
+        """Overrides too, as the sticks that would do the same at a gain of one half."""
+        return list(filter(None, map(sticks_of, self.sent)))
 
     def orders_sent(self):
         """Arming and modes, but not requests for telemetry."""
@@ -74,10 +92,8 @@ class Dive:
         return self.sticks_sent()[-1] == NEUTRAL != self.sticks_sent()[-2]
 
 
-def share_of_time_obeyed(latency_s, attends=True, duration_s=3):
-    dive = Dive(joystick=True, step_s=0.0005, latency_s=latency_s).submerge().connect()
-    if not attends:
-        dive.link.wait_until = dive.clock.sleep_until
+def share_of_time_obeyed(latency_s, duration_s=3, version=(4, 5, 6)):
+    dive = Dive(version, joystick=True, step_s=0.001, latency_s=latency_s).submerge().connect()
     dive.tick(AHEAD)
     samples = []
     dive.clock.add_stepper(lambda now_s: samples.append((now_s, dive.device.command != STILL)))

@@ -116,8 +116,8 @@ def test_joystick_settings_that_would_distort_commands_are_refused(name, value, 
 
 def test_a_vehicle_in_a_failsafe_is_not_armed():
     dive = Dive()
-    dive.device.leak = True
-    assert '"Leak Detected"' in refusal(dive, arm=True)
+    dive.autopilot.failsafes.add("ekf")
+    assert "in a failsafe" in refusal(dive, arm=True)
     assert not dive.orders_sent()
 
 
@@ -231,8 +231,7 @@ def say_battery_is_low(dive):
     [
         (lambda dive: dive.station.press(Button.GAIN_DOWN), "settings_changed", "25%"),
         (set_parameter, "settings_changed", "FS_PILOT_INPUT"),
-        (lambda dive: setattr(dive.device, "leak", True), "leak", "Leak Detected"),
-        (lambda dive: setattr(dive.device, "tilt", 0.7), "camera_tilt", "50% to 70%"),
+        (lambda dive: setattr(dive.device, "tilt", 0.7), "camera_tilt", "points 18 degrees"),
         (lambda dive: dive.autopilot.failsafes.add("ekf"), "failsafe", "reports a failsafe"),
         (say_battery_is_low, "low_battery", "13.10V"),
     ],
@@ -244,20 +243,25 @@ def test_a_fault_is_named_and_cuts_thrust_whatever_the_loop_asks(event, fault, w
     assert dive.device.command == STILL
 
 
-def test_the_camera_may_be_tilted_until_the_first_thrust():
+@pytest.mark.parametrize("version", [(4, 0, 2), (4, 5, 6)])
+def test_a_camera_at_20_degrees_is_refused_on_a_profile_that_says_45(version):
+    dive = Dive(version)
+    dive.device.tilt = 65 / 90
+    assert "points 20 degrees below the horizon, and camera.tilt_deg is 45" in refusal(
+        dive, arm=True
+    )
+    assert not dive.orders_sent()
+    dive = Dive(version, camera_on_mount=False)
+    dive.device.tilt = 65 / 90
+    assert dive.under_way().device.command != STILL
+
+
+def test_a_camera_tilted_away_before_the_first_thrust_holds_up_the_start():
     dive = Dive().connect(arm=True)
-    dive.device.tilt = 0.0
-    dive.tick(None, 1)
+    right_tilt, dive.device.tilt = dive.device.tilt, 0.0
+    assert "Tilt the camera" in dive.tick(None, 1)["not_ready"]
+    dive.device.tilt = right_tilt
     assert dive.tick(AHEAD, 1) == {}
-
-
-def test_an_input_hold_that_caught_our_thrust_is_not_called_a_stop():
-    dive = Dive(joystick=True).under_way()
-    dive.station.press(Button.INPUT_HOLD)
-    faults = dive.tick(AHEAD, 1)
-    assert dive.device.command[0] > 0.3
-    assert faults
-    assert not dive.link.stop()
 
 
 @pytest.mark.parametrize("version", [(4, 0, 2), (4, 5, 6)])
@@ -291,8 +295,8 @@ def test_after_an_outage_it_goes_on_only_if_the_vehicle_stayed_armed(action, fau
 def test_commands_that_do_not_arrive_are_noticed_before_the_failsafe():
     dive = Dive().under_way()
     dive.wire.to_device.drop_share = 1
-    assert "only" in dive.tick((0.6, 0), 2.2)["settings_changed"]
-    assert not dive.link.stop()
+    assert "lost or late" in dive.tick((0.6, 0), 2.2)["link_garbled"]
+    assert dive.link.stop_doubt() and dive.autopilot.armed
 
 
 def test_rates_that_the_ground_station_lowers_are_raised_again():
@@ -312,7 +316,7 @@ def test_the_stop_bytes_work_after_half_a_frame_even_on_a_trusting_parser(cut):
 
 
 def test_a_wiring_check_disarms_what_it_armed_and_nothing_else():
-    for dive, stays_armed in ((Dive(), False), (Dive().submerge(), True)):
+    for dive, stays_armed in ((Dive(), False), (Dive(joystick=False).submerge(), True)):
         dive.connect(arm=True).tick(None, 0.5)
         moved = []
         for _, outputs in dive.drive.motor_tests():

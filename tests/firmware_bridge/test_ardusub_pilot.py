@@ -1,29 +1,15 @@
-"""The human wins, and a joystick at rest does not."""
+"""The human wins."""
 
 import pytest
 
-from pilotfish.firmware_bridge.ardusub_channel import Channel, Settings
-from pilotfish.firmware_bridge.ardusub_keeper import hold_for_pilot
-from pilotfish.firmware_bridge.ardusub_wire import NEUTRAL, Axes, command_message
+from pilotfish.firmware_bridge.ardusub_wire import Axes, command_message
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.tools.emulators.ardusub_autopilot import Button
 from pilotfish.tools.emulators.ardusub_station import AT_REST
 
-from .ardusub_rig import AHEAD, STILL, Dive, share_of_time_obeyed
+from .ardusub_rig import AHEAD, STILL, Dive
 
 ASTERN = Axes(x=-600)
-
-
-def test_a_joystick_at_rest_neither_takes_over_nor_fights():
-    share, faults = share_of_time_obeyed(latency_s=0.001)
-    assert share > 0.94
-    assert faults == {}
-
-
-@pytest.mark.parametrize("options", [{"latency_s": 0.02}, {"latency_s": 0.001, "attends": False}])
-def test_a_fight_that_cannot_be_won_ends_the_run(options):
-    _, faults = share_of_time_obeyed(**options)
-    assert "another sender" in faults["settings_changed"]
 
 
 @pytest.mark.parametrize("sticks", [ASTERN, Axes(y=100), Axes(z=450), Axes(r=-100)])
@@ -150,38 +136,3 @@ def test_an_untethered_vehicle_drives_on_alone_and_is_not_held_down_afterwards()
     dive.station.connected = False
     assert dive.tick(AHEAD, 4) == {}
     assert dive.link.handover() is None
-
-
-def test_only_a_vehicle_under_way_without_a_joystick_needs_a_keeper():
-    assert Dive(joystick=True).under_way().link.handover() is None
-    assert Dive(joystick=False).connect(arm=True).link.handover() is None
-    assert "ARMED" in Dive(joystick=False).under_way().link.handover().note
-
-
-def plug_in_unforwarded_joystick(dive):
-    dive.device.forwards_sticks, dive.station.sticks = False, AT_REST
-
-
-@pytest.mark.parametrize(
-    ("event", "ends_within_s"),
-    [
-        (lambda dive: setattr(dive.station, "sticks", AT_REST), 0.1),
-        (plug_in_unforwarded_joystick, 0.3),
-        (lambda dive: dive.station.send(command_message(1, 176, 1, 19)), 0.1),
-        (lambda dive: setattr(dive.device, "leak", True), 0.1),
-        (lambda dive: setattr(dive.station, "connected", False), 2.7),
-        (lambda dive: setattr(dive.wire.to_host, "drop_share", 1), 2.7),
-        (lambda dive: setattr(dive, "claimed", True), 0.2),
-        (lambda dive: None, 4.1),
-    ],
-)
-def test_the_keeper_holds_depth_until_there_is_a_reason_to_leave(event, ends_within_s):
-    dive = Dive(joystick=False, step_s=0.02, hold_for_pilot_s=8).submerge()
-    dive.claimed, events = False, [event]
-    dive.clock.add_stepper(lambda now_s: now_s > 4 and events and events.pop()(dive))
-    channel = Channel(dive.wire, dive.clock, Settings(**dive.profile.ardusub.to_table()))
-    dive.station.send(command_message(1, 511, 65, 5e4))
-    hold_for_pilot(channel, True, lambda: dive.claimed)
-    assert 4 < dive.clock.now_s() < 4 + ends_within_s
-    assert dive.autopilot.armed
-    assert set(dive.sticks_sent()) == {NEUTRAL}

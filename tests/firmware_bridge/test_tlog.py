@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.firmware_bridge.ardusub_channel import Channel, Settings
+from pilotfish.controller.ardusub_drive import link_settings
+from pilotfish.firmware_bridge.ardusub_channel import Channel
 from pilotfish.firmware_bridge.ardusub_wire import (
     Axes,
     Parser,
@@ -97,7 +98,7 @@ def test_real_logs(shared_data, name, version, n_sticks, armed_s, steered_s):
     assert kinds["MANUAL_CONTROL"] == n_sticks
 
     playback = Playback(step_s=1e10)
-    channel = Channel(playback, playback, Settings(**BLUEROV2.ardusub.to_table()))
+    channel = Channel(playback, playback, link_settings(BLUEROV2))
     armed_beats, steered_at_s, heard_sticks = set(), [], 0
     for t_s, playback.data in records_of(path):
         playback.sleep_until(t_s)
