@@ -29,9 +29,12 @@ BOOT_S = 4.0
 """Opening the port resets the board, and its bootloader can take 3 s."""
 ANSWER_S = 0.1
 STOP_TRIES = 5
+CLOCK_TOLERANCE = 0.02
+"""How much slower than ours the board's resonator may run."""
+UPTIME_ROUNDING_S = 0.05
+_RESTARTED = ("kill_forgotten", "")
 _UPLOAD = "Upload firmware_bridge/arduino/pilotfish_board from this version of pilotfish."
 _FAULTS = {
-    RESTARTED: ("rebooted", "the board restarted"),
     WATCHDOG: ("failsafe", f"the board had no command for {WATCHDOG_S:g} s and stopped"),
     KILLED: ("kill_switch", "the kill switch is open, or was: pin 12 must be joined to ground"),
     LEAK: ("leak", "the leak probe on pin 11 is wet"),
@@ -58,6 +61,8 @@ class Status(NamedTuple):
 class BoardLink(PlainLink):
     """Outputs are pulse widths in µs, one for each of `channels`."""
 
+    measured = ("battery_v",)
+
     def __init__(
         self,
         port: Port,
@@ -75,6 +80,11 @@ class BoardLink(PlainLink):
         self._sequence = 0
         self._status: Status | None = None
         self._last_bytes = b""
+        self._last_moving_sequence = 0
+        self._is_under_way = False
+        """The first bring-up is over."""
+        self._has_restarted = False
+        """Since then. A restart clears the board's record of a kill, so it ends the run."""
         self._other_version: int | None = None
 
     def connect(self) -> list[Check]:
@@ -93,6 +103,7 @@ class BoardLink(PlainLink):
                 raise LinkError("The board keeps restarting. Check its power supply.")
             self._clock.sleep_until(self._clock.now_s() + min(remaining_s + 0.002, ANSWER_S))
             status = self._handshake()
+        self._is_under_way = True
         return [
             link,
             Check("firmware", f"reference board, protocol {PROTOCOL_VERSION}"),
@@ -105,14 +116,21 @@ class BoardLink(PlainLink):
         pulses_us = [0] * N_CHANNELS  # 0 leaves a channel alone.
         for channel, pulse_us in zip(self._channels, outputs, strict=True):
             pulses_us[channel] = round(min(max(pulse_us, MIN_US), MAX_US))
+        if self._has_restarted:
+            pulses_us = [NEUTRAL_US] * N_CHANNELS
+        if set(pulses_us) - {0, NEUTRAL_US}:
+            self._is_at_rest, self._last_moving_sequence = False, self._sequence + 1
         self._ask(DRIVE, PULSES.pack(*pulses_us), timeout_s)
         status = self._status
         if status is None:
             return Telemetry(self._heard_at_s)
         faults = tuple(fault for flag, fault in _FAULTS.items() if status.flags & flag)
+        faults += (_RESTARTED,) * self._has_restarted
         return Telemetry(self._heard_at_s, faults, battery_v=status.battery_v)
 
     def stop(self) -> bool:
+        self._is_at_rest = False
+        self._last_moving_sequence = self._sequence
         try:
             return self._stop_within(STOP_TRIES * ANSWER_S) is not None
         except PortError:
@@ -150,7 +168,8 @@ class BoardLink(PlainLink):
 
     def _ask(self, kind: int, body: bytes, timeout_s: float) -> None:
         """Send a frame, and take every status until its own has come or time is up."""
-        deadline_s = self._clock.now_s() + timeout_s
+        asked_at_s = self._clock.now_s()
+        deadline_s = asked_at_s + timeout_s
         self._sequence = (self._sequence + 1) & 0xFFFF
         self._port.write(_frame(kind, self._sequence, body))
         while True:
@@ -158,12 +177,23 @@ class BoardLink(PlainLink):
             self._last_bytes = data or self._last_bytes
             for payload in self._frames.feed(data):
                 if status := Status.parse(payload):
-                    self._status, self._heard_at_s = status, self._clock.now_s()
+                    self._take(status, asked_at_s)
                 elif payload[0] != PROTOCOL_VERSION:
                     self._other_version = payload[0]
             answered = self._status and self._status.sequence == self._sequence
             if answered or self._clock.now_s() >= deadline_s:
                 return
+
+    def _take(self, status: Status, asked_at_s: float) -> None:
+        if self._status and self._is_under_way:
+            # A stop clears the flag before it is reported, so the uptime has to tell too.
+            is_answer = status.sequence == self._sequence
+            passed_s = max(asked_at_s - self._heard_at_s, 0) * is_answer * (1 - CLOCK_TOLERANCE)
+            is_younger = status.uptime_s + UPTIME_ROUNDING_S < self._status.uptime_s + passed_s
+            self._has_restarted |= is_younger or bool(status.flags & RESTARTED)
+        is_after_motion = 0 < (status.sequence - self._last_moving_sequence) & 0xFFFF < 0x8000
+        self._is_at_rest |= is_after_motion and set(status.pulses_us) == {NEUTRAL_US}
+        self._status, self._heard_at_s = status, self._clock.now_s()
 
 
 def _frame(kind: int, sequence: int, body: bytes = b"") -> bytes:

@@ -58,6 +58,8 @@ class EpuckLink(ReadbackLink):
                 # Perhaps the link is so slow that an earlier stop's answer was taken.
                 self._guessed_round_trip_s += STOP_ANSWER_S
                 self._drain(STOP_ANSWER_S + (self.round_trip_s or self._guessed_round_trip_s))
+        has_volts = self._volts(max(self._battery_raw, default=None)) is not None
+        self.measured = ("battery_v",) if has_volts else ()
         return [link, Check("firmware", f"{self.model}, version {self._version}")]
 
     def stop_bytes(self) -> bytes:

@@ -1,16 +1,27 @@
 """What the loop needs from a port, and from the protocol spoken over it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
+
+Bytes = bytes | memoryview
+Peer = tuple[str | int, ...]
+"""A socket's address."""
+NO_ANSWER_TO_STOP = "the link brings no answer to it"
 
 
 class Port(Protocol):
     """A byte stream. Every call has a time limit and raises only `PortError`."""
 
-    claim_path: str
-    """A file that is touched whenever another pilotfish wants this port."""
+    @property
+    def claim_path(self) -> str:
+        """A file that is touched whenever another pilotfish wants this port."""
 
-    def write(self, data: bytes) -> None: ...
+    @property
+    def peer(self) -> Peer | None:
+        """Where a write on the descriptor must be addressed, if it is an unconnected socket."""
+
+    def write(self, data: Bytes) -> None:
+        """A port with a descriptor hands `data` over uncopied, so the guardian can wipe it."""
 
     def read(self, timeout_s: float) -> bytes:
         """All that has arrived, waiting up to `timeout_s` for a first byte."""
@@ -37,7 +48,8 @@ class Telemetry(NamedTuple):
     heard_at_s: float
     """Clock time of the last valid message."""
     faults: tuple[tuple[str, str], ...] = ()
-    """(name, detail) of each condition that holds now; the safety table gives the consequence."""
+    """(name, detail) of each condition that holds now. The table of faults gives the
+    consequence, and a name that is not in it ends the run."""
     proximity: tuple[int, ...] | None = None
     """IR readings that answer this very exchange."""
     battery_v: float | None = None
@@ -57,6 +69,10 @@ class Handover(NamedTuple):
 
 class Link(Protocol):
     """One robot protocol. `outputs` are in its own terms: pulses, steps a second or axes."""
+
+    @property
+    def measured(self) -> Collection[str]:
+        """Which of `battery_v` and `depth_m` this robot reports. Known once connected."""
 
     def connect(self) -> list[Check]:
         """From any state to stopped, aligned and checked; again after a link fault.
@@ -82,5 +98,11 @@ class Link(Protocol):
         Takes bounded time and never raises.
         """
 
+    def stop_doubt(self) -> str | None:
+        """Why the motors may still be acting on our commands. None if the robot showed a stop."""
+
     def stop_bytes(self) -> bytes:
-        """What another process must write to stop the motors now; empty once a pilot has them."""
+        """What another process must write to stop the motors now; empty once a person has them."""
+
+    def let_surface(self) -> str:
+        """After the last stop: end whatever holds the vehicle down. Returns a note for the user."""

@@ -11,10 +11,13 @@ from urllib.parse import urlsplit
 
 from . import port_claim
 from .errors import PortError
+from .link import Bytes, Peer
 
 CONNECT_TIMEOUT_S = 3.0
 MAX_PACKET_BYTES = 1 << 16
 MAX_PACKETS_A_READ = 256
+PEER_GONE_S = 0.5
+"""After this much silence, a listener follows its peer to another port of the same host."""
 
 # Without slashes the spelling is pymavlink's, in which plain udp listens.
 _MODES = {
@@ -45,24 +48,49 @@ def parse_address(url: str) -> tuple[str, str, int]:
     )
 
 
-class NetworkPort:
-    """The socket is connected to its peer, so that a plain write on its descriptor gets there."""
+class Listener:
+    """An unconnected UDP socket that answers whoever spoke first, even if that program restarts."""
 
+    def __init__(self, listening: socket.socket) -> None:
+        self._socket = listening
+        self.peer: Peer | None = None
+        self._heard_at_s = 0.0
+
+    def send(self, data: Bytes) -> None:
+        if self.peer is not None:  # It has nobody to answer until it is spoken to.
+            self._socket.sendto(data, self.peer)
+
+    def receive(self) -> bytes:
+        """One packet. Empty if it is a stranger's."""
+        packet, sender = self._socket.recvfrom(MAX_PACKET_BYTES)
+        now_s = time.monotonic()
+        if self.peer not in (None, sender):
+            is_same_host = self.peer is not None and self.peer[0] == sender[0]
+            if not is_same_host or now_s - self._heard_at_s < PEER_GONE_S:
+                return b""
+        self.peer, self._heard_at_s = sender, now_s
+        return packet
+
+
+class NetworkPort:
     def __init__(self, url: str, write_timeout_s: float) -> None:
         self._url = url
         self._write_timeout_s = write_timeout_s
         self._mode, self._host, self._number = parse_address(url)
-        self._has_peer = False
+        self._listener: Listener | None = None
         self._held = contextlib.ExitStack()
         self.reopen()
 
-    def write(self, data: bytes) -> None:
+    @property
+    def peer(self) -> Peer | None:
+        return self._listener.peer if self._listener else None
+
+    def write(self, data: Bytes) -> None:
         try:
             if self._mode == "send":
                 # A UDP server that is not up is silence. Its refusal would fail this next packet.
                 self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
-            if self._has_peer:  # A listener has nobody to answer until it is spoken to.
-                self._socket.sendall(data)
+            (self._listener.send if self._listener else self._socket.sendall)(data)
         except TimeoutError:
             raise PortError(
                 f"{self._url} is full: it took no bytes for {self._write_timeout_s} s. "
@@ -77,14 +105,11 @@ class NetworkPort:
         try:
             while len(packets) < MAX_PACKETS_A_READ and self._ready(0 if packets else deadline_s):
                 try:
-                    packet, sender = self._socket.recvfrom(MAX_PACKET_BYTES)
+                    packet = self._receive()
                 except ConnectionError:
-                    if self._mode == "send":
+                    if self._mode != "tcp":
                         continue
                     raise
-                if not self._has_peer:
-                    self._socket.connect(sender)
-                    self._has_peer = True
                 if not packet and self._mode == "tcp":
                     if packets:
                         break
@@ -117,15 +142,18 @@ class NetworkPort:
         self.close()
         port_claim.lock(self.claim_path, self._held)
         self._socket = self._held.enter_context(socket.socket(family, kind))
-        self._has_peer = self._mode != "listen"
         if self._mode == "listen":
             self._socket.bind(address)
+            self._listener = Listener(self._socket)
         else:
             self._socket.settimeout(CONNECT_TIMEOUT_S)
             self._socket.connect(address)
         if self._mode == "tcp":
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket.settimeout(self._write_timeout_s)
+
+    def _receive(self) -> bytes:
+        return self._listener.receive() if self._listener else self._socket.recv(MAX_PACKET_BYTES)
 
     def _ready(self, deadline_s: float) -> bool:
         return bool(select.select([self._socket], [], [], max(deadline_s - time.monotonic(), 0))[0])

@@ -5,17 +5,21 @@ from collections.abc import Callable
 
 from .clock import Clock
 from .errors import LinkError
-from .link import Check, Port
+from .link import NO_ANSWER_TO_STOP, Check, Port
 
 Fault = tuple[str, str]
 ROUND_TRIP_PROBES = 8
 
 
 class PlainLink:
+    measured: tuple[str, ...] = ()
+
     def __init__(self, port: Port, clock: Clock) -> None:
         self._port = port
         self._clock = clock
         self._heard_at_s = -math.inf
+        self._is_at_rest = False
+        """The robot has shown that it is stopped, and has been sent no motion since."""
         self.round_trip_s: float | None = None
         """How long an exchange takes, measured by the first `connect`."""
 
@@ -24,6 +28,13 @@ class PlainLink:
 
     def handover(self) -> None:
         """There is no pilot to hand over to."""
+
+    def let_surface(self) -> str:
+        """A stop cuts every thruster, so nothing holds the vehicle down."""
+        return ""
+
+    def stop_doubt(self) -> str | None:
+        return None if self._is_at_rest else NO_ANSWER_TO_STOP
 
     def _read_until(self, deadline_s: float) -> bytes:
         return self._port.read(max(deadline_s - self._clock.now_s(), 0.0))

@@ -12,7 +12,8 @@ import serial
 
 from . import port_claim
 from .errors import PortError
-from .link import Port
+from .link import Bytes, Port
+from .standard_streams import occupy_standard_descriptors
 
 WRITE_TIMEOUT_S = 0.25
 MAX_READ_BYTES = 1 << 16
@@ -45,6 +46,7 @@ class PortInfo(NamedTuple):
 
 def open_port(url: str, baud: int = 115_200) -> Port:
     """Open it for this process alone. Raises `PortError`."""
+    occupy_standard_descriptors()
     url = url.strip()
     scheme, colon, _ = url.partition(":")
     if colon and scheme.lower() in NETWORK_SCHEMES:
@@ -65,6 +67,8 @@ def list_ports() -> list[PortInfo]:
 
 
 class SerialPort:
+    peer = None
+
     def __init__(self, url: str, baud: int) -> None:
         self._url = url
         self._baud = baud
@@ -73,9 +77,12 @@ class SerialPort:
         self.claim_path = port_claim.claim_path(os.path.realpath(url))
         self._open()
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: Bytes) -> None:
         try:
-            self._serial.write(data)
+            if self._descriptor is None:
+                self._serial.write(data)
+            else:
+                _write_uncopied(self._descriptor, memoryview(data))
         except serial.SerialTimeoutException:
             # Old commands must not reach the motors when the line moves again.
             with contextlib.suppress(*_FAILURES):
@@ -150,6 +157,18 @@ class SerialPort:
             f"{self._url} was unplugged, or another program is reading it ({error}). Check the "
             "cable and the power. On Linux, a name under /dev/serial/by-id/ survives replugging."
         )
+
+
+def _write_uncopied(descriptor: int, unsent: memoryview) -> None:
+    """In place of pyserial's write, which sends a copy that the guardian could not wipe."""
+    deadline_s = time.monotonic() + WRITE_TIMEOUT_S
+    while True:
+        with contextlib.suppress(BlockingIOError):
+            unsent = unsent[os.write(descriptor, unsent) :]
+        if not unsent:
+            return
+        if not select.select([], [descriptor], [], max(deadline_s - time.monotonic(), 0))[1]:
+            raise serial.SerialTimeoutException
 
 
 def _why_not_opened(url: str, error: Exception) -> str:

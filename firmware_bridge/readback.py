@@ -78,11 +78,11 @@ class ReadbackLink(PlainLink, ABC):
             return False
 
     def _stop_once(self) -> bool:
-        self._aligned = False
+        self._aligned = self._is_at_rest = False
         self._pending.clear()
         self._inbox = b""
         self._port.read(0)
-        self._aligned = self._try_stop()
+        self._aligned = self._is_at_rest = self._try_stop()
         return self._aligned
 
     def _ask(self, request: Request, deadline_s: float) -> bytes | None:
@@ -100,6 +100,7 @@ class ReadbackLink(PlainLink, ABC):
             if self._pending or self._fault or is_too_late:
                 return None
         self._aligned = False  # In case the write is interrupted.
+        self._is_at_rest &= not request.moves
         self._pending.append((request, self._clock.now_s()))
         self._port.write(request.data)
         self._aligned = True
@@ -121,6 +122,7 @@ class ReadbackLink(PlainLink, ABC):
                 reply = self._inbox[: request.reply_bytes]
                 self._inbox = self._inbox[request.reply_bytes :]
                 self._pending.popleft()
+                self._is_at_rest |= not (request.moves or self._pending)
                 self._heard_at_s = self._clock.now_s()
             elif expired:
                 if self._clock.now_s() - sent_s > self._patience_s:
@@ -136,7 +138,7 @@ class ReadbackLink(PlainLink, ABC):
 
     def _fail(self, fault: Fault) -> None:
         """The fault holds until `connect`. The motors may be at any speed: stop them now."""
-        self._fault = fault
+        self._fault, self._is_at_rest = fault, False
         self._pending.clear()
         self._inbox = b""
         self._port.write(self.stop_bytes())

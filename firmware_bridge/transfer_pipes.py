@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 from .errors import PortError
+from .link import Bytes
 
 READ_BYTES = 1 << 16
 MAX_QUEUED_READS = 256
@@ -15,13 +16,14 @@ class PipePort:
     """The descriptors stay their owner's to close. A thread reads, since Windows cannot wait on a
     pipe with a time limit."""
 
+    claim_path, peer = "", None
+
     def __init__(self, read_descriptor: int, write_descriptor: int) -> None:
-        self.claim_path = ""
         self._write_descriptor = write_descriptor
         self._arrived: queue.Queue[bytes] = queue.Queue(MAX_QUEUED_READS)
         threading.Thread(target=self._pump, args=[os.dup(read_descriptor)], daemon=True).start()
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: Bytes) -> None:
         try:
             while data:
                 data = data[os.write(self._write_descriptor, data) :]

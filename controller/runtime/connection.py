@@ -1,6 +1,7 @@
 """A robot on a port: brought up, guarded, driven, recovered, and stopped on every way out."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -9,41 +10,49 @@ from ...firmware_bridge.errors import LinkError, PortError
 from ...firmware_bridge.link import Check, Port, Telemetry
 from ..drive import make_drive
 from ..pilot import STOP, Command
-from ..profile import BUILT_IN_ROBOTS, Profile
+from ..profile import Profile
 from ..sensor import Reading
-from .faults import Faults
-from .guardian import Guardian
+from .faults import RECONNECT, STOP_UNCONFIRMED, Faults, fault_named
+from .fitness import REPLY_SHARE_OF_PERIOD, check_guards, check_rate
+from .guardian import AT_REST_S, BEAT_S, LATE_S, GuardedPort, Guardian, GuardianStopError
 
-REPLY_SHARE_OF_PERIOD = 0.8
 RETRY_GAP_S = 0.1
 """Short, since an e-puck drives on until a stop gets through."""
-MOVING_LEASE_S = 0.15
-"""How far past its next tick the loop may hang, with motors turning, before its heartbeat ends."""
-STOPPED_LEASE_S = 60.0
-OFFERED_RATES_HZ = (100, 50, 20, 15, 10, 8, 5, 4, 3, 2, 1)
+STOP_ANSWER_S = 0.24
+"""How long a sound link may take to show that a stop was obeyed."""
 
 
 class Connection:
     """Also the loop's clock, and the sensor of a robot whose readings come over its link."""
 
     is_recording = ended = False
+    problem = None
 
     def __init__(
-        self, profile: Profile, port: Port, clock: Clock, arm: bool = False, shadow: bool = False
+        self,
+        profile: Profile,
+        port: Port,
+        clock: Clock,
+        arm: bool = False,
+        shadow: bool = False,
+        tell: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.profile, self._port, self._clock, self._shadow = profile, port, clock, shadow
-        self.drive = make_drive(profile, port, clock, arm, shadow)
+        """`tell` is told of any long wait during bring-up."""
+        self.profile, self._clock, self._shadow = profile, clock, shadow
+        self._port = GuardedPort(port)
+        self.drive = make_drive(profile, self._port, clock, arm, shadow, tell)
         self.telemetry = Telemetry(clock.now_s())
         self.stop_confirmed = False
+        self.must_surface = False
+        """Set before closing, so that nothing goes on holding the vehicle's depth."""
         self.parting_note = ""
-        """What looks after the robot once this is closed, if anything."""
+        """What becomes of the robot once this is closed, if that needs saying."""
         self._period_s = 1 / profile.control.rate_hz
         self._reading: Reading | None = None
-        self._guardian: Guardian | None = None
         self._outage: Faults = ()
         self._port_failed = False
         self._next_retry_s = 0.0
-        self._lease_s = STOPPED_LEASE_S
+        self._standing_by_since_s = math.inf
 
     def __enter__(self) -> Self:
         return self
@@ -52,73 +61,87 @@ class Connection:
         try:
             self.stop()
             if not self.stop_confirmed:
-                self._stop_on_a_fresh_port()
+                self._stop_once_more()
+            if self.must_surface:
+                self.parting_note = self.drive.link.let_surface()
         finally:
-            handover = self.drive.link.handover() if self._guardian else None
-            self.parting_note = handover.note if handover else ""
-            self._dismiss_guardian(self._successor())
+            if successor := self._successor():
+                handover = self.drive.link.handover()
+                self.parting_note = handover.note if handover else ""
+            self._dismiss_guardian(successor)
 
     def connect(self) -> list[Check]:
         """Check everything that can be checked without moving. Raises `LinkError`."""
-        descriptor = self._port.fileno()
-        if descriptor is not None and self._guardian is None:
-            self._guardian = Guardian(descriptor)
-        self._guard(STOPPED_LEASE_S)
-        checks = self.drive.link.connect()
-        checks += self._check_rate()
-        if self._guardian is not None:
-            self._guardian.wait_until_ready()
+        descriptor, link = self._port.fileno(), self.drive.link
+        if descriptor is not None and self._port.guardian is None:
+            self._port.guardian = Guardian(descriptor, self.profile.safety.patience_s)
+        self._guard(AT_REST_S if self.stop_confirmed else None)
+        checks = link.connect()
+        self._guard(AT_REST_S)
+        if not self._outage:
+            checks += check_rate(self.profile, getattr(link, "round_trip_s", None))
+            checks += check_guards(self.profile, link.measured)
+        if guardian := self._port.guardian:
+            guardian.wait_until_ready()
         self.telemetry, self._outage = Telemetry(self._clock.now_s()), ()
         guarded = "stops the motors if this process is killed or freezes"
         unguarded = "NONE on this kind of port or system: a killed process cannot send a stop"
-        return [*checks, Check("guardian", guarded if self._guardian else unguarded)]
+        return [*checks, Check("guardian", guarded if guardian else unguarded)]
 
     def send(self, command: Command | None) -> Command:
-        """One tick's exchange; None stands by. Returns what the robot is acting on."""
+        """One tick's exchange; None stands by. Returns what the robot was sent, by anyone."""
         if self._shadow:
             self.send_outputs(None)
             return self.telemetry.pilot_command or STOP
         self.send_outputs(None if command is None else self.drive.outputs(command))
-        return command or STOP
+        return STOP if command is None or self._outage else command
 
     def send_outputs(self, outputs: Sequence[float] | None) -> None:
+        since_s = min(self._standing_by_since_s, self._clock.now_s())
+        self._standing_by_since_s = since_s if outputs is None else math.inf
         if self._outage:
             return
-        if outputs is not None:
-            self._guard(2 * self._period_s + MOVING_LEASE_S)
+        self._guard(LATE_S)
         try:
             telemetry = self.drive.link.exchange(outputs, REPLY_SHARE_OF_PERIOD * self._period_s)
         except PortError as error:
             self._break(error)
             return
-        # Again, since a pilot may just have taken over.
-        self._guard(STOPPED_LEASE_S if outputs is None else self._lease_s)
-        if self._guardian is not None and not self._guardian.alive:
+        self._guard()  # Again, since the operator may just have taken over.
+        if self._port.guardian is not None and not self._port.guardian.alive:
             telemetry = telemetry._replace(faults=(*telemetry.faults, ("guardian_lost", "")))
         self.telemetry = telemetry
         if telemetry.proximity is not None:
             sequence = self._reading.sequence + 1 if self._reading else 0
             self._reading = Reading(telemetry.proximity, self._clock.now_s(), sequence)
 
+    def unconfirmed_stop(self, faults: Faults) -> Faults:
+        """The fault of that name, while the motors should be stopped and may not be."""
+        is_link_down = self._outage or any(
+            fault_named(name).consequence is RECONNECT for name, _ in faults
+        )
+        is_overdue = self._clock.now_s() - self._standing_by_since_s > STOP_ANSWER_S
+        doubt = self.drive.link.stop_doubt() if is_link_down or is_overdue else None
+        return ((STOP_UNCONFIRMED, doubt),) if doubt else ()
+
     def now_s(self) -> float:
         return self._clock.now_s()
 
     def sleep_until(self, deadline_s: float) -> None:
-        """As a clock does, but the link goes on listening."""
-        try:
-            if not self._outage:
-                self.drive.link.wait_until(deadline_s)
-                self._guard(self._lease_s)
-        except PortError as error:
-            self._break(error)
-        self._clock.sleep_until(deadline_s)
+        """As a clock does, but the link goes on listening and the guardian gets its beats."""
+        while self._port.guardian and deadline_s - self._clock.now_s() > BEAT_S:
+            self._pass_time_until(self._clock.now_s() + BEAT_S)
+        self._pass_time_until(deadline_s)
 
     def newest(self) -> Reading | None:
         return self._reading
 
     def recover(self) -> None:
         """Try once to get back to stopped and aligned. Only a port that failed is reopened."""
-        if self._clock.now_s() < self._next_retry_s and self._outage:
+        guardian = self._port.guardian
+        if self._outage and self._clock.now_s() < self._next_retry_s:
+            return
+        if guardian is not None and guardian.is_stopping:
             return
         try:
             if self._port_failed:
@@ -130,11 +153,25 @@ class Connection:
             self._next_retry_s = self._clock.now_s() + RETRY_GAP_S
 
     def stop(self) -> None:
-        self._guard(STOPPED_LEASE_S)
+        self._guard()
+        if guardian := self._port.guardian:
+            guardian.note_stop()
         self.stop_confirmed = self.drive.link.stop()
 
-    def _stop_on_a_fresh_port(self) -> None:
-        """The last chance for a robot that was unplugged and plugged in again."""
+    def _pass_time_until(self, deadline_s: float) -> None:
+        self._guard()
+        try:
+            if not self._outage:
+                self.drive.link.wait_until(deadline_s)
+        except PortError as error:
+            self._break(error)
+        self._clock.sleep_until(deadline_s)
+        self._guard()
+
+    def _stop_once_more(self) -> None:
+        """The last chance for a robot that was replugged, or whose stop the guardian cut into."""
+        if self._port.guardian is not None and self._port.guardian.has_stopped:
+            self.stop()
         try:
             self._port.read(0)
         except PortError:
@@ -148,37 +185,31 @@ class Connection:
         self._port_failed = False
 
     def _break(self, error: LinkError) -> None:
-        self._port_failed = isinstance(error, PortError)
-        self._outage = (("port_failed" if self._port_failed else "link_silent", str(error)),)
+        """An outage keeps its first cause: a port that was unplugged is not one set up wrongly."""
+        is_late = isinstance(error, GuardianStopError)
+        self._port_failed = isinstance(error, PortError) and not is_late
+        name = "loop_late" if is_late else "port_failed" if self._port_failed else "link_silent"
+        if name not in dict(self._outage):
+            self._outage += ((name, str(error)),)
         self.telemetry = Telemetry(self.telemetry.heard_at_s, self._outage)
 
-    def _guard(self, lease_s: float) -> None:
-        self._lease_s = lease_s
-        if self._guardian is not None:
-            self._guardian.renew(lease_s, self.drive.link.stop_bytes(), self._successor())
+    def _guard(self, next_beat_within_s: float | None = None) -> None:
+        """Beat, and bring the guardian's orders up to date."""
+        if guardian := self._port.guardian:
+            guardian.give_orders(self.drive.link.stop_bytes(), self._port.peer, self._successor())
+            if next_beat_within_s is not None:
+                guardian.expect_beat_within(next_beat_within_s)
+            guardian.beat()
 
     def _successor(self) -> tuple[str, ...]:
-        handover = None if self._port_failed else self.drive.link.handover()
-        return (*handover.argv, str(self._port.fileno()), self._port.claim_path) if handover else ()
+        """The command line of the program that the guardian becomes, if any."""
+        port = self._port
+        handover = self.drive.link.handover() if port.guardian and not self._port_failed else None
+        if handover is None:
+            return ()
+        return *handover.argv, str(port.fileno()), port.claim_path
 
     def _dismiss_guardian(self, successor: tuple[str, ...] = ()) -> None:
-        if self._guardian is not None:
-            self._guardian.dismiss(successor)
-            self._guardian = None
-
-    def _check_rate(self) -> list[Check]:
-        round_trip_s = getattr(self.drive.link, "round_trip_s", None)
-        if round_trip_s is None or self._outage:
-            return []
-        rate_hz, most_hz = 1 / self._period_s, REPLY_SHARE_OF_PERIOD / max(round_trip_s, 1e-4)
-        found = f"a round trip takes {round_trip_s * 1000:.1f} ms"
-        if rate_hz <= most_hz:
-            return [Check("rate", f"{found}, enough for {rate_hz:g} Hz")]
-        # With room to spare, or the next measurement could refuse the new policy too.
-        offered_hz = next((rate for rate in OFFERED_RATES_HZ if rate <= 0.9 * most_hz), 1)
-        robot = self.profile.name if self.profile.name in BUILT_IN_ROBOTS else "YOUR_PROFILE.toml"
-        raise LinkError(
-            f"On this link {found}, too long for the policy's {rate_hz:g} Hz. Train one for a "
-            f"rate that it can hold: pilotfish train {robot} --rate {offered_hz} -o slow.pfp",
-            "rate",
-        )
+        if guardian := self._port.guardian:
+            self._port.guardian = None
+            guardian.dismiss(successor)

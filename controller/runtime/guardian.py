@@ -1,4 +1,4 @@
-"""The loop's end of the guardian: starts it, feeds it a heartbeat, and tells it how to stop."""
+"""The loop's end of the guardian: starts it, beats for it, and writes only while it agrees."""
 
 import contextlib
 import os
@@ -7,39 +7,48 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
-from ...firmware_bridge.errors import PilotfishError
+from ...firmware_bridge.errors import PilotfishError, PortError
+from ...firmware_bridge.link import Bytes, Peer, Port
+from . import guardian_process
+from .guardian_process import Orders, Slate
 
-HEARTBEAT_S = 0.05
+LATE_S = 0.35
+"""After this long without a beat, the guardian stops the motors."""
+BEAT_S = 0.1
+"""The longest that the loop waits without a beat."""
+AT_REST_S = 60.0
+"""In place of `LATE_S`, while the motors are stopped and no tick is due."""
 START_LIMIT_S = 20.0
 
 
-class Guardian:
-    """A thread beats while the loop's lease lasts. So a stopped process is noticed at once at
-    any tick rate, and a loop that hangs is noticed when its lease runs out.
-    """
+class GuardianStopError(PortError):
+    """A write was withheld, because the guardian has stopped the motors."""
 
-    def __init__(self, port_descriptor: int) -> None:
-        script = Path(__file__).with_name("guardian_process.py")
+
+class Guardian:
+    """The loop's own thread beats: another could be late by itself, or beat for a hung loop."""
+
+    def __init__(self, port_descriptor: int, patience_s: float) -> None:
+        slate_descriptor = _shared_memory(Slate.BYTES)
+        self._slate = Slate(slate_descriptor)
+        self._stops_noted = 0.0
+        self._orders: tuple[bytes, Peer | None, tuple[str, ...]] = (b"", None, ())
+        self.expect_beat_within(AT_REST_S)
         reading_end, self._pipe = os.pipe()
         os.set_blocking(self._pipe, False)
+        arguments = port_descriptor, slate_descriptor, os.getpid(), patience_s
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", script, str(port_descriptor), str(os.getpid())],
+            [sys.executable, "-I", "-S", guardian_process.__file__, *map(str, arguments)],
             stdin=reading_end,
             stdout=subprocess.PIPE,
-            pass_fds=[port_descriptor],
+            pass_fds=[port_descriptor, slate_descriptor],
             start_new_session=True,
         )
         os.close(reading_end)
+        os.close(slate_descriptor)
         assert self._process.stdout is not None
         self._output = self._process.stdout
-        self.alive = True
-        self._orders: tuple[bytes, tuple[str, ...]] = (b"", ())
-        self._lease_ends_s = time.monotonic() + START_LIMIT_S
-        self._dismissed = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
-        self._heart.start()
 
     def wait_until_ready(self) -> None:
         if self._output.closed:
@@ -51,19 +60,52 @@ class Guardian:
                     "Check this computer's free memory and its limit on processes."
                 )
 
-    def renew(self, lease_s: float, stop: bytes, successor: tuple[str, ...] = ()) -> None:
-        """Promise to call again within `lease_s`. If not, it sends `stop` and runs `successor`."""
-        self._lease_ends_s = time.monotonic() + lease_s
-        if (stop, successor) != self._orders:
-            self._orders = stop, successor
-            words = (stop, *map(os.fsencode, successor))
-            self._send("".join(f"{word.hex()};" for word in words).encode())
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    @property
+    def is_stopping(self) -> bool:
+        """Its stop is going out now, and would garble whatever the loop sent."""
+        return bool(self._slate.numbers[Slate.IS_STOPPING]) and self.alive
+
+    @property
+    def has_stopped(self) -> bool:
+        """Since `note_stop`."""
+        return self._slate.numbers[Slate.STOPS] != self._stops_noted
+
+    def note_stop(self) -> None:
+        """Allow writes again. The caller must have dropped the command that it had in hand."""
+        self.beat()
+        self._stops_noted = self._slate.numbers[Slate.STOPS]
+
+    def expect_beat_within(self, allowed_s: float) -> None:
+        self._allowed_s = allowed_s
+        self.beat()
+
+    def beat(self) -> None:
+        self._slate.numbers[Slate.DEADLINE_S] = time.monotonic() + self._allowed_s
+
+    def write(self, port: Port, data: Bytes) -> None:
+        """Raises `GuardianStopError`, having moved nothing, if the guardian's stop came first."""
+        self.beat()
+        revocable = self._slate.outbox[: len(data)]
+        revocable[:] = data
+        if not self.has_stopped:
+            port.write(revocable)
+        if self.has_stopped:
+            raise GuardianStopError(f"it did not run for {LATE_S:g} s or more")
+
+    def give_orders(self, stop: bytes, peer: Peer | None, successor: tuple[str, ...]) -> None:
+        """What to send if the loop fails, where to, and which program to become afterwards."""
+        if (stop, peer, successor) != self._orders:
+            with contextlib.suppress(OSError):  # `alive` tells of a guardian that has gone.
+                os.write(self._pipe, Orders.encode(stop, peer, successor))
+                self._orders = stop, peer, successor
 
     def dismiss(self, successor: tuple[str, ...] = ()) -> None:
         """End it without a stop. That frees the port, unless a successor takes it on."""
-        self.renew(START_LIMIT_S, b"", successor)
-        self._dismissed.set()
-        self._heart.join()
+        self.give_orders(b"", None, successor)
         os.close(self._pipe)
         if successor:
             threading.Thread(target=self._process.wait, daemon=True).start()
@@ -72,13 +114,48 @@ class Guardian:
             self._process.wait()
         self._output.close()
 
-    def _beat(self) -> None:
-        while not self._dismissed.wait(HEARTBEAT_S):
-            if time.monotonic() < self._lease_ends_s:
-                self._send(b"")
 
-    def _send(self, line: bytes) -> None:
-        with contextlib.suppress(OSError):
-            os.write(self._pipe, line + b"\n")
-            return
-        self.alive = False
+class GuardedPort:
+    """A `Port` whose reads beat and whose writes pass through `guardian`, while there is one."""
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self.guardian: Guardian | None = None
+        self.reopen, self.fileno, self.close = port.reopen, port.fileno, port.close
+
+    @property
+    def claim_path(self) -> str:
+        return self._port.claim_path
+
+    @property
+    def peer(self) -> Peer | None:
+        return self._port.peer
+
+    def write(self, data: Bytes) -> None:
+        if self.guardian is None:
+            self._port.write(data)
+        else:
+            self.guardian.write(self._port, data)
+
+    def read(self, timeout_s: float) -> bytes:
+        while self.guardian is not None:
+            self.guardian.beat()
+            if timeout_s <= BEAT_S:
+                break
+            if data := self._port.read(BEAT_S):
+                return data
+            timeout_s -= BEAT_S
+        return self._port.read(timeout_s)
+
+
+def _shared_memory(n_bytes: int) -> int:
+    """A descriptor of so many zeros. On Linux no disk lies under it, which could stall a beat."""
+    if sys.platform == "linux":
+        descriptor = os.memfd_create("pilotfish-guardian")
+    else:
+        import tempfile
+
+        descriptor, path = tempfile.mkstemp()
+        os.unlink(path)
+    os.ftruncate(descriptor, n_bytes)
+    return descriptor

@@ -5,6 +5,7 @@ class Babbler:
     """A device that answers anything with the same bytes."""
 
     outputs = ()
+    resets_on_open = False
 
     def __init__(self, says):
         self._says = says

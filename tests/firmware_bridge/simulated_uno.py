@@ -40,6 +40,8 @@ def build(folder):
 class SimulatedUno:
     """One at a time in a process. `pulses[channel]` lists (cycle it rose at, cycles it lasted)."""
 
+    resets_on_open = True
+
     def __init__(self, elf_path, library_path):
         self._elf_path = elf_path
         self._uno = ctypes.CDLL(str(library_path))

@@ -111,7 +111,7 @@ def test_after_the_watchdog_only_a_stop_lets_it_drive_again(device):
     assert device.outputs[0] == about(1700)
 
 
-def test_a_reboot_is_reported_and_the_escs_get_their_hold_again(device):
+def test_a_reboot_ends_the_driving_and_the_escs_get_their_hold_again(device):
     link, _, clock = rig(device, arming_hold_s=0.3)
     link.connect()
     assert clock.now_s() >= 0.3
@@ -119,11 +119,26 @@ def test_a_reboot_is_reported_and_the_escs_get_their_hold_again(device):
     link.connect()
     assert clock.now_s() - start_s < 0.02
     device.reboot(start_s := clock.now_s())
-    assert fault_names(link.exchange((1700, 1700), 0.05)) == ["rebooted"]
+    assert fault_names(link.exchange((1700, 1700), 0.05)) == ["kill_forgotten"]
     wait(clock, 0.025)
     assert device.outputs == about(NEUTRAL)
     link.connect()
     assert clock.now_s() - start_s >= 0.3
+
+
+def test_a_kill_while_usb_was_out_is_not_forgotten_when_it_returns(device):
+    link, wire, clock = driving(device)
+    wire.unplug()
+    for is_open in (True, False):
+        device.kill_switch = is_open
+        wait(clock, 0.1)
+    wire.replug()
+    wire.reopen()
+    link.connect()
+    for _ in range(5):
+        assert fault_names(link.exchange((1700, 1700), 0.05)) == ["kill_forgotten"]
+        wait(clock, 0.025)
+        assert device.outputs == about(NEUTRAL)
 
 
 def test_the_kill_switch_stops_it_without_the_host_and_closing_it_starts_nothing(device):

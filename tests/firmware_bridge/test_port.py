@@ -10,8 +10,8 @@ import time
 import pytest
 import serial
 
+from pilotfish.firmware_bridge import network_port, port_claim
 from pilotfish.firmware_bridge import port as ports
-from pilotfish.firmware_bridge import port_claim
 from pilotfish.firmware_bridge.errors import PortError
 from pilotfish.firmware_bridge.network_port import parse_address
 from pilotfish.firmware_bridge.port import open_port
@@ -200,6 +200,27 @@ def test_a_udp_listener_shares_with_no_ground_station_and_answers_its_peer(held)
     robot, _ = server(held, socket.SOCK_DGRAM)
     robot.sendto(b"heartbeat", host)
     assert port.read(PATIENCE_S) == b"heartbeat"
-    os.write(port.fileno(), b"stop")
+    port.write(b"stop")
     assert robot.recv(99) == b"stop"
     assert not select.select([robot], [], [], 0)[0]
+
+
+def test_a_udp_listener_follows_its_sender_to_a_new_port_only_once_the_old_one_is_silent(
+    held, monkeypatch
+):
+    probe, address = server(held, socket.SOCK_DGRAM)
+    host = probe.getsockname()
+    probe.close()
+    port = held(open_port(f"udpin://{address}"))
+    old, new = (server(held, socket.SOCK_DGRAM)[0] for _ in range(2))
+    for sender, gone_s, heard, answered in (
+        (old, 99, b"a", old),
+        (new, 99, b"", old),
+        (new, 0, b"a", new),
+    ):
+        monkeypatch.setattr(network_port, "PEER_GONE_S", gone_s)
+        sender.sendto(b"a", host)
+        assert port.read(PATIENCE_S if heard else 0.1) == heard
+        port.write(b"stop")
+        assert answered.recv(99) == b"stop"
+        assert port.peer == answered.getsockname(), "which is where the guardian sends"

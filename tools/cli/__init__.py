@@ -1,15 +1,13 @@
 """The `pilotfish` command. Each subcommand's module is loaded only when it is used."""
 
 import gc
-import io
-import os
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from ...firmware_bridge.errors import PilotfishError
+from .process import prepare_process, refuse_lack_of_room
 
 COMMANDS = {
     "demo": "Train, flash and drive an emulated robot, start to end.",
@@ -48,6 +46,11 @@ EXTRA_OF_MODULE = {"pymavlink": "ardusub"} | dict.fromkeys(
 
 
 class LazyGroup(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        prepare_process()
+        with refuse_lack_of_room():
+            return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -91,8 +94,3 @@ def main() -> None:
 
     ROBOT is a profile's path, or auv, auv-arduino, bluerov2 or epuck.
     """
-    # Matrices here are tiny: BLAS threads would only cost start-up time and jitter.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # As on standard error: a character that the console lacks must not end the command.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,14 +1,13 @@
 import gc
 import json
 import os
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pilotfish.controller.runtime.realtime import realtime
+from pilotfish.controller.runtime.realtime import put_this_thread_first, realtime
 from pilotfish.firmware_bridge.clock import SPIN_S, RealClock
 from tests.support import pilotfish
 
@@ -19,14 +18,22 @@ def policy(process_id=0):
     return os.sched_getscheduler(process_id) & ~os.SCHED_RESET_ON_FORK
 
 
-def test_it_says_what_holds_passes_no_priority_on_and_undoes_everything():
+def priority():
+    return os.sched_getparam(0).sched_priority
+
+
+def test_it_says_what_holds_leaves_no_ordinary_thread_and_undoes_everything():
     before = policy(), sys.getswitchinterval(), gc.get_freeze_count()
-    with realtime() as in_force, ThreadPoolExecutor(1) as pool:
-        assert in_force.startswith("realtime priority") == (policy() == os.SCHED_FIFO)
-        assert gc.isenabled() and gc.get_freeze_count() > 0
-        assert pool.submit(policy).result() == os.SCHED_OTHER
-        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
-            assert policy(child.pid) == os.SCHED_OTHER
+    with ThreadPoolExecutor(1) as older, ThreadPoolExecutor(1) as newer:
+        older.submit(policy).result()
+        with realtime() as in_force:
+            assert in_force.startswith("realtime priority") == (policy() == os.SCHED_FIFO)
+            assert gc.isenabled() and gc.get_freeze_count() > 0
+            assert {pool.submit(policy).result() for pool in (older, newer)} == {policy()}
+            put_this_thread_first()
+            lead = priority() - newer.submit(priority).result()
+            assert lead == (policy() == os.SCHED_FIFO)
+        assert {pool.submit(policy).result() for pool in (older, newer)} == {before[0]}
     assert (policy(), sys.getswitchinterval(), gc.get_freeze_count()) == before
 
 

@@ -25,18 +25,23 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 
 
 @contextmanager
-def live_robot(robot="epuck", use_socket=False):
+def live_robot(robot="epuck", use_socket=False, patience_s=10):
     """With the `run` line for it. A Maestro's or a board's own watchdog is left on."""
-    profile = load_profile(robot).replace(safety={"countdown_s": 0.2}, link={"arming_hold_s": 0})
+    profile = load_profile(robot).replace(
+        safety={"countdown_s": 0.2, "patience_s": patience_s}, link={"arming_hold_s": 0}
+    )
     Path("robot.toml").write_text(profile_text(profile))
     policy = SAMPLES / f"{'bluerov2' if robot == 'bluerov2' else profile.task}.pfp"
-    with LiveRobot(emulate(profile), use_socket) as live:
+    emulated = emulate(profile)
+    if robot == "bluerov2":
+        emulated.device.parameters["LEAK1_PIN"] = -1  # It spares the wait.
+    with LiveRobot(emulated, use_socket) as live:
         yield live, [*PILOTFISH, "run", "robot.toml", "--policy", str(policy), *live.arguments]
 
 
 @contextmanager
-def driving(robot="epuck", use_socket=False, prefix=None, **streams):
-    with live_robot(robot, use_socket) as (live, argv):
+def driving(robot="epuck", use_socket=False, prefix=None, patience_s=10, **streams):
+    with live_robot(robot, use_socket, patience_s) as (live, argv):
         if prefix:
             argv = [*prefix, *argv[len(PILOTFISH) :]]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
@@ -76,10 +81,10 @@ def test_a_request_to_quit_ends_in_a_confirmed_stop(name):
     ],
 )
 def test_the_guardian_stops_a_robot_with_no_watchdog_for_good(name, kill, use_socket):
-    with driving(use_socket=use_socket) as (robot, run):
+    with driving(use_socket=use_socket, patience_s=0.5) as (robot, run):
         kill(run.pid, getattr(signal, name))
         errors = run.communicate(timeout=30)[1]
-        assert run.returncode == -signal.SIGKILL, "a frozen loop must never wake"
+        assert run.returncode == -signal.SIGKILL, "past its patience, a frozen loop is killed"
         wait_for(lambda: robot.command == (0, 0))
     assert "guardian sent a stop" in errors
 
@@ -91,7 +96,7 @@ def test_a_loop_that_hangs_is_killed_and_stopped():
         "Pilot.note_sent = lambda self, sent: time.sleep(99) if any(sent) else note(self, sent)\n"
         "from pilotfish.tools.cli import main; main()"
     )
-    with driving(prefix=[sys.executable, "-c", hang]) as (robot, run):
+    with driving(prefix=[sys.executable, "-c", hang], patience_s=0.5) as (robot, run):
         run.communicate(timeout=30)
         assert run.returncode == -signal.SIGKILL
         wait_for(lambda: robot.command == (0, 0))
