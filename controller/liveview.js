@@ -1,9 +1,8 @@
 // Asks for the newest tick, draws it, and only then asks again: a slow link gets fewer frames.
 "use strict";
 const PAUSE_MS = 70, RETRY_MS = 1000, SILENT_MS = 2000;
-const PHASES = { waiting: "Waiting", countdown: "Counting down", driving: "Driving", holding: "Holding" };
 const byId = (id) => document.getElementById(id);
-let lastTime = null, lastNewsAt = performance.now();
+let last = null;
 
 function element(tag, ...children) {
   const made = document.createElement(tag);
@@ -11,11 +10,15 @@ function element(tag, ...children) {
   return made;
 }
 
-function banner(tone, headline, cause, isStale) {
+function banner(tone, headline, ...sentences) {
   byId("banner").className = `card ${tone}`;
   byId("headline").textContent = headline;
-  byId("cause").textContent = cause;
-  document.querySelector("main").classList.toggle("stale", isStale);
+  byId("cause").textContent = sentences.join(" ").trim();
+}
+
+function dim(part, isOld) {
+  part.classList.toggle("old", Boolean(isOld));
+  return part;
 }
 
 function bars(id, names, values, marks) {
@@ -36,56 +39,58 @@ function figures(now) {
     ["time", now.t_s, 1, "s"],
     [`rate, of ${now.target_hz}`, now.rate_hz, 1, "Hz"],
     ["thinking", now.think_ms, 2, "ms"],
-    ["battery", now.battery_v, 2, "V"],
-    ["depth", now.depth_m, 2, "m"],
+    ["battery", now.battery_v, 2, "V", now.old?.telemetry],
+    ["depth", now.depth_m, 2, "m", now.old?.telemetry],
   ].filter(([, value]) => value != null);
-  byId("figures").replaceChildren(...shown.map(([label, value, decimals, unit]) =>
-    element("div", label, element("b", `${value.toFixed(decimals)} ${unit}`))));
+  byId("figures").replaceChildren(...shown.map(([label, value, decimals, unit, isOld]) =>
+    dim(element("div", label, element("b", `${value.toFixed(decimals)} ${unit}`)), isOld)));
 }
 
 function sight(now) {
+  dim(byId("sight"), now.old?.reading);
   byId("frame").hidden = !now.jpeg;
   if (now.jpeg) byId("frame").src = `data:image/jpeg;base64,${now.jpeg}`;
   // The ring is drawn by the server from numbers alone.
   byId("ring").innerHTML = now.ring ?? (now.jpeg ? "" : "<p>No reading yet</p>");
 }
 
-function headline(now) {
-  if (now.t_s !== lastTime) [lastTime, lastNewsAt] = [now.t_s, performance.now()];
-  if (now.ending) {
-    const { ok, cause, next_step, stop_confirmed } = now.ending;
-    const doubt = stop_confirmed ? "" : "The robot did not confirm a stop.";
-    banner(ok && stop_confirmed ? "good" : "bad", "Ended", `${cause} ${next_step} ${doubt}`, false);
-  } else if (now.t_s === undefined) {
-    banner("warn", "Starting", "The loop has not begun.", false);
-  } else if (performance.now() - lastNewsAt > SILENT_MS) {
-    banner("bad", "No new ticks", "The loop is not running. What is shown is old.", true);
+// A bad verdict stays up however old it is: it may say that the motors are turning.
+function headline(now, oldBecause) {
+  const { tone, headline, cause, next_step } = now?.verdict ?? {};
+  if (oldBecause && now?.has_ended) {
+    banner(tone === "bad" ? "bad" : "past", `Last run: ${headline}`, cause, next_step, oldBecause);
+  } else if (oldBecause) {
+    const [title, why] = oldBecause.split(". ", 2);
+    if (now?.is_unconfirmed) banner("bad", headline, cause, oldBecause);
+    else banner("bad", title, why, tone === "bad" ? `Before that: ${cause}` : "");
+  } else if (now.verdict) {
+    banner(tone, headline, cause, next_step);
   } else {
-    const isWell = now.phase === "driving" && now.status === "tracking";
-    const tone = now.faults.length ? "bad" : isWell ? "good" : "warn";
-    const cause = now.faults.join(" ") || `The pilot is ${now.status}.`;
-    banner(tone, PHASES[now.phase] ?? now.phase, cause, false);
+    banner("warn", "Starting", "The loop has not begun.");
   }
-  const past = (now.past_faults ?? []).map(([t, fault]) => `${t.toFixed(1)} s · ${fault}`);
-  byId("faults").textContent = past.join("\n") || "None";
 }
 
+// It never stops asking, so that a tab left open shows the next run.
 async function follow() {
-  let now;
   try {
-    now = await (await fetch("now.json", { signal: AbortSignal.timeout(SILENT_MS) })).json();
+    last = await (await fetch("now.json", { signal: AbortSignal.timeout(SILENT_MS) })).json();
   } catch {
-    banner("bad", "No connection", "The run or the tunnel is gone. What is shown is old.", true);
+    dim(document.querySelector("main"), true);
+    headline(last, "No connection. The run or the tunnel is gone, and what is shown is old.");
     setTimeout(follow, RETRY_MS);
     return;
   }
+  const now = last, isHeldUp = now.old?.tick && !now.has_ended;
   byId("robot").textContent = now.robot;
-  headline(now);
+  dim(document.querySelector("main"), now.old?.tick);
+  headline(now, isHeldUp && "No new ticks. The loop is held up, and what is shown is old.");
+  const past = (now.past_faults ?? []).map(([t, fault]) => `${t.toFixed(1)} s · ${fault}`);
+  byId("faults").textContent = past.join("\n") || "None";
   sight(now);
   figures(now);
   bars("command", now.command_names, now.sent, now.asked);
   bars("state", now.state_names, now.state);
-  if (!now.ending) setTimeout(follow, PAUSE_MS);
+  setTimeout(follow, now.has_ended ? RETRY_MS : PAUSE_MS);
 }
 
 follow();

@@ -17,7 +17,8 @@ from .flightlog.frames import annotate, shrink, to_jpeg
 from .ir_ring import ir_ring_svg
 from .liveview_server import PageServer
 from .pilot import Pilot
-from .runtime.faults import FAULTS, describe
+from .runtime.faults import RECONNECT, STOP_UNCONFIRMED, describe, fault_named
+from .runtime.verdict import verdict_on_ending, verdict_on_tick
 from .sensor import Reading
 from .tick import Ending, Tick
 
@@ -26,13 +27,15 @@ RATE_WINDOW_S = 2.0
 FAULTS_REMEMBERED = 8
 FAREWELL_S = 0.5
 """How long `close` waits for a watching browser to fetch the ending."""
+OLD_AFTER_S = 0.5
+"""Beyond its period, after which the newest tick no longer shows the present."""
 
 
 class LiveView:
     """An `Observer`. Port 0 takes any free one."""
 
-    def __init__(self, pilot: Pilot, port: int = DEFAULT_PORT) -> None:
-        self._profile = pilot.profile
+    def __init__(self, pilot: Pilot, port: int = DEFAULT_PORT, is_shadow: bool = False) -> None:
+        self._profile, self._is_shadow = pilot.profile, is_shadow
         self._constants = {
             "robot": pilot.profile.name,
             "target_hz": pilot.rate_hz,
@@ -44,14 +47,14 @@ class LiveView:
         self._faults: deque[tuple[float, str, str]] = deque(maxlen=FAULTS_REMEMBERED)
         self._fault_names: set[str] = set()
         self._ending: Ending | None = None
-        self._asked_at_s = -math.inf
+        self._asked_at_s = self._recorded_at_s = -math.inf
         self._drawing = threading.Lock()
         self._drawn: tuple[int | None, str] = None, ""
         self._server = PageServer(port, self._snapshot)
         self.url = self._server.url
 
     def record(self, tick: Tick, reading: Reading | None) -> None:
-        self._newest = tick, reading
+        self._newest, self._recorded_at_s = (tick, reading), time.monotonic()
         self._recent.append(tick)
         if tick.faults or self._fault_names:
             new = [fault for fault in tick.faults if fault[0] not in self._fault_names]
@@ -66,15 +69,30 @@ class LiveView:
 
     def _snapshot(self) -> bytes:
         self._asked_at_s = time.monotonic()
-        now: dict[str, Any] = self._constants | {"ending": self._ending and self._ending._asdict()}
+        now: dict[str, Any] = self._constants | {"has_ended": self._ending is not None}
         if self._newest is not None:
             tick, reading = self._newest
             now |= self._figures(tick) | self._picture(tick, reading)
+            now |= {"old": self._old_parts(tick)}
+            now |= {"verdict": verdict_on_tick(tick, self._is_shadow)._asdict()}
+        if self._ending is not None:
+            now |= {"verdict": verdict_on_ending(self._ending)._asdict()}
         return json.dumps(now).encode()
+
+    def _old_parts(self, tick: Tick) -> dict[str, bool]:
+        """Which of the tick itself, its reading and the robot's own figures are out of date."""
+        age_s = time.monotonic() - self._recorded_at_s - 1 / self._profile.control.rate_hz
+        names = {name for name, _ in tick.faults}
+        return {
+            "tick": self._ending is not None or age_s > OLD_AFTER_S,
+            "reading": bool(names & {"stale_reading", "camera_frozen"}),
+            "telemetry": any(fault_named(name).consequence is RECONNECT for name in names),
+        }
 
     def _figures(self, tick: Tick) -> dict[str, Any]:
         recent = self._recent.copy()
         span_s = recent[-1].t_s + recent[-1].late_s - recent[0].t_s - recent[0].late_s
+        is_unconfirmed = STOP_UNCONFIRMED in dict(tick.faults)
         return {
             "t_s": tick.t_s,
             "phase": tick.phase,
@@ -83,11 +101,12 @@ class LiveView:
             "think_ms": 1000 * tick.think_s,
             "state": None if tick.state is None else (tick.state / ONE).tolist(),
             "asked": list(map(_finite, tick.asked)),
-            "sent": list(map(_finite, tick.sent)),
+            "sent": None if is_unconfirmed else list(map(_finite, tick.sent)),
+            "is_unconfirmed": is_unconfirmed,
             "battery_v": _finite(tick.telemetry.battery_v),
             "depth_m": _finite(tick.telemetry.depth_m),
-            "faults": [_in_words(*fault) for fault in tick.faults],
-            "past_faults": [(t_s, _in_words(*fault)) for t_s, *fault in self._faults.copy()],
+            "faults": [describe(*fault) for fault in tick.faults],
+            "past_faults": [(t_s, describe(name, why)) for t_s, name, why in self._faults.copy()],
         }
 
     def _picture(self, tick: Tick, reading: Reading | None) -> dict[str, str]:
@@ -100,10 +119,6 @@ class LiveView:
                 jpeg = to_jpeg(annotate(shrink(reading.value), tick.measurement))
                 self._drawn = reading.sequence, base64.b64encode(jpeg).decode()
             return {"jpeg": self._drawn[1]}
-
-
-def _in_words(name: str, detail: str) -> str:
-    return describe(name, detail) if name in FAULTS else f"{name}: {detail}"
 
 
 def _finite(value: float | None) -> float | None:

@@ -18,5 +18,9 @@ class Sensor(Protocol):
     def ended(self) -> bool:
         """Whether a recording has played to its end."""
 
+    @property
+    def problem(self) -> str | None:
+        """Why no readings are coming, if that is known."""
+
     def newest(self) -> Reading | None:
         """Never blocks. None until the first reading arrives."""

@@ -1,5 +1,6 @@
 """What the loop hands to those who watch it: the log, the live view and the status line."""
 
+from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from ..firmware_bridge.link import Telemetry
@@ -34,17 +35,32 @@ class Tick(NamedTuple):
     """(name, detail) of each fault that holds."""
     notes: dict[str, Any] | None = None
     """Plain data from special kinds of run, such as weight updates."""
+    waiting_for: str = ""
+    """What a countdown lacks, apart from any fault."""
+
+
+class TaskResult(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    TOO_SHORT = "too_short"
+    NOT_STARTED = "not_started"
 
 
 class Ending(NamedTuple):
     """Why a run ended."""
 
     reason: str
-    """A fault's name, or duration, interrupted or recording_ended."""
+    """A fault's name, or duration, finished, interrupted or recording_ended."""
     cause: str
     next_step: str
     ok: bool
     stop_confirmed: bool
+    at_s: float | None = None
+    """When the first cause of a fault's ending came."""
+    task: str = ""
+    """A `TaskResult`. Empty after a fault, or if a person or a manoeuvre drove."""
+    holds: int = 0
+    """How often a fault stopped the robot on the way."""
 
 
 class Observer(Protocol):

@@ -15,6 +15,7 @@ from ..arrays import Floats
 from ..files import PathLike
 from ..policy import Policy
 from ..profile import profile_from_table
+from ..redaction import without_secrets
 from ..tick import Ending, Tick
 from .blocks import FORMAT_VERSION, MAX_BLOCK_BYTES, Block, scan
 from .columns import Columns, concatenate, to_columns, unpack_floats
@@ -67,7 +68,9 @@ class Log:
                     "lost its header. Give a .pflog file written by `pilotfish run`."
                 )
             self.about: dict[str, Any] = dict(header["about"])
-            self.profile = profile_from_table(header["profile"], f"the profile in {path}")
+            for name in {"camera", "port"} & self.about.keys():  # 0.1.0 kept a URL's path.
+                self.about[name] = self.about[name] and without_secrets(str(self.about[name]))
+            self.profile = profile_from_table(header["profile"], f"the profile in {path}", True)
             self.policy = Policy(header["policy"], f"the policy in {path}")
             self.measurement_names: tuple[str, ...] = tuple(map(str, header["measurement_names"]))
         self.input_names = self.policy.input_names

@@ -25,7 +25,7 @@ def header_record(pilot: Pilot, about: dict[str, Any]) -> Record:
     return {
         "kind": "header",
         "about": about,
-        "profile": pilot.profile.to_table(),
+        "profile": pilot.profile.to_stored_table(pilot.profile.task),
         "policy": pilot.policy.data,
         "measurement_names": measurement_names(pilot.profile),
     }

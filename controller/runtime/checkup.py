@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...firmware_bridge.errors import LinkError, PilotfishError
@@ -11,17 +10,15 @@ from ..measurement import FOUND
 from ..pilot import Pilot
 from ..sensor import Reading
 from .connection import Connection
-from .faults import FAULTS, Faults, describe, gravest
-from .health import Health
+from .faults import Faults, describe, fault_named, gravest
+from .health import PACE_WINDOW_S, Health, Pace
 from .schedule import Schedule
 
 if TYPE_CHECKING:
     from ..camera import CameraFeed
 
-WATCH_S = 1.5
 FIRST_FRAME_LIMIT_S = 15.0
 """BlueOS repeats its H.264 headers only every 10 s."""
-MAX_SHARE_THINKING = 0.5
 PULSE_S, PAUSE_S = 0.7, 1.3
 
 
@@ -33,13 +30,17 @@ class Finding(NamedTuple):
 
 
 def watch_link(robot: Connection) -> list[Reading]:
-    """Stand by at the real rate for a while. Returns any IR readings; raises on a grave fault."""
-    readings = {}
-    for _ in _ticks(robot, WATCH_S, tolerated="not_ready"):
+    """Stand by at the real rate for a while. Returns each tick's IR reading, if any.
+
+    Raises on a grave fault.
+    """
+    readings = []
+    watch_s = (Pace(robot.profile, False).n_ticks + 1) / robot.profile.control.rate_hz
+    for _ in _ticks(robot, max(PACE_WINDOW_S, watch_s), tolerated="not_ready"):
         robot.send(None)
         if reading := robot.newest():
-            readings[reading.sequence] = reading
-    return list(readings.values())
+            readings.append(reading)
+    return readings
 
 
 def judge_robot(robot: Connection) -> Finding:
@@ -59,47 +60,41 @@ def watch_camera(camera: "CameraFeed", pilot: Pilot) -> list[Reading]:
                 camera.problem or f"No frame came in {FIRST_FRAME_LIMIT_S:g} s. Check the source."
             )
         time.sleep(0.05)
-    readings = {}
-    for _ in range(max(3, round(WATCH_S * pilot.rate_hz))):
+    readings = []
+    for _ in range(Pace(pilot.profile, camera.is_recording).n_ticks):
         if reading := camera.newest():
-            readings[reading.sequence] = reading
+            readings.append(reading)
         time.sleep(1 / pilot.rate_hz)
-    return list(readings.values())
+    return readings
 
 
 def judge_readings(readings: list[Reading], pilot: Pilot, is_recording: bool) -> Iterator[Finding]:
     stage = "camera" if pilot.profile.task == "cable" else "sensors"
-    if len(readings) < WATCH_S * pilot.rate_hz / 2 and not is_recording:
-        yield Finding(
-            stage,
-            "failed",
-            f"{len(readings)} readings came in {WATCH_S:g} s, too few for {pilot.rate_hz:g} Hz. "
-            "Raise the sensor's rate, or train with a lower --rate.",
-        )
+    if not readings:
+        yield Finding(stage, "failed", _explain((("no_reading", ""),)))
         return
-    health, durations_s, sightings = Health(pilot.profile, is_recording), [], 0
+    health, pace = Health(pilot.profile, is_recording), Pace(pilot.profile, is_recording)
     faults: Faults = ()
-    for reading in readings:
+    sightings, pilot.checks_use = 0, False
+    for number, reading in enumerate(readings):
         faults = health.of_reading(reading, False, reading.arrived_at_s) or faults
         started_s = time.perf_counter()
         measurement = pilot.measure(reading.value)
-        pilot.act(measurement, reading.arrived_at_s)
-        durations_s.append(time.perf_counter() - started_s)
+        pilot.act(measurement, number / pilot.rate_hz)
+        pace.note(reading, time.perf_counter() - started_s)
         sightings += bool(measurement[FOUND])
-    last = readings[-1].value
-    if faults:
-        yield Finding(stage, "failed", _explain(faults))
+    last, slowness = readings[-1].value, dict(pace.faults())
+    if "slow_sensor" in slowness or faults:
+        yield Finding(stage, "failed", _explain(faults or pace.faults()))
     elif stage == "sensors":
         yield Finding(stage, "ok", f"IR reads {list(last)}")
     else:
         seen = f"{last.shape[1]} x {last.shape[0]}, cable seen in {sightings} of {len(readings)}"
         yield Finding(stage, "ok" if sightings else "note", f"{seen} frames")
-    think_s = median(durations_s)
-    took = f"a step takes {think_s * 1000:.2f} ms of a {1000 / pilot.rate_hz:.0f} ms period"
-    if think_s * pilot.rate_hz > MAX_SHARE_THINKING:
-        yield Finding("rate", "failed", f"{took}. {FAULTS['overrun'].next_step}")
+    if "overrun" in slowness:
+        yield Finding("rate", "failed", _explain(pace.faults()))
     else:
-        yield Finding("rate", "ok", took)
+        yield Finding("rate", "ok", pace.step_in_words)
 
 
 def pulse_motors(robot: Connection, tests: list[MotorTest], tell: Callable[[str], None]) -> Finding:
@@ -126,4 +121,4 @@ def _ticks(robot: Connection, duration_s: float, tolerated: str) -> Iterator[Non
 
 def _explain(faults: Faults) -> str:
     name, detail = gravest(faults)
-    return f"{describe(name, detail)} {FAULTS[name].next_step}"
+    return f"{describe(name, detail)} {fault_named(name).next_step}"

@@ -19,23 +19,38 @@ class Fault(NamedTuple):
     consequence: Consequence
     cause: str
     next_step: str
+    must_surface: bool = False
+    """Nothing may go on holding the vehicle's depth after it."""
 
 
 HOLD, RECONNECT, END = Consequence
+STOP_UNCONFIRMED = "stop_unconfirmed"
+"""Joins a tick's faults after safety has decided: it is the result of another, and only told."""
 
 FAULTS = {
+    "leak": Fault(END, "The leak sensor is wet", "Surface and power down now.", True),
+    "kill_switch": Fault(END, "The kill switch is open", "Close it, then start a new run."),
+    "low_battery": Fault(END, "The battery is low", "Charge or change it.", True),
+    "too_deep": Fault(
+        END,
+        "The vehicle passed its depth limit",
+        "Check its buoyancy, or safety.max_depth_m.",
+        True,
+    ),
     "pilot_takeover": Fault(
         END, "The pilot took over", "To hand over again, centre the sticks and start a new run."
     ),
-    "leak": Fault(END, "The leak sensor is wet", "Surface and power down now."),
-    "kill_switch": Fault(END, "The kill switch is open", "Close it, then start a new run."),
-    "low_battery": Fault(END, "The battery is low", "Charge or change it."),
-    "too_deep": Fault(
-        END, "The vehicle passed its depth limit", "Check its buoyancy, or safety.max_depth_m."
+    "kill_forgotten": Fault(
+        END,
+        "The board restarted, so it cannot tell whether its kill switch was opened",
+        "Check its supply and its USB cable, then start a new run.",
     ),
     "tether_lost": Fault(END, "The ground station went silent", "Check the tether."),
     "camera_tilt": Fault(
         END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."
+    ),
+    "input_hold": Fault(
+        END, "The pilot pressed input hold", "With the hold released, start a new run."
     ),
     "settings_changed": Fault(
         END, "The vehicle no longer obeys as it did", "Put that right, then start a new run."
@@ -59,6 +74,11 @@ FAULTS = {
         END, "The guardian process ended", "Find what killed it, such as a lack of memory."
     ),
     "crash": Fault(END, "The program failed", "This is a bug: please report it with the log."),
+    "loop_late": Fault(
+        RECONNECT,
+        "The guardian stopped the motors, since the loop was late",
+        "Check this computer's load, and that nothing pauses the process.",
+    ),
     "port_failed": Fault(RECONNECT, "The port failed", "Check the cable and the robot's power."),
     "link_silent": Fault(
         RECONNECT, "The robot stopped answering", "Check its power, and the cable or the range."
@@ -75,6 +95,9 @@ FAULTS = {
     "not_ready": Fault(HOLD, "The vehicle is not ready", "Then start a new run."),
     "no_reading": Fault(
         HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`."
+    ),
+    "slow_sensor": Fault(
+        HOLD, "Readings come too slowly", "Raise the sensor's rate, or train with a lower --rate."
     ),
     "stale_reading": Fault(
         HOLD, "The newest reading is too old", "Check the camera's or the robot's connection."
@@ -94,6 +117,7 @@ FAULTS = {
         "The loop cannot keep its rate",
         "Close other programs, use smaller frames, or train with a lower --rate.",
     ),
+    STOP_UNCONFIRMED: Fault(HOLD, "The stop is not confirmed", ""),
 }
 """Gravest first: of several faults, the first listed is the one that a run's ending names."""
 
@@ -105,18 +129,25 @@ PLANNED_ENDINGS = {
 }
 
 
+def fault_named(name: str) -> Fault:
+    """A fault of a link's own, which the table lacks, ends the run."""
+    return FAULTS.get(name) or Fault(END, f"The robot reports {name}", "See its link's page.")
+
+
 def gravest(faults: Faults) -> tuple[str, str]:
     order = list(FAULTS)
-    return min(faults, key=lambda fault: order.index(fault[0]))
+    unlisted = order.index("crash")  # The last that ends a run.
+    return min(faults, key=lambda fault: order.index(fault[0]) if fault[0] in FAULTS else unlisted)
 
 
-def describe(name: str, detail: str) -> str:
-    return f"{FAULTS[name].cause}: {detail.rstrip('.')}." if detail else f"{FAULTS[name].cause}."
+def describe(name: str, detail: str, at_s: float | None = None) -> str:
+    cause = fault_named(name).cause + ("" if at_s is None else f" at {at_s:.1f} s")
+    return f"{cause}: {detail.rstrip('.')}." if detail else f"{cause}."
 
 
 def ending(reason: str, detail: str = "") -> Ending:
     """Whoever stops the motors fills in `stop_confirmed`."""
     if reason in PLANNED_ENDINGS:
         return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
-    next_step = FAULTS[reason].next_step
+    next_step = fault_named(reason).next_step
     return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)

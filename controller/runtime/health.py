@@ -15,6 +15,10 @@ MIN_SHARE_OF_RATE = 0.7
 MIN_STUCK_SAMPLES = 5
 SLOW_STUCK_FACTOR = 8
 """Zeros in the open, and one quiet sensor, are common: they need this much longer to count."""
+PACE_WINDOW_S = 1.5
+MIN_PACE_TICKS = 3
+MIN_SHARE_FRESH = 0.5
+MAX_SHARE_THINKING = 0.5
 
 
 class Health:
@@ -31,12 +35,15 @@ class Health:
         self._misses: deque[float] = deque()
         self._low_since_s = math.inf
 
-    def of_reading(self, reading: Reading | None, moving: bool, now_s: float) -> Faults:
+    def of_reading(
+        self, reading: Reading | None, moving: bool, now_s: float, problem: str | None = None
+    ) -> Faults:
+        """`problem` is the sensor's own account of why no readings come."""
         if reading is None:
-            return (("no_reading", ""),)
+            return (("no_reading", problem or ""),)
         age_s = now_s - reading.arrived_at_s
         if age_s > self._limits.stale_s + self._period_s:
-            return (("stale_reading", f"{age_s:.2f} s"),)
+            return (("stale_reading", f"{age_s:.2f} s. {problem or ''}".strip()),)
         if reading.sequence != self._sequence:
             self._sequence = reading.sequence
             self._content_faults = self._content.check(reading, moving)
@@ -67,6 +74,42 @@ class Health:
         if len(misses) > (1 - MIN_SHARE_OF_RATE) * expected:
             return (("overrun", f"it keeps missing ticks at {1 / self._period_s:g} Hz"),)
         return ()
+
+
+class Pace:
+    """Whether sensor and computer are quick enough to start. `doctor` and `run` both ask."""
+
+    def __init__(self, profile: Profile, is_recording: bool, within_s: float = math.inf) -> None:
+        """It has an answer after `within_s`, if that is sooner than usual."""
+        self._rate_hz, self._is_recording = profile.control.rate_hz, is_recording
+        # A tick short, since a tick is noted only after its faults are asked for.
+        self.n_ticks = max(MIN_PACE_TICKS, round(min(PACE_WINDOW_S, within_s) * self._rate_hz) - 1)
+        self._sequences: deque[int] = deque(maxlen=self.n_ticks)
+        self._thinking_s: deque[float] = deque(maxlen=self.n_ticks)
+
+    def note(self, reading: Reading | None, think_s: float) -> None:
+        if reading is not None:
+            self._sequences.append(reading.sequence)
+            self._thinking_s.append(think_s)
+
+    @property
+    def step_in_words(self) -> str:
+        period_ms = 1000 / self._rate_hz
+        return f"a step takes {self._median_think_s * 1000:.2f} ms of a {period_ms:.0f} ms period"
+
+    def faults(self) -> Faults:
+        if len(self._sequences) < self.n_ticks:
+            return ()
+        share_fresh = len(set(self._sequences)) / self.n_ticks
+        if share_fresh < MIN_SHARE_FRESH and not self._is_recording:
+            found = f"about {share_fresh * self._rate_hz:.0f} a second"
+            return (("slow_sensor", f"{found}, too few for {self._rate_hz:g} Hz"),)
+        is_slow = self._median_think_s * self._rate_hz > MAX_SHARE_THINKING
+        return (("overrun", self.step_in_words),) if is_slow else ()
+
+    @property
+    def _median_think_s(self) -> float:
+        return sorted(self._thinking_s)[len(self._thinking_s) // 2]
 
 
 class CameraHealth:

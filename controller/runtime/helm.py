@@ -27,6 +27,7 @@ class Thought(NamedTuple):
 class Helm:
     def __init__(self, pilot: Pilot, safety: Supervisor, commander: Commander | None) -> None:
         self._pilot, self._safety, self._commander = pilot, safety, commander
+        pilot.checks_use = False
         self._measured: tuple[int, Floats] | None = None
 
     def think(

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 
 from ..pilot import STOP, Pilot
 from ..sensor import Sensor
-from ..tick import Ending, Observer, Tick
+from ..tick import Observer, Tick
 from .commander import Commander
 from .connection import Connection
-from .health import Health
+from .health import Health, Pace
 from .helm import Helm
 from .schedule import Schedule
-from .supervisor import Plan, Supervisor
+from .supervisor import Supervisor
 
 
 def drive(
     sensor: Sensor,
     robot: Connection,
     pilot: Pilot,
-    plan: Plan,
+    safety: Supervisor,
     observers: Sequence[Observer],
     commander: Commander | None = None,
-) -> Ending:
-    """Run until there is a reason to end. The caller stops the motors, however this returns."""
+) -> None:
+    """Run until `safety` has an ending. The caller stops the motors, however this returns."""
     health = Health(pilot.profile, sensor.is_recording)
-    safety = Supervisor(pilot.profile, plan._replace(follows=commander is None))
+    pace = Pace(pilot.profile, sensor.is_recording, pilot.profile.safety.countdown_s)
     helm = Helm(pilot, safety, commander)
     schedule = Schedule(robot, pilot.rate_hz)
 
@@ -36,9 +36,10 @@ def drive(
         if sensor.ended:
             safety.end("recording_ended")
         faults = (
-            health.of_reading(reading, safety.sent != STOP, now_s)
+            health.of_reading(reading, safety.sent != STOP, now_s, sensor.problem)
             + health.of_robot(robot.telemetry, now_s)
             + health.of_timing(0 if safety.reconnect_due else missed_ticks, now_s)
+            + (() if safety.may_drive or safety.has_started else pace.faults())
         )
         thought = helm.think(reading, faults, robot.telemetry, t_s)
         command = safety.permit(thought.wish, pilot.status, thought.measurement, faults, t_s)
@@ -46,13 +47,14 @@ def drive(
 
         sent = robot.send(command)
         pilot.note_sent(sent)
+        pace.note(reading, decided_s - now_s)
 
         tick = Tick(
             t_s, safety.phase, pilot.status,
             thought.restarted, thought.measurement, thought.state, thought.asked, sent,
             late_s, decided_s - now_s, robot.now_s() - decided_s,
-            robot.telemetry, faults, thought.notes,
+            robot.telemetry, faults + robot.unconfirmed_stop(faults), thought.notes,
+            safety.waiting_for,
         )  # fmt: skip
         for observer in observers:
             observer.record(tick, reading)
-    return safety.ending

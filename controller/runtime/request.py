@@ -14,12 +14,13 @@ from ...firmware_bridge.link import Check
 from ...firmware_bridge.port import open_port
 from ..flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
 from ..pilot import Pilot
+from ..printable import one_line
 from ..profile import Profile
 from ..redaction import without_secrets
 from ..tick import Ending, Observer
 from .commander import Commander
 from .detach import CHECKS_PASSED
-from .realtime import realtime
+from .realtime import put_this_thread_first, realtime
 from .session import Session
 from .statistics import RunStatistics
 from .status import StatusLine
@@ -27,6 +28,8 @@ from .supervisor import Plan
 
 if TYPE_CHECKING:
     from ..camera import CameraFeed
+
+MAX_NAME_CHARACTERS = 4096
 
 
 class Outcome(NamedTuple):
@@ -56,12 +59,12 @@ class RunRequest(NamedTuple):
         profile, clock = self.pilot.profile, RealClock()
         statistics = RunStatistics(self.pilot.rate_hz)
         observers: list[Observer] = [statistics]
-        log = None
+        log, shadow = None, self.mode == "shadow"
         if self.record:
             check_new_log(self.log or default_log_path(profile.name))
 
         def remark() -> str | None:
-            return (camera.problem if camera else None) or (log.problem if log else None)
+            return log.problem if log else None
 
         def observe(checks: list[Check]) -> list[Observer]:
             nonlocal log
@@ -71,7 +74,7 @@ class RunRequest(NamedTuple):
             if self.view_port is not None:
                 from ..liveview import LiveView
 
-                observers.append(view := LiveView(self.pilot, self.view_port))
+                observers.append(view := LiveView(self.pilot, self.view_port, shadow))
                 tell(f"Live view: {view.url}")
             if self.record:
                 path = self.log or default_log_path(profile.name)
@@ -79,20 +82,18 @@ class RunRequest(NamedTuple):
                 observers.append(log)
             on_start()
             tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
-            status = StatusLine(sys.stderr, profile.command_names, remark)
+            status = StatusLine(sys.stderr, profile.command_names, remark, shadow)
+            put_this_thread_first()
             return [status, *observers, *filter(None, [self.learner])]
 
         with ExitStack() as stack:
             camera = self._camera(profile, clock, stack)
             commander = self._commander(profile, stack, tell)
             port = stack.enter_context(closing(open_port(self.port, profile.link.baud)))
-            shadow = self.mode == "shadow"
             session = Session(
-                self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow
+                self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow, tell
             )
             ending = session.run(observe)
-            if camera and camera.problem and not ending.ok:
-                ending = ending._replace(next_step=camera.problem)
             return Outcome(ending, statistics, log)
 
     def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> "CameraFeed | None":
@@ -142,9 +143,9 @@ class RunRequest(NamedTuple):
     def _about(self, checks: list[Check]) -> dict[str, Any]:
         return {
             "mode": self.mode,
-            "policy": self.pilot.policy.source,
-            "port": without_secrets(self.port),
-            "camera": self.camera and without_secrets(self.camera),
+            "policy": one_line(self.pilot.policy.source, MAX_NAME_CHARACTERS),
+            "port": one_line(without_secrets(self.port), MAX_NAME_CHARACTERS),
+            "camera": self.camera and one_line(without_secrets(self.camera), MAX_NAME_CHARACTERS),
             "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
             "checks": checks,
         }

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...firmware_bridge.clock import Clock
-from ...firmware_bridge.link import Check, Port
+from ...firmware_bridge.link import NO_ANSWER_TO_STOP, Check, Port
 from ..pilot import Pilot
 from ..sensor import Sensor
 from ..tick import Ending, Observer
 from .commander import Commander, Onlooker
 from .connection import Connection
-from .faults import ending
+from .faults import FAULTS, PLANNED_ENDINGS, STOP_UNCONFIRMED, ending
 from .loop import drive
 from .signals import quit_requests
-from .status import UNCONFIRMED_STOP
-from .supervisor import Plan
+from .supervisor import Plan, Supervisor
+from .verdict import UNCONFIRMED_STOP
 
 
 class Session(NamedTuple):
@@ -27,6 +27,8 @@ class Session(NamedTuple):
     commander: Commander | None = None
     arm: bool = False
     shadow: bool = False
+    tell: Callable[[str], None] = lambda _: None
+    """Is told of any long wait during bring-up."""
 
     def run(self, observe: Callable[[list[Check]], Sequence[Observer]] = lambda _: ()) -> Ending:
         """`observe` gets what bring-up found, and returns those who watch the run.
@@ -35,9 +37,10 @@ class Session(NamedTuple):
         the observers closed.
         """
         observers: Sequence[Observer] = ()
-        end = ending("interrupted")
+        profile = self.pilot.profile
         commander = Onlooker() if self.shadow else self.commander
-        robot = Connection(self.pilot.profile, self.port, self.clock, self.arm, self.shadow)
+        safety = Supervisor(profile, self.plan._replace(follows=commander is None))
+        robot = Connection(profile, self.port, self.clock, self.arm, self.shadow, self.tell)
         with quit_requests() as requests:
             try:
                 with robot:
@@ -46,21 +49,37 @@ class Session(NamedTuple):
                         sensor = self.camera or robot
                         if sensor is robot:  # Its readings come in answer to commands.
                             robot.send(None)
-                        end = drive(sensor, robot, self.pilot, self.plan, observers, commander)
+                        drive(sensor, robot, self.pilot, safety, observers, commander)
                     finally:
                         requests.ending = True
+                        robot.must_surface = _must_surface(safety.ending)
             except KeyboardInterrupt:
-                pass
+                safety.end("interrupted")
             except BaseException as error:
-                end = ending("crash", repr(error))
+                safety.end("crash", repr(error))
                 if not robot.stop_confirmed:
                     error.add_note(UNCONFIRMED_STOP)
                 raise
             finally:
-                next_step = f"{end.next_step} {robot.parting_note}".strip()
-                stopped = robot.stop_confirmed
-                ok = end.ok and stopped
-                end = end._replace(next_step=next_step, ok=ok, stop_confirmed=stopped)
+                assert safety.ending is not None
+                end = _with_stop(safety.ending, robot)
                 for observer in observers:
                     observer.close(end)
         return end
+
+
+def _must_surface(end: Ending | None) -> bool:
+    return end is not None and end.reason in FAULTS and FAULTS[end.reason].must_surface
+
+
+def _with_stop(end: Ending, robot: Connection) -> Ending:
+    """The ending, with how the last stop went and what becomes of the robot."""
+    if not robot.stop_confirmed:
+        doubt = robot.drive.link.stop_doubt() or NO_ANSWER_TO_STOP
+        failed_stop = ending(STOP_UNCONFIRMED, doubt)
+        if end.reason in PLANNED_ENDINGS:  # The link died before any tick could notice.
+            end = failed_stop._replace(holds=end.holds)
+        elif doubt not in end.cause:
+            end = end._replace(cause=f"{end.cause} {failed_stop.cause}")
+    next_step = f"{end.next_step} {robot.parting_note}".strip()
+    return end._replace(next_step=next_step, stop_confirmed=robot.stop_confirmed)

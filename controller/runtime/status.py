@@ -8,14 +8,11 @@ from typing import Any, TextIO
 
 from ..sensor import Reading
 from ..tick import Ending, Tick
-from .faults import FAULTS, describe, gravest
+from .faults import STOP_UNCONFIRMED
 from .statistics import RunStatistics
+from .verdict import verdict_on_ending, verdict_on_tick
 
 REFRESH_S = 0.2
-UNCONFIRMED_STOP = (
-    "THE STOP COULD NOT BE CONFIRMED: the motors may still be turning. Go to the robot and cut "
-    "its power."
-)
 
 
 class StatusLine:
@@ -25,9 +22,13 @@ class StatusLine:
     """
 
     def __init__(
-        self, stream: TextIO, names: tuple[str, str], remark: Callable[[], str | None]
+        self,
+        stream: TextIO,
+        names: tuple[str, str],
+        remark: Callable[[], str | None],
+        is_shadow: bool = False,
     ) -> None:
-        self._stream, self._names, self._remark = stream, names, remark
+        self._stream, self._names, self._remark, self._is_shadow = stream, names, remark, is_shadow
         self._tick: Tick | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._show, name="status", daemon=True)
@@ -47,7 +48,9 @@ class StatusLine:
             while not self._closed.wait(REFRESH_S):
                 if (tick := self._tick) is None:
                     continue
-                gist = (tick.phase, [name for name, _ in tick.faults], bool(self._remark()))
+                names = [name for name, _ in tick.faults]
+                awaited = tick.waiting_for.partition(":")[0]
+                gist = tick.phase, names, awaited, bool(self._remark())
                 if live:
                     width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
                     self._write(f"\r{self._line(tick):{width}.{width}}")
@@ -62,12 +65,15 @@ class StatusLine:
         os.write(self._stream.fileno(), text.encode(errors="replace"))
 
     def _line(self, tick: Tick) -> str:
-        commands = (
-            f"{name} {value:+.2f}" for name, value in zip(self._names, tick.sent, strict=True)
-        )
-        parts = [f"{tick.t_s:6.1f} s", f"{tick.phase:9}", f"{tick.status:9}", *commands]
-        if tick.faults:
-            parts.append(describe(*gravest(tick.faults)))
+        verdict = verdict_on_tick(tick, self._is_shadow)
+        if STOP_UNCONFIRMED in dict(tick.faults):
+            return f"{verdict.cause}  ({tick.t_s:.1f} s)"
+        parts = [f"{tick.t_s:6.1f} s", f"{verdict.headline.lower():9}"]
+        if tick.phase == "driving":
+            pairs = zip(self._names, tick.sent, strict=True)
+            parts += [f"{tick.status:9}", *(f"{name} {value:+.2f}" for name, value in pairs)]
+        else:
+            parts.append(verdict.cause)
         if tick.telemetry.battery_v is not None:
             parts.append(f"{tick.telemetry.battery_v:.1f} V")
         return "  ".join([*parts, self._remark() or f"think {tick.think_s * 1000:.1f} ms"])
@@ -76,6 +82,7 @@ class StatusLine:
 def summary_data(ending: Ending, statistics: RunStatistics) -> dict[str, Any]:
     return {
         **ending._asdict(),
+        "verdict": verdict_on_ending(ending)._asdict(),
         "rate_hz": statistics.rate_hz,
         "ticks": statistics.ticks,
         "missed_ticks": statistics.missed_ticks,
@@ -85,17 +92,11 @@ def summary_data(ending: Ending, statistics: RunStatistics) -> dict[str, Any]:
     }
 
 
-def ending_text(ending: Ending) -> str:
-    stop = "The stop is confirmed." if ending.stop_confirmed else UNCONFIRMED_STOP
-    if ending.reason == "pilot_takeover" and ending.stop_confirmed:
-        stop = "The pilot has the vehicle."
-    return " ".join(filter(None, (ending.cause, stop, ending.next_step)))
-
-
 def summary_text(ending: Ending, statistics: RunStatistics) -> str:
-    data = summary_data(ending, statistics)
+    """A bad verdict's text is left to the error that follows this."""
+    data, verdict = summary_data(ending, statistics), verdict_on_ending(ending)
     lines = [
-        f"Stopped by a fault: {ending.reason}." if ending.reason in FAULTS else ending_text(ending),
+        f"{verdict.headline}" + (f": {ending.reason}." if not ending.ok else f". {verdict.text}"),
         f"Drove for {data['driven_s']:.1f} s. {statistics.ticks} ticks at "
         f"{statistics.rate_hz:g} Hz, {statistics.missed_ticks} missed.",
     ]

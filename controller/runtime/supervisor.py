@@ -10,8 +10,10 @@ from ..arrays import Floats
 from ..measurement import CONFIDENCE
 from ..pilot import STOP, Command
 from ..profile import Profile
-from ..tick import Ending
-from .faults import END, FAULTS, RECONNECT, Faults, ending, gravest
+from ..tick import Ending, TaskResult
+from .faults import END, PLANNED_ENDINGS, RECONNECT, Faults, ending, fault_named, gravest
+from .progress import Progress
+from .trouble import Trouble
 
 WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
     "waiting",
@@ -29,6 +31,7 @@ HICCUP_S = 1.0
 """A hold shorter than this, which happens to meet the end of the run, is no failure."""
 WORTH_WAITING_FOR = frozenset({"not_ready", "no_reading"})
 """Before the start these get the long wait of a lock: a person, or a video key frame, is due."""
+OFF_TASK_STEP = "Look at the report, then check the motors' signs with `pilotfish doctor --pulse`."
 
 
 class Plan(NamedTuple):
@@ -47,14 +50,25 @@ class Supervisor:
         self.phase = WAITING
         self.may_drive = False
         """On the next tick, unless it brings a fault."""
+        self.waiting_for = ""
+        """What the countdown lacks, apart from any fault."""
         self.ending: Ending | None = None
         self.sent = STOP
         self.restart_due = False
         """The pilot should start afresh on the next tick."""
         self.reconnect_due = False
         self.started_at_s = math.inf
-        self._steady_ticks = self._ticks_seen = 0
-        self._trouble_since_s = self._trouble_at_s = self._blind_since_s = math.inf
+        self._t_s = 0.0
+        self._steady_ticks = self._ticks_seen = self._holds = 0
+        self._weak_lock = ""
+        """Why the last whole countdown did not start the run, if one did not."""
+        self._blind_since_s = math.inf
+        self._trouble = Trouble()
+        self._progress = Progress(profile)
+
+    @property
+    def has_started(self) -> bool:
+        return self._t_s >= self.started_at_s - ROUNDING
 
     def permit(
         self, wish: Command, status: str, measurement: Floats | None, faults: Faults, t_s: float
@@ -62,53 +76,82 @@ class Supervisor:
         """The command to send, or None to stand by."""
         if not self._plan.follows and sum(wish) <= 0:  # A person may back away.
             faults = tuple(fault for fault in faults if fault[0] != "obstacle")
-        self.restart_due = False
-        self.reconnect_due = any(FAULTS[name].consequence is RECONNECT for name, _ in faults)
-        self.ending = self.ending or self._why_end(wish, status, faults, t_s)
+        self._t_s, self.restart_due, self.waiting_for = t_s, False, ""
+        self.reconnect_due = any(fault_named(name).consequence is RECONNECT for name, _ in faults)
+        self._watch_faults(faults)
+        self._watch_task(wish, status, faults)
         if self.may_drive and not faults and not self.ending:
             self.phase, self.sent = DRIVING, wish
+            if measurement is not None:
+                self._progress.note(status, measurement, wish)
             return wish
         if self.may_drive:
             self.phase = HOLDING
+            self._holds += not self.ending
         self.may_drive, self.sent = False, STOP
         if self.ending:
             self.phase = STOPPED
         else:
-            self._count_down(status, measurement, faults, t_s)
+            self._count_down(status, measurement, faults)
         return None
 
     def end(self, reason: str, detail: str = "") -> None:
-        self.ending = self.ending or ending(reason, detail)
+        """Only the first call counts. A planned ending amid a fault is that fault's."""
+        if self.ending:
+            return
+        trouble = self._trouble
+        is_lasting = self.has_started and self._t_s - trouble.since_s >= HICCUP_S
+        if reason not in PLANNED_ENDINGS:
+            end = trouble.ending(reason, detail, self._t_s)
+        elif trouble.latest and (self.reconnect_due or is_lasting):
+            end = trouble.ending(*trouble.latest, self._t_s)
+        else:
+            end = self._judged(ending(reason))
+        self.ending = end._replace(holds=self._holds)
 
-    def _why_end(self, wish: Command, status: str, faults: Faults, t_s: float) -> Ending | None:
-        started = t_s >= self.started_at_s
-        time_is_up = t_s - self.started_at_s > self._plan.duration_s - ROUNDING
-        if troubles := tuple(f for f in faults if started or f[0] not in WORTH_WAITING_FOR):
-            name, detail = gravest(troubles)
-            consequence = FAULTS[name].consequence
-            self._trouble_since_s, self._trouble_at_s = min(self._trouble_since_s, t_s), t_s
-            waited_s = t_s - max(self._trouble_since_s, self._plan.start_delay_s)
-            spoils_end = time_is_up and (consequence is RECONNECT or waited_s >= HICCUP_S)
-            if consequence is END or spoils_end or waited_s >= self._limits.patience_s:
-                return ending(name, detail)
-        elif not started and t_s - self._trouble_at_s > self._limits.countdown_s:
-            self._trouble_since_s = math.inf  # It has passed, and the wait is for something else.
-        if time_is_up:
-            return ending("duration")
+    def _watch_faults(self, faults: Faults) -> None:
+        started, trouble, t_s = self.has_started, self._trouble, self._t_s
+        trouble.note(tuple(f for f in faults if started or f[0] not in WORTH_WAITING_FOR), t_s)
+        if trouble.latest:
+            waited_s = t_s - max(trouble.since_s, self._plan.start_delay_s)
+            is_final = fault_named(trouble.latest[0]).consequence is END
+            if is_final or waited_s >= self._limits.patience_s:
+                self.end(*trouble.latest)
+        elif not started and t_s - trouble.latest_at_s > self._limits.countdown_s:
+            self._trouble = Trouble()  # It has passed, and the wait is for something else.
+
+    def _watch_task(self, wish: Command, status: str, faults: Faults) -> None:
+        limits, t_s = self._limits, self._t_s
+        if t_s - self.started_at_s > self._plan.duration_s - ROUNDING:
+            self.end("duration")
         if self.may_drive and not faults and not self._within_limits(wish):
-            return ending("bad_command", f"{wish} after {self.sent}")
-        if started:
-            return self._why_lost(status, t_s) if self._plan.follows else None
-        waited_s = t_s - self._plan.start_delay_s - self._limits.countdown_s
-        if waited_s > self._limits.lock_timeout_s:
-            return ending(*gravest(faults)) if faults else ending("no_lock", f"{waited_s:.0f} s")
-        return None
+            self.end("bad_command", f"{wish} after {self.sent}")
+        waited_s = t_s - self._plan.start_delay_s - limits.countdown_s
+        if not self.has_started and waited_s > limits.lock_timeout_s:
+            no_lock = "no_lock", self._weak_lock or f"none was seen in {waited_s:.0f} s"
+            self.end(*(gravest(faults) if faults else no_lock))
+        if self.has_started and self._plan.follows:
+            blind = status == "waiting" or self.phase == HOLDING
+            self._blind_since_s = min(self._blind_since_s, t_s) if blind else math.inf
+            gave_up = t_s - self._blind_since_s > 2 * limits.patience_s + limits.resume_s
+            if status == "lost" or gave_up:
+                self.end(f"{self._profile.task}_lost")
 
-    def _why_lost(self, status: str, t_s: float) -> Ending | None:
-        blind = status == "waiting" or self.phase == HOLDING
-        self._blind_since_s = min(self._blind_since_s, t_s) if blind else math.inf
-        gave_up = t_s - self._blind_since_s > 2 * self._limits.patience_s + self._limits.resume_s
-        return ending(f"{self._profile.task}_lost") if status == "lost" or gave_up else None
+    def _judged(self, planned: Ending) -> Ending:
+        """A planned ending is a success only if the robot did what it was there for."""
+        if not self.has_started:
+            is_called_off = planned.reason == "interrupted"
+            return planned._replace(ok=is_called_off, task=TaskResult.NOT_STARTED.value)
+        elapsed_s = self._t_s - self.started_at_s + ROUNDING
+        if not self._plan.follows:
+            return planned
+        if self._progress.is_too_short(elapsed_s):
+            return planned._replace(task=TaskResult.TOO_SHORT.value)
+        if shortfall := self._progress.shortfall(elapsed_s):
+            cause = f"{planned.cause.rstrip('.')}, but the robot did not do its task: {shortfall}."
+            failed = TaskResult.FAILED.value
+            return planned._replace(cause=cause, next_step=OFF_TASK_STEP, ok=False, task=failed)
+        return planned._replace(task=TaskResult.DONE.value)
 
     def _within_limits(self, wish: Command) -> bool:
         """A check on the pilot, which applies the limits. Not a number fails it too."""
@@ -120,27 +163,35 @@ class Supervisor:
             )
         )
 
-    def _count_down(
-        self, status: str, measurement: Floats | None, faults: Faults, t_s: float
-    ) -> None:
-        started = self.phase == HOLDING
+    def _count_down(self, status: str, measurement: Floats | None, faults: Faults) -> None:
+        started, t_s = self.phase == HOLDING, self._t_s
         seen = status == "tracking" or not self._needs_lock
         adrift = not seen and (status != "coasting" or not self._steady_ticks)
-        if faults or adrift or t_s < self._plan.start_delay_s:
+        delay_s = self._plan.start_delay_s - t_s
+        if faults or adrift or delay_s > 0:
             self._steady_ticks = self._ticks_seen = 0
             self.phase = HOLDING if started else WAITING
             self.restart_due = not started and status == "lost"
+            if not faults:
+                self.waiting_for = "the start delay to pass" if delay_s > 0 else "a cable in view"
             return
         self._steady_ticks += 1
         self._ticks_seen += seen and (started or not self._needs_lock or _is_firm(measurement))
         self.phase = HOLDING if started else COUNTDOWN
         needed_s = self._limits.resume_s if started else self._limits.countdown_s
+        self.waiting_for = f"{needed_s:g} s of steady readings"
+        if self._weak_lock:
+            self.waiting_for = f"a firmer lock on the cable: {self._weak_lock}"
         if self._steady_ticks * self._period_s < needed_s - ROUNDING or not seen:
             return
-        if self._ticks_seen >= MIN_SHARE_SEEN * self._steady_ticks:
-            self.may_drive, self._trouble_since_s = True, math.inf
+        share_seen = self._ticks_seen / self._steady_ticks
+        if share_seen >= MIN_SHARE_SEEN:
+            self.may_drive, self._trouble, self._weak_lock = True, Trouble(), ""
             if not started:
                 self.restart_due, self.started_at_s = True, t_s + self._period_s
+        else:
+            how = "was seen" if started else f"had a confidence of {MIN_STARTING_CONFIDENCE:g}"
+            self._weak_lock = f"it {how} in {share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"
         self._steady_ticks = self._ticks_seen = 0
 
 

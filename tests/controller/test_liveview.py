@@ -46,6 +46,7 @@ def show(pilot, view, number, **changes):
 
 def test_it_gives_the_newest_tick_the_true_rate_and_faults_that_passed(watched):
     pilot, view = watched
+    pilot.checks_use = False
     assert "t_s" not in json.loads(ask(view)[1])
     for number in range(0, 60, 2):
         tick = show(pilot, view, number, faults=(("overrun", "late"),) * (number in (8, 10)))

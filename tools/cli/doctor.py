@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -12,12 +13,13 @@ from ...controller.runtime.checkup import Finding
 from ...controller.runtime.connection import Connection
 from ...controller.runtime.realtime import realtime
 from ...controller.runtime.signals import quit_requests
-from ...controller.runtime.status import UNCONFIRMED_STOP
+from ...controller.runtime.verdict import UNCONFIRMED_STOP
+from ...controller.settings import remarks
 from ...controller.store import Store, default_store_folder
 from ...firmware_bridge.clock import RealClock
 from ...firmware_bridge.errors import LinkError, PilotfishError
 from ...firmware_bridge.port import list_ports, open_port
-from .options import PATH, json_option, print_json, tell
+from .options import PATH, insist_option, json_option, print_json, tell
 
 
 @click.command()
@@ -28,6 +30,7 @@ from .options import PATH, json_option, print_json, tell
 @click.option("--store", type=PATH, metavar="DIR", help="Check this store's active policy.")
 @click.option("--pulse", is_flag=True, help="Turn each motor gently, to check wiring and signs.")
 @click.option("--arm", is_flag=True, help="ArduSub: arm, so that --pulse can move it.")
+@insist_option
 @json_option
 def command(
     robot: str | None,
@@ -37,6 +40,7 @@ def command(
     store: Path | None,
     pulse: bool,
     arm: bool,
+    insist: bool,
     as_json: bool,
 ) -> None:
     """Check that ROBOT is ready to run, and name the stage that is not.
@@ -68,8 +72,10 @@ def command(
     with realtime() as in_force:
         report(Finding("timing", "note", in_force))
     if profile is not None:
-        pilot, finding = _pilot(profile, policy_path, store)
+        pilot, finding = _pilot(profile, policy_path, store, insist)
         report(finding)
+        for remark in remarks(profile, pilot.profile):
+            report(Finding("settings", "note", remark))
         if profile.task == "cable":
             check("camera", lambda: _camera(pilot, camera))
         check("link", lambda: _robot(pilot, port, pulse, arm))
@@ -80,12 +86,19 @@ def command(
         raise PilotfishError(f"Not ready to run. Failed: {', '.join(failed)}.")
 
 
+def _passed(stage: str, detail: str) -> Finding:
+    """A link shouts whatever protection is missing, and that is worth a note."""
+    return Finding(stage, "note" if re.search(r"\bNO(NE|T|THING)?\b", detail) else "ok", detail)
+
+
 def _ports() -> Iterator[Finding]:
     ports = "; ".join(f"{port.device} ({port.description})" for port in list_ports())
     yield Finding("ports", "note", ports or "no serial port is present")
 
 
-def _pilot(profile: Profile, path: Path | None, folder: Path | None) -> tuple[Pilot, Finding]:
+def _pilot(
+    profile: Profile, path: Path | None, folder: Path | None, insist: bool
+) -> tuple[Pilot, Finding]:
     """With no usable policy, an idle one lets the other checks go on."""
     store = Store(folder or default_store_folder())
     if not (path or folder or store.folder.exists()):
@@ -93,6 +106,8 @@ def _pilot(profile: Profile, path: Path | None, folder: Path | None) -> tuple[Pi
     else:
         try:
             pilot = Pilot(Policy.load(path) if path else store.active(), profile)
+            if not insist:
+                pilot.policy.require_able()
             detail = f"{pilot.policy.source} is sound and fits, at {pilot.rate_hz:g} Hz"
             return pilot, Finding("policy", "ok", detail)
         except PilotfishError as error:
@@ -117,14 +132,14 @@ def _robot(pilot: Pilot, url: str | None, pulse: bool, arm: bool) -> Iterator[Fi
         return
     with closing(open_port(url, pilot.profile.link.baud)) as port:
         yield Finding("port", "ok", f"{url} is open, and ours alone")
-        robot = Connection(pilot.profile, port, RealClock(), arm)
+        robot = Connection(pilot.profile, port, RealClock(), arm, tell=tell)
         # Before connecting: from here on a stop undoes --arm, however early it comes.
         motor_tests = robot.drive.motor_tests() if pulse else []
         findings: list[Finding] = []
         try:
             with quit_requests() as requests, robot:
                 try:
-                    findings += [Finding(stage, "ok", detail) for stage, detail in robot.connect()]
+                    findings += [_passed(*check) for check in robot.connect()]
                     readings = checkup.watch_link(robot)
                     findings.append(checkup.judge_robot(robot))
                     if pulse:

@@ -11,10 +11,12 @@ from ...controller.printable import command_line
 from ...controller.profile import Profile, load_profile
 from ...controller.runtime.detach import start_detached
 from ...controller.runtime.request import Outcome, RunRequest, check_new_log
-from ...controller.runtime.status import ending_text, summary_data, summary_text
+from ...controller.runtime.status import summary_data, summary_text
 from ...controller.runtime.supervisor import Plan
+from ...controller.runtime.verdict import verdict_on_ending
+from ...controller.settings import remarks
 from ...firmware_bridge.errors import PilotfishError
-from .options import PATH, Number, json_option, print_json, tell
+from .options import PATH, Number, insist_option, json_option, print_json, tell
 
 if TYPE_CHECKING:
     from ...controller.learning.onboard_lesson import Saved
@@ -58,6 +60,7 @@ UNFINISHED = "did not end: still running, killed, or power lost"
 )
 @click.option("--view", is_flag=True, help="Serve a live page on 127.0.0.1.")
 @click.option("--view-port", default=8642, type=click.IntRange(0, 65535), show_default=True)
+@insist_option
 @json_option
 def command(
     robot: str,
@@ -76,6 +79,7 @@ def command(
     log_frames: float,
     view: bool,
     view_port: int,
+    insist: bool,
     as_json: bool,
     **modes: bool,
 ) -> None:
@@ -111,6 +115,8 @@ def command(
         policy = Policy.idle(profile)
     else:
         store, policy = _from_store(store_folder)
+    if mode in ("policy", "learn") and not insist:
+        policy.require_able()
     request = RunRequest(
         Pilot(policy, profile),
         port,
@@ -129,6 +135,8 @@ def command(
     )
     if request.pilot.steering.design.trim != policy.design.trim:
         tell("The profile has changed since this policy learnt its trim, so that is left out.")
+    for remark in remarks(profile, request.pilot.profile):
+        tell(remark)
     lesson = None
     if mode == "learn":
         from ...controller.learning.onboard_lesson import Lesson
@@ -141,14 +149,15 @@ def command(
             store.note_run(policy.sha256, reason, ok)
 
     outcome = request.run(tell, on_start=note_run)
+    verdict = verdict_on_ending(outcome.ending)
     try:
         note_run(outcome.ending.reason, outcome.ending.ok)
         _summarise(outcome, as_json, lesson.save() if lesson else None)
     finally:  # Nothing may hide this, and Ctrl-C also ends the `tee` that the summary goes to.
         if not outcome.ending.stop_confirmed:
-            raise PilotfishError(ending_text(outcome.ending))
-    if not outcome.ending.ok:
-        raise PilotfishError(ending_text(outcome.ending))
+            raise PilotfishError(verdict.text)
+    if verdict.tone == "bad":
+        raise PilotfishError(verdict.text)
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:

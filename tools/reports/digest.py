@@ -9,6 +9,7 @@ from ...controller.arrays import Floats
 from ...controller.files import PathLike
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
+from ...controller.runtime.faults import PLANNED_ENDINGS, STOP_UNCONFIRMED
 from .measures import Measurer
 from .signals import FAULT_BAND, Envelope, Signal, infrared_of, signals_of, timings_of
 
@@ -38,6 +39,9 @@ class Digest:
         self.first_fault: FaultSpan | None = None
         """The first that stopped a moving robot."""
         self.n_spans = self.n_spans_under_way = self.missed_ticks = 0
+        self.unconfirmed_from_s: float | None = None
+        self.unconfirmed_s = 0.0
+        """How long in all the motors should have been stopped, and may not have been."""
         self.infrared_at: dict[float, list[float]] = {}
         self._first_spans: list[FaultSpan] = []
         self._last_spans: deque[FaultSpan] = deque(maxlen=SPANS_KEPT_AT_EACH_END)
@@ -100,13 +104,17 @@ class Digest:
                 for name, detail in batch.faults[row]
             }
             for span in self._open_spans.values():
+                if span.name == STOP_UNCONFIRMED:
+                    self.unconfirmed_s += t_s + self.period_s - span.to_s
                 span.to_s = t_s + self.period_s
             self._last_faulty_number = number
 
     def _new_span(self, name: str, detail: str, t_s: float) -> FaultSpan:
         span = FaultSpan(name, detail, t_s, t_s)
         self._keep(span)
-        if self.measurer.started_at_s is not None and t_s >= self.measurer.started_at_s:
+        if name == STOP_UNCONFIRMED:
+            self.unconfirmed_from_s = self.unconfirmed_from_s or t_s
+        elif self.measurer.started_at_s is not None and t_s >= self.measurer.started_at_s:
             self.n_spans_under_way += 1
             self.first_fault = self.first_fault or span
         return span
@@ -119,13 +127,18 @@ class Digest:
     def _mark_failed_ending(self) -> None:
         """Some faults, such as a lost cable, end the run without showing in any tick."""
         ending = self.log.ending
-        if ending is None or ending.ok or self.whole is None or self.log.stopped_because:
+        if ending is None or ending.reason in PLANNED_ENDINGS:
+            return
+        if self.whole is None or self.log.stopped_because:
             return
         last = self._recent[0][-1:]
         last[0, self.signals.index(FAULT_BAND)] = 1
         self.whole.add(self._recent_t_s[-1:], last)
-        span = self._open_spans.get(ending.reason)
-        if span is None or span.to_s < self.end_s:
+        is_shown = any(
+            span.name == ending.reason and span.to_s >= (ending.at_s or self.end_s)
+            for span in self.spans
+        )
+        if not is_shown:
             self._keep(FaultSpan(ending.reason, "", self.end_s - self.period_s, self.end_s))
 
     def _add_timings(self, batch: Columns) -> None:

@@ -15,8 +15,9 @@ from ...controller.cable_rewards import is_centred
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.measurement import FOUND, THETA, XG, YG
+from ...controller.runtime.faults import STOP_UNCONFIRMED
 from ...controller.vision.geometry import View
-from ...controller.wheeled import ir_signal, sensors_facing
+from ...controller.wheeled import expected_signal, sensors_facing
 
 OUT_OF_SIGHT_S = 1.0
 
@@ -31,7 +32,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "under_way_s": Measure("Time under way", "{:,.1f} s", "from the first driven tick", False),
-    "held_share": Measure("Held stopped", "{:.1%}", "by a fault"),
+    "held_share": Measure("Held stopped", "{:.1%}", "by a fault, with the stop confirmed"),
     "in_view_share": Measure("Cable in view", "{:.1%}", "the detector found it"),
     "centred_share": Measure("Centred", "{:.1%}", "within 15°, and 15% of the frame's centre"),
     "angle_deg": Measure("Cable's angle", "{:.1f}°", "mean, while in view"),
@@ -95,8 +96,8 @@ class Measurer:
             return
         counted = batch.t_s >= self.started_at_s
         self.tally.add("under_way_s", np.full(counted.sum(), self._period_s))
-        faulty = np.fromiter(map(bool, batch.faults), bool)
-        self.tally.add("held_share", (faulty & ~driving)[counted])
+        is_held = [bool(faults) and STOP_UNCONFIRMED not in dict(faults) for faults in batch.faults]
+        self.tally.add("held_share", (np.array(is_held, bool) & ~driving)[counted])
         self.tally.add("roughness", change[counted & follows_on])
         if self._profile.task == "cable":
             self._add_cable(batch, counted)
@@ -104,7 +105,13 @@ class Measurer:
             self._add_wall(batch, counted)
 
     def _add_cable(self, batch: Columns, counted: Bools) -> None:
-        add, measurement = self.tally.add, batch.measurement[counted]
+        """A tick without a frame says nothing of the cable."""
+        add = self.tally.add
+        add("surge", batch.sent[counted, 0])
+        counted = counted & batch.measured
+        if not counted.any():
+            return
+        measurement = batch.measurement[counted]
         in_view = measurement[:, FOUND] > 0
         if in_view.any():
             self.last_seen_s = float(batch.t_s[counted][in_view][-1])
@@ -113,7 +120,6 @@ class Measurer:
         add("centred_share", in_view & is_centred(*place.T))
         add("angle_deg", np.degrees(np.abs(measurement[in_view, THETA])))
         add("offset", np.abs(measurement[in_view, XG]))
-        add("surge", batch.sent[counted, 0])
         if "u_m_per_s" in batch.notes:
             add("speed_m_per_s", batch.notes["u_m_per_s"][counted])
         count = self._n_ticks + 1 + np.arange(len(in_view))
@@ -132,8 +138,9 @@ class Measurer:
         add("side_reading", readings)
         # An unknown offset can be twice the signal at the band's far edge.
         if ir.offsets:
-            edges = ir_signal(np.array(profile.course.band_m), ir) * profile.course.reflectance
+            edges = expected_signal(profile, np.array(profile.course.band_m), side)
             nearest, furthest = edges + ir.offsets[side]
+            readings = readings[batch.measured[counted]]
             add("in_band_share", (furthest <= readings) & (readings <= nearest))
         halted = np.array(
             [self._was_halted, *(bool(f) and "obstacle" in dict(f) for f in batch.faults)]

@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 from ...controller.flightlog.summary import losses
+from ...controller.runtime.verdict import verdict_on_ending
+from ...controller.tick import TaskResult
 from .charts import clock
 from .digest import Digest
 
 
 class Verdict(NamedTuple):
+    """The run's own verdict, with its time and with what only the whole log shows."""
+
     tone: str
-    """good, warn or bad."""
     headline: str
     cause: str
     next_step: str
@@ -18,33 +21,36 @@ class Verdict(NamedTuple):
 
 def verdict_of(digest: Digest) -> Verdict:
     log, ending = digest.log, digest.log.ending
-    warnings = losses(log)
-    when = "" if log.stopped_because else f" after {clock(digest.end_s)}"
+    lost = losses(log)
+    if ending is None:
+        when = "" if log.stopped_because else f" after {clock(digest.end_s)}"
+        next_step = "Check the computer's power and memory, and the last seconds below."
+        cause = lost.pop()
+        return Verdict("bad", f"Cut off{when}", cause, next_step, _on_the_way(digest) + lost)
+    if digest.measurer.started_at_s is None and not log.stopped_because:
+        ending = ending._replace(task=TaskResult.NOT_STARTED)  # 0.1.0 did not record it.
+    tone, headline, cause, next_step = verdict_on_ending(ending)
+    at_s = digest.end_s if ending.at_s is None and not log.stopped_because else ending.at_s
+    if at_s is not None and ending.stop_confirmed and ending.task != TaskResult.NOT_STARTED:
+        headline += f" after {clock(at_s)}"
+    warnings = _on_the_way(digest) + lost
+    tone = "warn" if warnings and tone == "good" else tone
+    return Verdict(tone, headline, cause, next_step, warnings)
+
+
+def _on_the_way(digest: Digest) -> list[str]:
+    sentences, ending = [], digest.log.ending
+    if digest.unconfirmed_from_s is not None:
+        sentences.append(
+            f"From {clock(digest.unconfirmed_from_s)}, a stop went unconfirmed for "
+            f"{clock(digest.unconfirmed_s)} in all, and the motors may have been turning."
+        )
     fault, count = digest.first_fault, digest.n_spans_under_way
     if fault and (count > 1 or ending is None or ending.reason != fault.name):
         first = f"{fault.name} at {clock(fault.from_s)}"
-        warnings.insert(
-            0,
+        sentences.append(
             f"{count:,} faults on the way, the first {first}."
             if count > 1
-            else f"One fault on the way: {first}.",
+            else f"One fault on the way: {first}."
         )
-    if ending is None:
-        return Verdict(
-            "bad",
-            f"Cut off{when}",
-            warnings.pop(),
-            "Check the computer's power and memory, and the last seconds below.",
-            warnings,
-        )
-    # A shadow run sends nothing, so it has no stop to confirm.
-    is_unconfirmed = not ending.stop_confirmed and log.about.get("mode") != "shadow"
-    if is_unconfirmed:
-        warnings.insert(0, "The robot did not confirm the final stop.")
-    if not ending.ok:
-        return Verdict("bad", f"Stopped by a fault{when}", ending.cause, ending.next_step, warnings)
-    if digest.measurer.started_at_s is None and not log.stopped_because:
-        return Verdict("warn", "Ended before driving", ending.cause, ending.next_step, warnings)
-    headline = "Stopped by the user" if ending.reason == "interrupted" else "Completed"
-    tone = "bad" if is_unconfirmed else "warn" if warnings else "good"
-    return Verdict(tone, headline + when, ending.cause, ending.next_step, warnings)
+    return sentences

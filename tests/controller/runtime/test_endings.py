@@ -8,7 +8,7 @@ import pytest
 
 from pilotfish.controller import PilotfishError
 from pilotfish.controller.runtime.faults import ending
-from pilotfish.controller.runtime.status import UNCONFIRMED_STOP, ending_text
+from pilotfish.controller.runtime.verdict import UNCONFIRMED_STOP, verdict_on_ending
 from tests.controller.runtime.test_safety import Bench
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import SAMPLES, pilotfish
@@ -55,7 +55,7 @@ def test_a_crash_says_when_the_stop_is_unconfirmed():
 
 
 def test_a_takeover_does_not_hide_an_unconfirmed_stop():
-    assert UNCONFIRMED_STOP in ending_text(ending("pilot_takeover"))
+    assert verdict_on_ending(ending("pilot_takeover")).text.startswith(UNCONFIRMED_STOP)
 
 
 def test_a_closed_pipe_does_not_hide_an_unconfirmed_stop():

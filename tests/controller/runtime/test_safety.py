@@ -189,11 +189,18 @@ def test_a_short_sag_is_no_low_battery():
     assert bench.run(sag, recover, after_s=0.5, duration_s=6).ok
 
 
-@pytest.mark.parametrize("robot", ["auv", "auv-arduino", "epuck"])
+@pytest.mark.parametrize("robot", ["auv", "epuck"])
 def test_it_reconnects_from_a_stop_after_a_replug(robot):
     bench = Bench(robot)
     assert bench.run(bench.wire.unplug, bench.wire.replug, after_s=0.3, duration_s=12).ok
     assert bench.phases()[-4:] == ["driving", "holding", "driving", "stopped"]
+
+
+def test_the_board_never_drives_again_after_a_replug_that_could_hide_a_kill():
+    bench = Bench("auv-arduino")
+    ending = bench.run(bench.wire.unplug, bench.wire.replug, after_s=0.3, duration_s=12)
+    assert (ending.reason, ending.stop_confirmed) == ("kill_forgotten", True)
+    assert bench.moving_s[-1] < EVENT_S + 0.2
 
 
 def test_an_undeliverable_stop_is_admitted():

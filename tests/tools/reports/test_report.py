@@ -41,7 +41,7 @@ def test_murky_water_does_not_put_a_tilted_camera_off_centre(robot, centred):
         (20, {}, DONE, "good", "Completed after 2.0 s"),
         (20, {12: HELD}, DONE, "warn", "overrun at 1.2 s"),
         (20, {}, LEAK, "bad", "Surface and power down"),
-        (20, {}, ending("duration"), "bad", "did not confirm the final stop"),
+        (20, {}, ending("duration"), "bad", "motors may still be turning"),
         (1, {0: {"phase": "waiting"}}, DONE, "warn", "Ended before driving"),
         (0, {}, LEAK, "bad", "aft probe"),
     ],
