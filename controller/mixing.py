@@ -94,10 +94,6 @@ class Mixer:
         )
         return surge, yaw
 
-    def command_of_channels(self, outputs_us: Sequence[float]) -> tuple[float, float]:
-        """The same from all of a device's outputs, by channel number."""
-        return self.command([outputs_us[channel] for channel in self.channels])
-
     def full_force(self) -> tuple[float, float]:
         """The most surge ahead in N, and the most yaw in N m that it can give both ways."""
         yaw_load = max(self._load(self._forces_n(0, side)) for side in (1, -1))

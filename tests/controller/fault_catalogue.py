@@ -115,6 +115,13 @@ def switch(name, value=True):
     return inject
 
 
+def wet(trial):
+    trial.device.leak = True
+    if trial.profile.link.kind == "ardusub":
+        trial.device.parameters["LEAK1_PIN"] = 27
+        trial.device.autopilot.leak_said_at_s = -math.inf
+
+
 def cut_tether(trial):
     trial.device.station.connected = False
 
@@ -181,7 +188,7 @@ def on(robots, within_s, **exceptions):
 SILENT = {"link_silent", "link_garbled", "failsafe", "stale_reading", "tether_lost"}
 WATCHDOGS = {"auv": 0.6, "auv-arduino": 0.3, "bluerov2": 3.2}
 LASTING = {
-    "Ctrl-C or an exception": Lasting(interrupt, on(ROBOTS, 0.01), {"interrupted"}),
+    "Ctrl-C or an exception": Lasting(interrupt, on(ROBOTS, 0.01, bluerov2=0.03), {"interrupted"}),
     "command outside the limits": Lasting(bad_command, on(ROBOTS, 0.15), {"bad_command"}),
     "camera stalls": Lasting(stall_camera, on(VEHICLES, 0.8), {"stale_reading"}),
     "camera repeats a picture": Lasting(freeze_camera, on(VEHICLES, 1.3), {"camera_frozen"}),
@@ -190,16 +197,14 @@ LASTING = {
     "impossible IR": Lasting(impossible_infrared, {"epuck": 0.15}, {"ir_implausible"}),
     "stuck IR": Lasting(infrared([60] * 8), {"epuck": 1.2}, {"ir_stuck"}),
     "replies stop": Lasting(silence("to_host"), on(ROBOTS, 0.8, bluerov2=2), SILENT),
-    "commands stop arriving": Lasting(
-        silence("to_device"), WATCHDOGS, {*SILENT, "settings_changed"}
-    ),
+    "commands stop arriving": Lasting(silence("to_device"), WATCHDOGS, SILENT),
     "unplugged": Lasting(unplug, WATCHDOGS, {"port_failed"}),
-    "reboot": Lasting(reboot, on(ROBOTS, 0.06), {"rebooted"}),
+    "reboot": Lasting(reboot, on(ROBOTS, 0.06), {"rebooted", "kill_forgotten"}),
     "overruns": Lasting(slow_down, on(ROBOTS, 2), {"overrun"}),
     "low battery": Lasting(
         flatten_battery, {"epuck": 4.2, "auv-arduino": 1.4, "bluerov2": 2}, {"low_battery"}
     ),
-    "leak": Lasting(switch("leak"), {"auv-arduino": 0.25, "bluerov2": 0.25}, {"leak"}),
+    "leak": Lasting(wet, {"auv-arduino": 0.25, "bluerov2": 0.6}, {"leak"}),
     "kill switch": Lasting(switch("kill_switch"), {"auv-arduino": 0.06}, {"kill_switch"}),
     "too deep": Lasting(switch("depth_m", 11.0), {"bluerov2": 0.6}, {"too_deep"}),
     "camera tilted": Lasting(switch("tilt", 0.8), {"bluerov2": 0.7}, {"camera_tilt"}),
@@ -211,8 +216,8 @@ PASSING = {
     "no replies": (silence("to_host", passing=True), ROBOTS),
     "no commands": (silence("to_device", passing=True), ROBOTS),
     "silence": (silence(*LANES, passing=True), ROBOTS),
-    "replugged": (unplug_and_replug, ROBOTS),
-    "reboot": (reboot, ROBOTS[:3]),
+    "replugged": (unplug_and_replug, ("epuck", "auv", "bluerov2")),
+    "reboot": (reboot, ROBOTS[:2]),
     "camera stalls": (stall_camera_briefly, VEHICLES),
     "loop hangs": (hang_once, ROBOTS),
 }

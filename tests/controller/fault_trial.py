@@ -10,23 +10,23 @@ import random
 
 import numpy as np
 
-from pilotfish.controller.ardusub_sticks import Sticks
 from pilotfish.controller.measurement import CONFIDENCE, DETECTOR_FIELDS, FOUND
-from pilotfish.controller.mixing import Mixer
 from pilotfish.controller.pilot import Pilot
 from pilotfish.controller.policy import Policy
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.supervisor import Plan
-from pilotfish.firmware_bridge.ardusub_wire import FULL_AXIS, Parser
+from pilotfish.firmware_bridge.ardusub_wire import Parser
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.tools.emulators.ardusub_station import AT_REST, GroundStation
 from pilotfish.tools.emulators.ardusub_vehicle import ArduSubDevice
 from pilotfish.tools.emulators.board_device import BoardDevice
 from pilotfish.tools.emulators.epuck_device import EpuckDevice
+from pilotfish.tools.emulators.forces import surge_and_yaw
 from pilotfish.tools.emulators.lockstep import LockstepCamera
 from pilotfish.tools.emulators.maestro_device import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
+from tests.firmware_bridge.ardusub_rig import sticks_of
 
 ROBOTS = ("epuck", "auv", "auv-arduino", "bluerov2")
 LATENCY_S = 0.002
@@ -103,32 +103,30 @@ class Thrusters(Electronics):
         return MaestroDevice(6, home_us=(1500, 0)[seed % 2])
 
     def _shares(self, outputs):
-        mixer = mixer_of(self._profile.name)
-        others = {us for channel, us in enumerate(outputs) if channel not in mixer.channels}
+        channels = [thruster.channel for thruster in self._profile.thrusters]
+        others = {us for channel, us in enumerate(outputs) if channel not in channels}
         assert others <= {0, 1500}, "a channel outside the profile was written"
-        return mixer.command_of_channels(outputs)
+        return surge_and_yaw(self._profile, outputs)
 
     def turning(self):
         return any(us and abs(us - 1500) > 25 for us in self.device.outputs)
-
-
-@functools.cache
-def mixer_of(robot):
-    return Mixer(idle_policy(robot).design.profile)
 
 
 class Autopilot:
     def __init__(self, profile, seed):
         self.device = ArduSubDevice(profile, [(4, 5, 6), (4, 0, 2), (4, 7, 0)][seed % 3])
         self.device.station = GroundStation(AT_REST if seed % 4 == 3 else None)
-        self._parser, self._sticks = Parser(), Sticks(profile)
+        self.device.parameters["LEAK1_PIN"] = -1  # It spares each run the wait.
+        self._parser, self._twin = Parser(), ArduSubDevice(profile, (4, 0, 2))
+        self._twin.autopilot.armed = True
 
     def asked(self, data):
-        us_per_unit = self._sticks.full_stick_us / FULL_AXIS
+        """By the older firmware's law for yaw. The newer one's dead zone is half as wide."""
         for message in self._parser.feed(data):
-            if message.get_type() == "MANUAL_CONTROL":
-                assert (message.y, message.z, message.buttons) == (0, 500, 0)
-                yield self._sticks.command(message.x * us_per_unit, message.r * us_per_unit)
+            if sticks := sticks_of(message):
+                assert (sticks.y, sticks.z, getattr(message, "buttons", 0)) == (0, 500, 0)
+                self._twin.autopilot.channels_us[3:5] = 1500 + sticks.r // 5, 1500 + sticks.x // 5
+                yield self._twin.command
 
     def turning(self):
         return self.device.command != STILL

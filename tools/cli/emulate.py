@@ -1,15 +1,20 @@
 import signal
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from ...controller.printable import command_line
-from ...controller.profile import load_profile
+from ...controller.profile import Profile, load_profile
+from ...firmware_bridge.port import open_port
 from ..emulators.live import LiveRobot
-from ..emulators.robots import emulate
+from ..emulators.robots import EmulatedRobot, emulate
 from ..emulators.workbench import WorkbenchEpuck, emulate_exactly
 from ..score_table import format_measures
 from .options import SEED, json_option, print_json, tell
+
+if TYPE_CHECKING:
+    from ..emulators.simulated_ardusub import SimulatedArduSub
 
 RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {turned_deg} degrees."
 
@@ -24,9 +29,20 @@ RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {t
     type=click.Choice(["open", "facing-wall"]),
     help="Set an exact wheeled robot down for `calibrate wheels` or `ir`, and measure its runs.",
 )
+@click.option(
+    "--autopilot",
+    metavar="PORT",
+    help="Film and score a running ArduSub simulator, such as tcp://127.0.0.1:5760.",
+)
 @json_option
 def command(
-    robot: str, seed: int, socket: bool, exact: bool, start: str | None, as_json: bool
+    robot: str,
+    seed: int,
+    socket: bool,
+    exact: bool,
+    start: str | None,
+    autopilot: str | None,
+    as_json: bool,
 ) -> None:
     """Serve a simulated ROBOT behind its real protocol, until Ctrl-C.
 
@@ -34,16 +50,28 @@ def command(
     did, and sets it down at a new start.
     """
     profile = load_profile(robot)
+    if autopilot and profile.link.kind != "ardusub":
+        raise click.UsageError(f"--autopilot is for ArduSub, not {profile.name}.")
+    if autopilot and (exact or start):
+        raise click.UsageError("The simulator has its own vehicle: leave out --exact and --start.")
     bench = WorkbenchEpuck(profile, seed, start == "facing-wall") if start else None
-    emulated = bench or (emulate_exactly if exact else emulate)(profile, seed)
+    stack = click.get_current_context().with_resource(ExitStack())
+    emulated: EmulatedRobot | SimulatedArduSub
+    if autopilot:
+        emulated = _around_simulator(profile, seed, autopilot, stack)
+    else:
+        emulated = bench or (emulate_exactly if exact else emulate)(profile, seed)
 
-    def score_and_start_again() -> None:
+    def print_score() -> None:
         if as_json:
             print_json({"seed": emulated.seed, **(bench.ruler() if bench else emulated.measures())})
         elif bench:
             tell(RULER.format(**bench.ruler()))
         else:
             tell(f"Run with seed {emulated.seed}: {format_measures(emulated.measures())}")
+
+    def score_and_start_again() -> None:
+        print_score()
         emulated.place(emulated.seed + 1)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -59,3 +87,14 @@ def command(
         else:
             click.echo(line)
         live.wait()
+    if emulated.released:  # Ctrl-C came before the run counted as over.
+        print_score()
+
+
+def _around_simulator(
+    profile: Profile, seed: int, url: str, stack: ExitStack
+) -> "SimulatedArduSub":
+    from ..emulators.simulated_ardusub import SimulatedArduSub  # This needs pymavlink.
+
+    port = stack.enter_context(closing(open_port(url, profile.link.baud)))
+    return SimulatedArduSub(profile, seed, port)

@@ -1,25 +1,29 @@
-"""What ArduSub does with sticks, buttons and silence. Knows nothing of MAVLink's frames."""
+"""What ArduSub does with sticks, buttons and silence. Knows nothing of MAVLink's frames.
+
+It follows the recordings of 4.0.2 and 4.5.6, and the firmware's source where there are none. Its
+numbers are its own, so that a wrong one in the driver cannot cancel.
+"""
 
 import math
+from collections.abc import Sequence
 from enum import IntEnum
 
-from ...firmware_bridge.ardusub_wire import (
-    DEPTH_HOLD,
-    FULL_AXIS,
-    FULL_GAIN_US,
-    MANUAL,
-    NEUTRAL,
-    NEUTRAL_US,
-    NEUTRAL_Z,
-    Axes,
-    mavlink,
-)
+from ...firmware_bridge.ardusub_wire import Axes, mavlink
 
-STABILIZE, SURFACE = 0, 9
+STABILIZE, DEPTH_HOLD, SURFACE, MANUAL = 0, 2, 9, 19
+CENTRED = Axes(0, 0, 500, 0)
+CENTRE_US, TRAVEL_US = 1500, 400
+HEAVE, YAW, FORWARD, LATERAL = range(2, 6)
+"""Places among the RC channels, from 0."""
+INPUT_PERIOD_S, SLOW_CHECK_PERIOD_S = 0.02, 1 / 3
 GAIN_STEP = 0.25
 HOLD_THRESHOLD = 50
 LEAK_WARNING_GAP_S = 20.0
 SPOOL_UP_S = 0.5
+FULL_YAW_RAD_PER_S = math.radians(45 * 3.375)
+YAW_DEAD_ZONE_US = 40
+FULL_CLIMB_M_PER_S = 2.0
+CLIMB_DEAD_ZONE_SHARE = 0.2
 VECTORED_FRAME = ((-1, 1, 1), (-1, -1, -1), (1, 1, -1), (1, -1, 1))
 """Each horizontal thruster's part in forward, lateral and yaw."""
 
@@ -36,40 +40,68 @@ class Button(IntEnum):
     LIGHTS = 14
 
 
+BUTTON_FUNCTIONS = (0, 6, 8, 7, 4, 1, 3, 21, 48, 23, 22, 42, 43, 33, 32, 0)
+"""BTN0_FUNCTION and on, as the firmware's simulator has them."""
+
+
 class Autopilot:
     """One boot. The failsafes are those of real hardware: ArduSub's own simulator lacks one."""
 
-    def __init__(self, parameters: dict[str, float], now_s: float) -> None:
-        self.parameters = parameters
+    def __init__(
+        self, parameters: dict[str, float], version: tuple[int, int, int], now_s: float
+    ) -> None:
+        self.parameters, self._version = parameters, version
         self.armed = False
         self.mode = MANUAL
         self.gain = parameters["JS_GAIN_DEFAULT"]
-        self.held = NEUTRAL
+        self.held = CENTRED
         """The sticks that input hold adds."""
         self.roll_pitch = False
         self.arming_refusal: str | None = None
-        self.offsets_us = (0, 0, 0, 0)
-        """The accepted input: forward, lateral, heave and yaw."""
+        self.channels_us = [CENTRE_US] * 8
+        """The accepted input, which is read from the overrides 50 times a second."""
+        self.overrides_us = [CENTRE_US] * 8
+        """Sticks end up here too. At 0 one is released, and its channel keeps its last value."""
         self.said: list[tuple[int, str]] = []
         self.failsafes: set[str] = set()
         self.station_at_s: float | None = None
-        self._sticks, self._buttons = NEUTRAL, 0
-        self._sticks_at_s = now_s
-        self._leak_said_at_s = -math.inf
-        self._now_s = now_s
+        self._sticks, self._buttons, self._awaits_centre = CENTRED, 0, False
+        self._now_s = self._input_at_s = self.leak_said_at_s = self._booted_at_s = now_s
+        self._reads = self._slow_checks = 0
         self._spins_at_s = -math.inf
 
     @property
-    def acting_offsets_us(self) -> tuple[int, int, int, int]:
+    def offsets_us(self) -> tuple[int, ...]:
+        """The accepted forward, lateral, heave and yaw."""
+        return tuple(self.channels_us[n] - CENTRE_US for n in (FORWARD, LATERAL, HEAVE, YAW))
+
+    @property
+    def acting_offsets_us(self) -> tuple[int, ...]:
         return self.offsets_us if self.armed and self._now_s >= self._spins_at_s else (0, 0, 0, 0)
 
     @property
-    def pulses_us(self) -> list[int]:
-        """As in manual mode. What the stabilised modes add is left to the world's model."""
+    def reports_failsafe(self) -> bool:
+        """In its heartbeat. Before 4.7 a leak does not show there."""
+        return bool(self.failsafes - ({"leak"} if self._version < (4, 7) else set()))
+
+    def pulses_us(self, with_yaw: bool = True) -> list[int]:
+        """As in manual mode. In the others, yaw and heave are rates for its own loops."""
         forward, lateral, heave, yaw = self.acting_offsets_us
-        mixed = [a * forward + b * lateral + c * yaw for a, b, c in VECTORED_FRAME]
-        overload = max(1.0, max(map(abs, mixed)) / FULL_GAIN_US)
-        return [NEUTRAL_US + round(us / overload) for us in mixed] + [NEUTRAL_US - heave] * 2
+        mixed = [a * forward + b * lateral + c * yaw * with_yaw for a, b, c in VECTORED_FRAME]
+        overload = max(1.0, max(map(abs, mixed)) / TRAVEL_US)
+        return [CENTRE_US + round(us / overload) for us in mixed] + [CENTRE_US - heave] * 2
+
+    @property
+    def yaw_demand_rad_per_s(self) -> float:
+        dead_us = YAW_DEAD_ZONE_US * (self.gain if self._version >= (4, 5) else 1)
+        return FULL_YAW_RAD_PER_S * _beyond(self.acting_offsets_us[3], dead_us)
+
+    @property
+    def climb_demand_m_per_s(self) -> float:
+        if self.armed and self.mode == SURFACE:
+            return FULL_CLIMB_M_PER_S / 4
+        dead_us = CLIMB_DEAD_ZONE_SHARE * TRAVEL_US * self.gain
+        return FULL_CLIMB_M_PER_S * _beyond(self.acting_offsets_us[2], dead_us)
 
     def arm(self) -> bool:
         if self.arming_refusal and not self.armed:
@@ -80,33 +112,45 @@ class Autopilot:
         return True
 
     def disarm(self) -> None:
-        self.armed, self.held = False, NEUTRAL
+        self.armed, self.held = False, CENTRED
 
     def take_sticks(self, sticks: Axes, buttons: int, now_s: float) -> None:
         """Whoever sent them: the last message wins, for buttons too."""
-        self._sticks_at_s = self.station_at_s = now_s
+        self._read_input(now_s)
+        self._input_at_s = self.station_at_s = now_s
         if pressed := buttons & ~self._buttons:
             for button in Button:
                 if pressed >> button & 1:
                     self._press(button)
         self._sticks, self._buttons = sticks, buttons
+        if self._awaits_centre:  # After input hold, the sticks count only once they were let go.
+            self._awaits_centre = _held_part(sticks) != CENTRED
+            sticks = CENTRED._replace(r=sticks.r)
         x, y = (0, 0) if self.roll_pitch else (sticks.x, sticks.y)
-        heave = 2 * (sticks.z + self.held.z - 2 * NEUTRAL_Z)
-        self.offsets_us = (
-            self._offset_us(x + self.held.x),
-            self._offset_us(y + self.held.y),
-            self._offset_us(heave),
-            self._offset_us(sticks.r),
-        )
+        heave = 2 * (sticks.z + self.held.z - 2 * CENTRED.z)
+        axes = {FORWARD: x + self.held.x, LATERAL: y + self.held.y, HEAVE: heave, YAW: sticks.r}
+        for channel, axis in axes.items():
+            offset_us = math.floor(axis * TRAVEL_US * self.gain / 1000)
+            self.overrides_us[channel] = CENTRE_US + max(-TRAVEL_US, min(TRAVEL_US, offset_us))
+
+    def take_override(self, pulses_us: Sequence[int], now_s: float) -> None:
+        self._read_input(now_s)
+        self.station_at_s = now_s
+        if self._version >= (4, 5):
+            self._input_at_s = now_s
+        for channel, pulse_us in enumerate(pulses_us):
+            if pulse_us != 0xFFFF:
+                self.overrides_us[channel] = pulse_us
 
     def watch(self, leak: bool, now_s: float) -> None:
         values, self._now_s = self.parameters, now_s
-        no_input = now_s - self._sticks_at_s >= values["FS_PILOT_TIMEOUT"]
+        no_input = now_s - self._input_at_s >= values["FS_PILOT_TIMEOUT"]
         if self._trips("pilot", no_input and values["FS_PILOT_INPUT"] > 0):
             self.said.append((mavlink.MAV_SEVERITY_CRITICAL, "Lost manual control"))
-            self.offsets_us = (0, 0, 0, 0)
+            self.overrides_us[:6] = [CENTRE_US] * 6
             if values["FS_PILOT_INPUT"] == 2:
                 self.disarm()
+        self._read_input(now_s)
 
         quiet_s = 0.0 if self.station_at_s is None else now_s - self.station_at_s
         no_station = quiet_s >= values.get("FS_GCS_TIMEOUT", 2.5) and values["FS_GCS_ENABLE"] > 0
@@ -117,26 +161,33 @@ class Autopilot:
             if values["FS_GCS_ENABLE"] == 2:
                 self.disarm()
 
-        leak = leak and values["FS_LEAK_ENABLE"] > 0
-        if self._trips("leak", leak) and values["FS_LEAK_ENABLE"] == 2 and self.armed:
-            self.mode = SURFACE
-        if leak and now_s - self._leak_said_at_s > LEAK_WARNING_GAP_S:
-            self._leak_said_at_s = now_s
-            self.said.append((mavlink.MAV_SEVERITY_CRITICAL, "Leak Detected"))
+        if (checks := int((now_s - self._booted_at_s) / SLOW_CHECK_PERIOD_S)) > self._slow_checks:
+            self._slow_checks = checks
+            self._check_leak(leak and values["LEAK1_PIN"] >= 0 and values["FS_LEAK_ENABLE"] > 0)
 
     @property
     def station_id(self) -> int:
         return int(self.parameters.get("SYSID_MYGCS") or self.parameters["MAV_GCS_SYSID"])
+
+    def _check_leak(self, is_wet: bool) -> None:
+        """The gap between texts counts from the boot too, so the first 20 s have none."""
+        if is_wet and self._now_s > self.leak_said_at_s + LEAK_WARNING_GAP_S:
+            self.leak_said_at_s = self._now_s
+            self.said.append((mavlink.MAV_SEVERITY_CRITICAL, "Leak Detected"))
+        if self._trips("leak", is_wet) and self.parameters["FS_LEAK_ENABLE"] == 2 and self.armed:
+            self.mode = SURFACE
+
+    def _read_input(self, now_s: float) -> None:
+        if (reads := int((now_s - self._booted_at_s) / INPUT_PERIOD_S)) > self._reads:
+            self._reads = reads
+            pairs = zip(self.overrides_us, self.channels_us, strict=True)
+            self.channels_us = [override_us or last_us for override_us, last_us in pairs]
 
     def _trips(self, name: str, holds: bool) -> bool:
         """A failsafe acts once for each outage."""
         is_new = holds and name not in self.failsafes
         (self.failsafes.add if holds else self.failsafes.discard)(name)
         return is_new
-
-    def _offset_us(self, axis: int) -> int:
-        offset_us = math.floor(axis * FULL_GAIN_US * self.gain / FULL_AXIS)
-        return max(-FULL_GAIN_US, min(FULL_GAIN_US, offset_us))
 
     def _press(self, button: Button) -> None:
         modes = {Button.MANUAL: MANUAL, Button.DEPTH_HOLD: DEPTH_HOLD, Button.STABILIZE: STABILIZE}
@@ -150,6 +201,18 @@ class Autopilot:
             self.gain = max(GAIN_STEP, min(1.0, self.gain + step))
             self.said.append((mavlink.MAV_SEVERITY_INFO, f"#Gain is {self.gain:.0%}"))
         elif button == Button.INPUT_HOLD and self.armed:
-            # It holds the message before this one, which need not be the pilot's.
-            pairs = zip(self._sticks[:3], NEUTRAL[:3], strict=True)
-            self.held = Axes(*(a if abs(a - rest) > HOLD_THRESHOLD else rest for a, rest in pairs))
+            # It holds the sticks before these, which need not be the pilot's. Never an override.
+            self.held = _held_part(self._sticks)
+            self._awaits_centre = self.held != CENTRED
+            if self._awaits_centre:
+                self.said.append((mavlink.MAV_SEVERITY_INFO, "#Input Hold Set"))
+
+
+def _held_part(sticks: Axes) -> Axes:
+    pairs = zip(sticks[:3], CENTRED[:3], strict=True)
+    return Axes(*(axis if abs(axis - rest) > HOLD_THRESHOLD else rest for axis, rest in pairs))
+
+
+def _beyond(offset_us: float, dead_us: float) -> float:
+    """The signed share of the travel that is left beyond a dead zone."""
+    return math.copysign(max(abs(offset_us) - dead_us, 0) / (TRAVEL_US - dead_us), offset_us)

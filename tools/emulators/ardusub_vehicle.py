@@ -1,25 +1,28 @@
 """An ArduSub autopilot as its MAVLink port shows it, with a ground station on a second port."""
 
+import functools
 import math
 from collections.abc import Sequence
 
-from ...controller.ardusub_sticks import Sticks
 from ...controller.profile import Profile
 from ...firmware_bridge.ardusub_wire import (
     AUTOPILOT_COMPONENT,
     MODE_NAMES,
-    NEUTRAL,
-    NEUTRAL_US,
     Axes,
     Message,
     Parser,
     Sender,
     mavlink,
 )
-from .ardusub_autopilot import Autopilot
+from .ardusub_autopilot import BUTTON_FUNCTIONS, CENTRED, VECTORED_FRAME, Autopilot
 from .ardusub_station import GroundStation, next_due_s
+from .forces import thrust_n
 
 BOOT_S = 1.0
+START_DEPTH_M = 2.0
+FLOAT_M_PER_S = 0.1
+CLIMB_LAG_S = 0.5
+MOUNT_TRAVEL_DEG = 45.0
 STREAMS = {
     mavlink.MAV_DATA_STREAM_EXTENDED_STATUS: (2, ("SYS_STATUS", "NAMED_VALUE_FLOAT")),
     mavlink.MAV_DATA_STREAM_RC_CHANNELS: (2, ("RC_CHANNELS", "SERVO_OUTPUT_RAW")),
@@ -38,8 +41,10 @@ ADJUSTABLE = {
 class ArduSubDevice:
     """A `Device`. Scripts set its sensors, `parameters` and `station`, and reach `autopilot`."""
 
+    resets_on_open = False
+
     def __init__(self, profile: Profile, version: tuple[int, int, int] = (4, 5, 6)) -> None:
-        self.version = version
+        self.version, self._profile = version, profile
         self.vehicle_id = profile.ardusub.vehicle_id
         self.parameters: dict[str, float] = {
             "FS_GCS_ENABLE": 2,
@@ -47,23 +52,39 @@ class ArduSubDevice:
             "FS_PILOT_TIMEOUT": 3,
             "FS_LEAK_ENABLE": 1,
             "JS_GAIN_DEFAULT": profile.ardusub.gain,
+            "LEAK1_PIN": 27,
+            "LEAK2_PIN": -1,
+            "LEAK3_PIN": -1,
+            **{f"BTN{n}_FUNCTION": function for n, function in enumerate(BUTTON_FUNCTIONS)},
+            **{f"BTN{n}_SFUNCTION": 0 for n in range(len(BUTTON_FUNCTIONS))},
         }
+        down_deg = max(MOUNT_TRAVEL_DEG, profile.camera.tilt_deg)
+        if version >= (4, 5):
+            self.parameters |= {"LEAK1_TYPE": 1, "LEAK2_TYPE": -1, "LEAK3_TYPE": -1, "MNT1_TYPE": 7}
+            self.parameters |= {"MNT1_PITCH_MIN": -down_deg, "MNT1_PITCH_MAX": MOUNT_TRAVEL_DEG}
+        else:
+            self.parameters |= {"MNT_TYPE": 1, "MNT_ANGMIN_TIL": -100 * down_deg}
+            self.parameters |= {"MNT_ANGMAX_TIL": 100 * MOUNT_TRAVEL_DEG}
         if version >= (4, 7):
             station = {"MAV_GCS_SYSID": profile.ardusub.station_id, "MAV_GCS_SYSID_HI": 0}
             self.parameters |= station | {"FS_GCS_TIMEOUT": 5}
         else:
             self.parameters["SYSID_MYGCS"] = profile.ardusub.station_id
-        self.depth_m, self.yaw_rate_rad_per_s, self.battery_v = 2.0, 0.0, 16.0
+        self.yaw_rate_rad_per_s, self.battery_v = 0.0, 16.0
+        self.set_down()
         self.leak = False
-        self.tilt = 0.5
-        """The camera's place in its mount's travel."""
+        self.tilt = (MOUNT_TRAVEL_DEG + profile.camera.tilt_deg) / (MOUNT_TRAVEL_DEG + down_deg)
+        """The camera's place in its mount's travel: 0 is fully up."""
         self.station: GroundStation | None = None
         self.forwards_sticks = True
         """False for a router that never passes the station's joystick on to the host."""
-        self._sticks = Sticks(profile, yaw_dead_zone_us=20 if version >= (4, 5) else 40)
-        self._last_command: tuple[tuple[int, int], tuple[float, float]] = ((0, 0), (0.0, 0.0))
+        self._thrust_n = functools.cache(functools.partial(thrust_n, profile.thrust_curve))
+        self._moved_at_s = 0.0
         self._outbox = bytearray()
         self._boot(0.0)
+
+    def set_down(self) -> None:
+        self.depth_m, self.climb_m_per_s, self._has_dived = START_DEPTH_M, 0.0, False
 
     def reboot(self, now_s: float) -> None:
         self._outbox += "\n\nInit ArduSub V{}.{}.{}\n".format(*self.version).encode()
@@ -71,16 +92,24 @@ class ArduSubDevice:
 
     @property
     def outputs(self) -> Sequence[float]:
-        return self.autopilot.pulses_us
+        return self.autopilot.pulses_us()
+
+    @property
+    def force_n(self) -> tuple[float, float]:
+        """Ahead and to starboard, from the pulses of four thrusters that lie at 45 degrees."""
+        ahead_n = starboard_n = 0.0
+        pulses_us = self.autopilot.pulses_us(with_yaw=False)
+        for (forward, lateral, _), pulse_us in zip(VECTORED_FRAME, pulses_us, strict=False):
+            push_n = self._thrust_n(pulse_us) * math.cos(math.radians(45))
+            ahead_n, starboard_n = ahead_n + forward * push_n, starboard_n + lateral * push_n
+        return ahead_n, starboard_n
 
     @property
     def command(self) -> tuple[float, float]:
-        """The surge and yaw that it acts on, as shares, after its dead zones."""
-        forward_us, _, _, yaw_us = self.autopilot.acting_offsets_us
-        offsets_us = forward_us, yaw_us
-        if offsets_us != self._last_command[0]:
-            self._last_command = offsets_us, self._sticks.command(*offsets_us)
-        return self._last_command[1]
+        """The surge and the rate of turn that it acts on, as shares of the profile's fullest."""
+        vehicle = self._profile.vehicle
+        yaw = self.autopilot.yaw_demand_rad_per_s / vehicle.max_yaw_rate_rad_s
+        return round(self.force_n[0], 9) / vehicle.max_surge_n, yaw
 
     def feed(self, data: bytes, now_s: float) -> None:
         for message in self._host_parser.feed(data) if now_s >= self._booted_at_s else ():
@@ -91,6 +120,7 @@ class ArduSubDevice:
     def advance(self, now_s: float) -> bytes:
         if now_s >= self._booted_at_s:
             self.autopilot.watch(self.leak, now_s)
+            self._rise_or_sink(now_s)
             self._report(now_s)
             if self.station is not None and (data := self.station.advance(now_s)):
                 self._take_from_station(data, now_s)
@@ -98,8 +128,19 @@ class ArduSubDevice:
         self._outbox.clear()
         return sent
 
+    def _rise_or_sink(self, now_s: float) -> None:
+        """Until it is first armed, a hand holds it at its depth. Disarmed after that, it floats."""
+        autopilot = self.autopilot
+        elapsed_s, self._moved_at_s = now_s - self._moved_at_s, now_s
+        self._has_dived |= autopilot.armed
+        wanted = autopilot.climb_demand_m_per_s if autopilot.armed else FLOAT_M_PER_S
+        if self._has_dived:
+            settled_share = -math.expm1(-elapsed_s / CLIMB_LAG_S)
+            self.climb_m_per_s += (wanted - self.climb_m_per_s) * settled_share
+            self.depth_m = max(0.0, self.depth_m - self.climb_m_per_s * elapsed_s)
+
     def _boot(self, booted_at_s: float) -> None:
-        self.autopilot = Autopilot(self.parameters, booted_at_s)
+        self.autopilot = Autopilot(self.parameters, self.version, booted_at_s)
         self._booted_at_s = booted_at_s
         self._sender = Sender(self.vehicle_id, AUTOPILOT_COMPONENT)
         self._host_parser, self._station_parser = Parser(), Parser()
@@ -131,6 +172,8 @@ class ArduSubDevice:
             autopilot.take_sticks(sticks, message.buttons, now_s)
         elif getattr(message, "target_system", None) not in (0, self.vehicle_id):
             return
+        elif kind == "RC_CHANNELS_OVERRIDE" and is_obeyed:
+            autopilot.take_override([getattr(message, f"chan{n}_raw") for n in range(1, 9)], now_s)
         elif kind == "COMMAND_LONG":
             result = self._obey(message.command, message.param1, message.param2)
             asker = message.get_srcSystem(), message.get_srcComponent()
@@ -203,7 +246,7 @@ class ArduSubDevice:
             mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
             209 if autopilot.armed else 81,
             autopilot.mode,
-            mavlink.MAV_STATE_CRITICAL if autopilot.failsafes else status,
+            mavlink.MAV_STATE_CRITICAL if autopilot.reports_failsafe else status,
             3,
         )
 
@@ -216,11 +259,10 @@ class ArduSubDevice:
                 rate = self.yaw_rate_rad_per_s
                 return [mavlink.MAVLink_attitude_message(uptime_ms, 0, 0, 0, 0, 0, rate)]
             case "RC_CHANNELS":
-                forward, lateral, heave, yaw = autopilot.offsets_us
-                channels = [NEUTRAL_US + us for us in (0, 0, heave, yaw, forward, lateral, 0, 0)]
+                channels = autopilot.channels_us
                 return [mavlink.MAVLink_rc_channels_message(uptime_ms, 0, *channels, *[0] * 11)]
             case "SERVO_OUTPUT_RAW":
-                fields = {f"servo{n}_raw": us for n, us in enumerate(autopilot.pulses_us, 1)}
+                fields = {f"servo{n}_raw": us for n, us in enumerate(autopilot.pulses_us(), 1)}
             case "GLOBAL_POSITION_INT":
                 fields = {"time_boot_ms": uptime_ms, "relative_alt": round(-1000 * self.depth_m)}
             case "SYS_STATUS":
@@ -229,7 +271,7 @@ class ArduSubDevice:
                 values = {
                     b"CamTilt": self.tilt,
                     b"PilotGain": autopilot.gain,
-                    b"InputHold": autopilot.held != NEUTRAL,
+                    b"InputHold": autopilot.held != CENTRED,
                     b"RollPitch": autopilot.roll_pitch,
                 }
                 named = mavlink.MAVLink_named_value_float_message

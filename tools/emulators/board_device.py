@@ -8,6 +8,8 @@ from ...firmware_bridge.framing import FrameReader, encode_frame
 class BoardDevice:
     """Outputs are each channel's pulse in µs, 0 for none. `boot_s` is the bootloader's time."""
 
+    resets_on_open = True
+
     def __init__(self, boot_s: float = 0.0) -> None:
         self.battery_v = 15.6
         self.leak = False

@@ -7,6 +7,10 @@ from typing import Protocol
 class Device(Protocol):
     """Knows no physics and no port. `now_s` never goes back."""
 
+    @property
+    def resets_on_open(self) -> bool:
+        """Whether opening its port restarts it, as the pulse on DTR does an Arduino."""
+
     def feed(self, data: bytes, now_s: float) -> None:
         """Take bytes from the host. Any bytes: it never raises."""
 

@@ -35,6 +35,8 @@ FIRMWARES = {
 class EpuckDevice:
     """Outputs are the left and right wheel's speed in steps a second."""
 
+    resets_on_open = False
+
     def __init__(self, firmware: str = "epuck2") -> None:
         self._firmware = FIRMWARES[firmware]
         self._second = self._firmware.generation == 2

@@ -5,25 +5,47 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Self
+from typing import Generic, Protocol, Self, TypeVar, runtime_checkable
 
+from ...controller.arrays import Frame
+from ...controller.profile import Profile
+from ...firmware_bridge.errors import PilotfishError
 from .endpoints import Endpoint, SocketEndpoint, serial_endpoint
 from .mjpeg import MjpegServer
-from .robots import EmulatedRobot, EmulatedVehicle
 
 POLL_S = 0.005
 FRAMES_PER_S = 20
 STREAM_DELAY_S = 0.04
 """What the stream itself adds, on average, to a picture's age."""
-HOST_GONE_S = 2.0
 
 
-class LiveRobot:
-    """`on_run_end` is called, on the serving thread, when a host that drove it falls silent."""
+class Servable(Protocol):
+    """An emulated robot, or the world around a simulator. `feed` and `advance` are a `Device`'s."""
+
+    profile: Profile
+
+    def feed(self, data: bytes, now_s: float) -> None: ...
+
+    def advance(self, now_s: float) -> bytes: ...
+
+    def has_finished(self, host_silent_s: float) -> bool:
+        """Whether it was driven, and that run is over."""
+
+
+@runtime_checkable
+class Filming(Protocol):
+    def frame(self, transport_s: float = ...) -> Frame: ...
+
+
+Robot = TypeVar("Robot", bound=Servable)
+
+
+class LiveRobot(Generic[Robot]):
+    """`on_run_end` is called, on the serving thread, after each run. It must start afresh."""
 
     def __init__(
         self,
-        robot: EmulatedRobot,
+        robot: Robot,
         use_socket: bool = False,
         on_run_end: Callable[[], None] | None = None,
     ) -> None:
@@ -36,9 +58,10 @@ class LiveRobot:
             self._endpoint = SocketEndpoint() if use_socket else serial_endpoint()
         self._stack.enter_context(closing(self._endpoint))
         self.port = self._endpoint.url
-        self._stream = MjpegServer() if isinstance(robot, EmulatedVehicle) else None
-        self.camera = self._stream.url if self._stream else None
+        self._stream: MjpegServer | None = MjpegServer() if isinstance(robot, Filming) else None
+        self.camera: str | None = self._stream.url if self._stream else None
         self._closed = threading.Event()
+        self._failure: PilotfishError | None = None
         self._thread = threading.Thread(target=self._serve, name="emulator", daemon=True)
 
     @property
@@ -62,10 +85,18 @@ class LiveRobot:
     def wait(self) -> None:
         while self._thread.is_alive():
             time.sleep(0.2)
+        if self._failure:
+            raise self._failure
 
     def _serve(self) -> None:
+        try:
+            self._serve_until_closed()
+        except PilotfishError as error:
+            self._failure = error
+
+    def _serve_until_closed(self) -> None:
         robot, start_s = self.robot, time.monotonic()
-        frame_due_s, heard_s = 0.0, math.inf
+        frame_due_s, heard_s = 0.0, -math.inf
         while not self._closed.is_set():
             received = self._endpoint.read(POLL_S)
             now_s = time.monotonic() - start_s
@@ -74,9 +105,8 @@ class LiveRobot:
                 heard_s = now_s
             if reply := robot.advance(now_s):
                 self._endpoint.write(reply)
-            if self._stream and isinstance(robot, EmulatedVehicle) and now_s >= frame_due_s:
+            if self._stream and isinstance(robot, Filming) and now_s >= frame_due_s:
                 self._stream.publish(robot.frame(STREAM_DELAY_S))
                 frame_due_s = max(frame_due_s + 1 / FRAMES_PER_S, now_s)
-            if self._on_run_end and robot.released and now_s - heard_s > HOST_GONE_S:
+            if self._on_run_end and robot.has_finished(now_s - heard_s):
                 self._on_run_end()
-                heard_s = math.inf

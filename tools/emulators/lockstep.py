@@ -17,6 +17,7 @@ class LockstepCamera:
     """Takes a picture whenever the loop looks, unless it is stalled."""
 
     is_recording = ended = False
+    problem = None
 
     def __init__(self, take: Callable[[], Frame], clock: LockstepClock) -> None:
         self.take = take

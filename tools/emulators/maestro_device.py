@@ -22,6 +22,8 @@ class MaestroDevice:
     The factory's settings are `timeout_s=None, home_us=0`.
     """
 
+    resets_on_open = False
+
     def __init__(
         self,
         n_channels: int = 24,

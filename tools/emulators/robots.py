@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...controller.arrays import Floats, Frame
-from ...controller.mixing import Mixer
 from ...controller.pilot import STOP, Command
 from ...controller.profile import Profile
 from ..worlds.base import World
@@ -19,15 +18,17 @@ from ..worlds.wall import make_world
 from .board_device import BoardDevice
 from .device import Device
 from .epuck_device import EpuckDevice
+from .forces import surge_and_yaw
 from .maestro_device import MaestroDevice
-from .seabed import ALL_HARDSHIPS, Seabed
+from .scene import Scene
+from .seabed import ALL_HARDSHIPS
 
 if TYPE_CHECKING:
     from .ardusub_vehicle import ArduSubDevice
 
 LONGEST_MOVE_S = 0.05
 MAX_TRACK_POINTS = 200_000
-CABLE_MARGIN_M = 10.0
+HOST_GONE_S = 2.0
 
 
 class EmulatedRobot(ABC):
@@ -67,8 +68,15 @@ class EmulatedRobot(ABC):
         self._follow_motors(now_s)
 
     @property
+    def resets_on_open(self) -> bool:
+        return self.device.resets_on_open
+
+    @property
     def outputs(self) -> Sequence[float]:
         return self.device.outputs
+
+    def has_finished(self, host_silent_s: float) -> bool:
+        return self.released and host_silent_s > HOST_GONE_S
 
     def measures(self) -> dict[str, float]:
         """The task's measures, from the motors' first turn to their last."""
@@ -132,7 +140,6 @@ class EmulatedEpuck(EmulatedRobot):
 class EmulatedVehicle(EmulatedRobot):
     world: CableWorld
     scenario = SURVEY
-    _seabed: Seabed | None
 
     def __init__(
         self,
@@ -152,43 +159,19 @@ class EmulatedVehicle(EmulatedRobot):
         else:
             is_maestro = profile.link.kind == "maestro"
             self.device = MaestroDevice(crc=profile.link.crc) if is_maestro else BoardDevice()
-            self._mixer = Mixer(profile)
             self._mixed: tuple[Sequence[float], Command] = ((), STOP)
         super().__init__(profile, seed, duration_s)
 
     def frame(self, transport_s: float = 0.0) -> Frame:
         """The picture that the camera delivers now. `transport_s` of its delay is yet to come."""
         self._move_until(self._now_s)
-        if self._seabed is None:
-            self._seabed = Seabed(
-                self.profile.camera,
-                self._cable_m,
-                self.seed,
-                self._hardships,
-                start_xy_m=self._start_xy_m,
-            )
-        taken_s = self._now_s - max(0.0, float(self.world.delay_s[0]) - transport_s)
-        x_m, y_m, heading_rad = self._pose_at(taken_s)
-        return self._seabed.render(
-            x_m, y_m, heading_rad, float(self.world.altitude_m[0]), self._now_s
-        )
-
-    def _pose_at(self, time_s: float) -> list[float]:
-        later_s, later = self._poses[-1]
-        for earlier_s, earlier in reversed(self._poses):
-            if earlier_s <= time_s:
-                share = (time_s - earlier_s) / max(later_s - earlier_s, 1e-9)
-                later = earlier + min(share, 1.0) * (later - earlier)
-                break
-            later_s, later = earlier_s, earlier
-        return [float(value) for value in later]
+        return self._scene.frame(self._poses, self._now_s, transport_s, self._scene.altitude_m)
 
     def _make_world(self, seed: int) -> World:
         world = CableWorld(self.profile, seed, (1,), self.scenario)
-        reach_m = 1.5 * self.profile.control.cruise_m_per_s * self._duration_s + CABLE_MARGIN_M
-        self._cable_m = world.cable_near(0, CABLE_MARGIN_M, reach_m)
-        self._start_xy_m = world.pose()[0, :2].tolist()
-        self._seabed = None
+        self._scene = Scene(world, seed, self._duration_s, self._hardships)
+        if self._autopilot is not None:
+            self._autopilot.set_down()
         return world
 
     def _motor_command(self) -> Command:
@@ -197,7 +180,7 @@ class EmulatedVehicle(EmulatedRobot):
             self._person.watch(self.command != STOP, self._now_s)
             return self._autopilot.command
         if (pulses_us := tuple(self.outputs)) != self._mixed[0]:
-            self._mixed = pulses_us, self._mixer.command_of_channels(pulses_us)
+            self._mixed = pulses_us, surge_and_yaw(self.profile, pulses_us)
         return self._mixed[1]
 
 

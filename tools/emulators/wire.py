@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ...firmware_bridge.errors import PortError
+from ...firmware_bridge.link import Bytes
 from .device import Device
 
 
@@ -101,6 +102,8 @@ class Lane:
 class Wire:
     """A `Port` with a `Device` at its far end. A read that waits advances the clock."""
 
+    claim_path, peer = "", None
+
     def __init__(
         self, device: Device, clock: LockstepClock, latency_s: float = 0.001, seed: int = 0
     ) -> None:
@@ -111,7 +114,6 @@ class Wire:
         self.to_host = Lane(latency_s, rng)
         self.on_write: Callable[[bytes], object] | None = None
         """Sees what the host writes, before any damage."""
-        self.claim_path = ""
         self.plugged = True
         self.n_reopens = 0
         self._open = True
@@ -126,8 +128,9 @@ class Wire:
     def replug(self) -> None:
         self.plugged = True
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: Bytes) -> None:
         self._require(self._open)
+        data = bytes(data)
         if self.on_write:
             self.on_write(data)
         self.to_device.put(data, self._clock.now_s())
@@ -153,6 +156,8 @@ class Wire:
         self.to_host.clear()
         self._open = True
         self.n_reopens += 1
+        if self.device.resets_on_open:
+            self.device.reboot(self._clock.now_s())
 
     def fileno(self) -> int | None:
         return None

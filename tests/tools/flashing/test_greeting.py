@@ -44,11 +44,16 @@ def half_sent(robot):
 def outputs_during(device, before, greeting=GREETING, now_s=0.0):
     """As they were before the greeting, and after each of its bytes."""
     device.feed(before, now_s)
-    outputs = [tuple(device.outputs)]
+    outputs = [acting(device)]
     for byte in greeting:
         device.feed(bytes([byte]), now_s)
-        outputs.append(tuple(device.outputs))
+        outputs.append(acting(device))
     return outputs
+
+
+def acting(device):
+    """ArduSub acts on its input only at its next read, so there the input itself is watched."""
+    return tuple(device.autopilot.overrides_us if hasattr(device, "autopilot") else device.outputs)
 
 
 @pytest.mark.parametrize("robot", DEVICES)
@@ -99,7 +104,7 @@ def about_to_drive(robot):
 @pytest.mark.parametrize("robot", ["auv-arduino", "bluerov2"])
 def test_a_live_checksummed_link_obeys_no_half_sent_command(robot):
     device, command, now_s = about_to_drive(robot)
-    at_rest = tuple(device.outputs)
+    at_rest = acting(device)
     assert outputs_during(device, command, b"", now_s) != [at_rest]
     for cut in range(len(command)):
         device, command, now_s = about_to_drive(robot)
