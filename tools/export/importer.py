@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...controller.arrays import Floats
-from ...controller.design import Design
+from ...controller.design import NO_TRIM, Design
 from ...controller.fixed_point import INT16_MAX, INT16_MIN, ONE
 from ...controller.network import forward
 from ...controller.policy import Policy
 from ...controller.printable import one_line
 from ...controller.profile import Profile
+from ...controller.settings import record_of
 from ...controller.states import make_state, states_of
 from ...firmware_bridge.errors import PilotfishError
 from ..training.rollout import roll_out
@@ -60,16 +61,16 @@ def import_network(
             "uneven: train with weight decay, or without rescaling inputs that barely vary."
         )
     before = summarise(score_network(design, decide, trial))
-    measures = score(policy, None, trial)
-    after = summarise(measures)
+    after = summarise(score(policy, None, trial))
     record = {
         "method": "import",
         "model": one_line(path.name),
         "pilotfish": version("pilotfish"),
+        **record_of(robot),
         "score": {name: round(value.mean, 4) for name, value in after.items()},
     }
-    complaint = task_named(robot.task).complaint(design, measures)
-    return Imported(policy.with_training(record), before, after, float(errors.max()), complaint)
+    policy = policy.with_training(record)
+    return Imported(policy, before, after, float(errors.max()), policy.complaint)
 
 
 def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> Design:
@@ -84,11 +85,13 @@ def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | No
                     f"{robot.task}. Give the --robot that it was trained for."
                 )
             control = {name: told[name] for name in ("rate_hz", "cruise_m_per_s")}
+            first_trim, second_trim = map(float, told.get("trim", NO_TRIM))
             design = Design(
                 robot.replace(control=control, course={"side": told["side"]}),
                 str(told["state"]),
                 int(told["samples_per_action"]),
                 tuple((float(first), float(second)) for first, second in told["actions"]),
+                (first_trim, second_trim),
             )
         except (ValueError, TypeError, LookupError) as error:
             raise PilotfishError(

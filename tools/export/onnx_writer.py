@@ -49,6 +49,7 @@ def onnx_model(policy: Policy) -> bytes:
         "rate_hz": profile.control.rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
         "side": profile.course.side,
+        "trim": design.trim,
     }
     helper.set_model_props(
         model, {DESIGN_KEY: json.dumps(described), "pilotfish.sha256": policy.sha256}
