@@ -24,6 +24,7 @@ from .camera_files import (
 )
 from .camera_live import READ_TIMEOUT_S, Device, Stream
 from .profile.camera import Camera
+from .redaction import missing_source
 from .sensor import Reading
 
 REOPEN_AFTER_S = 0.2
@@ -112,8 +113,10 @@ class CameraFeed:
                         return
                     if arrival is not None:
                         self._publish(*arrival)
-            except (PilotfishError, cv2.error) as error:
+            except PilotfishError as error:
                 self.problem = str(error)
+            except cv2.error:  # Its text may hold the whole address.
+                self.problem = live.no_frames
             self._closing.wait(REOPEN_AFTER_S)
 
 
@@ -129,8 +132,9 @@ def open_camera(source: str, camera: Camera, clock: Clock) -> CameraFeed:
         feed.watch(source)
     elif not os.path.exists(source):
         raise PilotfishError(
-            f"There is no camera or file {source!r}. Give an index such as 0, a device such as "
-            "/dev/video0, a URL such as udp://0.0.0.0:5600, a video, a picture or a folder."
+            f"There is no camera or file {missing_source(source)}. Give an index such as 0, a "
+            "device such as /dev/video0, a URL such as udp://0.0.0.0:5600, a video, a picture or a "
+            "folder."
         )
     elif path.is_char_device():
         feed.watch(str(path.absolute()))

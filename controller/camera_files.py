@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Frame
 from .files import read_limited
+from .redaction import missing_source
 
 PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"),
@@ -30,6 +33,14 @@ def silence_opencv() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     if "OPENCV_LOG_LEVEL" not in os.environ:
         getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # It moved in OpenCV 4.13.
+
+
+def name_for_opencv(name: str | Path) -> str:
+    """OpenCV crashes on text that is not valid UTF-8. Despite its stubs, it takes such bytes."""
+    try:
+        return os.fspath(name).encode().decode()
+    except UnicodeEncodeError:
+        return cast(str, os.fsencode(name))
 
 
 def is_picture(path: Path) -> bool:
@@ -61,17 +72,23 @@ def read_picture(path: Path) -> Frame:
     data = np.frombuffer(read_limited(path, MAX_PICTURE_BYTES, "picture"), np.uint8)
     try:
         picture = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
-        picture = None
-    if picture is None:
-        raise PilotfishError(
-            f"{path} is not a picture, or is damaged or too large. Save it again as JPEG or PNG."
-        )
-    if picture.dtype != np.uint8:
-        # A 10 or 12-bit camera fills only the low bits, so scale by what is there.
-        levels = np.nan_to_num(picture.astype(np.float32), posinf=0, neginf=0)
-        picture = cv2.convertScaleAbs(levels, alpha=255 / max(float(levels.max()), 1e-9))
-    return np.asarray(picture, np.uint8)
+        if picture is not None:
+            return _in_eight_bits(picture)
+    except (cv2.error, MemoryError):
+        pass
+    raise PilotfishError(
+        f"{path} is not a picture, is damaged, or is too large for this computer's memory. Save it "
+        "again as JPEG or PNG, and smaller if it is huge."
+    )
+
+
+def _in_eight_bits(picture: NDArray[Any]) -> Frame:
+    """A 10 or 12-bit camera fills only the low bits, so scale by what is there."""
+    if picture.dtype == np.uint8:
+        return picture
+    if picture.dtype.kind == "f":
+        np.nan_to_num(picture, copy=False, posinf=0, neginf=0)
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=255 / max(float(picture.max()), 1e-9)))
 
 
 class Video:
@@ -81,7 +98,7 @@ class Video:
         _require_file(path)
         silence_opencv()
         # As an absolute path, a name with a colon cannot be taken for a URL.
-        self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+        self._capture = cv2.VideoCapture(name_for_opencv(path.absolute()), cv2.CAP_FFMPEG)
         self._first = self._capture.read()[1]
         if self._first is None:
             raise PilotfishError(
@@ -106,4 +123,4 @@ class Video:
 
 def _require_file(path: Path) -> None:
     if not os.path.isfile(path):
-        raise PilotfishError(f"There is no file {path}. Check the path.")
+        raise PilotfishError(f"There is no file {missing_source(str(path))}. Check the path.")

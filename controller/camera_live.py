@@ -14,6 +14,7 @@ import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
 from .arrays import Frame
+from .camera_files import name_for_opencv
 from .redaction import without_secrets
 
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "udp", "rtp")
@@ -47,8 +48,10 @@ class Device:
 
     def frames(self) -> Iterator[tuple[Frame, float] | None]:
         """Each frame with its lag in seconds. Ends by raising the reason."""
-        is_path = isinstance(self._device, str)
-        capture = cv2.VideoCapture(self._device, cv2.CAP_V4L2 if is_path else cv2.CAP_ANY)
+        if isinstance(self._device, str):
+            capture = cv2.VideoCapture(name_for_opencv(self._device), cv2.CAP_V4L2)
+        else:
+            capture = cv2.VideoCapture(self._device, cv2.CAP_ANY)
         try:
             while (frame := capture.read()[1]) is not None:
                 yield np.asarray(frame, np.uint8), 0.0
@@ -101,7 +104,7 @@ class Stream:
         settings = [cv2.CAP_PROP_N_THREADS, 1]  # Each further decoding thread holds back a frame.
         settings += [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_TIMEOUT_S)]
         settings += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * READ_TIMEOUT_S)]
-        capture = cv2.VideoCapture(self._target, cv2.CAP_FFMPEG, settings)
+        capture = cv2.VideoCapture(name_for_opencv(self._target), cv2.CAP_FFMPEG, settings)
         try:
             if capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
                 raise PilotfishError(

@@ -25,6 +25,7 @@ class Output(NamedTuple):
     robot: str | None
     plot: Path | None
     dry_run: bool
+    force: bool
     as_json: bool
 
     @property
@@ -43,7 +44,7 @@ class Output(NamedTuple):
         if self._own_file and not self.dry_run:
             check_writable(self._own_file)
         if self.plot is not None:
-            check_picture(self.plot, "--plot")
+            check_picture(self.plot, "--plot", self.force)
         return profile
 
     def deliver(self, calibration: Calibration, profile: Profile) -> None:

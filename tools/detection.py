@@ -18,6 +18,7 @@ from ..controller.profile.camera import Camera
 from ..controller.vision.geometry import pixels_of
 from ..controller.vision.overlay import draw_overlay
 from ..controller.vision.tracker import CableTracker
+from .own_files import signed_jpeg
 from .video import write_video
 
 Record = dict[str, Any]
@@ -45,7 +46,7 @@ class Detection:
             report({"file": str(path)} | _record(measurement, frame))
             if overlay is not None:
                 encoded = cv2.imencode(overlay.suffix, draw_overlay(frame, measurement))[1]
-                write_atomically(overlay, encoded.tobytes())
+                write_atomically(overlay, signed_jpeg(encoded.tobytes()))
             return 0.0
         video = Video(path)
 

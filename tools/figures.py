@@ -9,6 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ..controller.files import PathLike, write_atomically
+from .own_files import MARK
 
 Rows = Iterable[Iterable[float | str]]
 
@@ -17,7 +18,8 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # In a file's name: drawn as a box.
-        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
+        signed = {"Software": MARK.decode()}
+        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight", metadata=signed)
     write_atomically(path, picture.getvalue())
 
 

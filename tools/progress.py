@@ -1,4 +1,4 @@
-"""A progress bar for training, during which Ctrl-C means "finish now"."""
+"""A progress bar for training, during which Ctrl-C, `kill` or a hang-up means "finish now"."""
 
 import signal
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ def training_progress(title: str) -> Iterator[Progress]:
     row = bar.add_task("", total=1.0)
     keep_going = True
 
-    def on_interrupt(*_: object) -> None:
+    def on_interrupt(number: int, _: object) -> None:
         nonlocal keep_going
-        if not keep_going:
+        if not keep_going and number == signal.SIGINT:  # A hang-up often comes twice.
             raise KeyboardInterrupt
         keep_going = False
 
@@ -35,9 +35,13 @@ def training_progress(title: str) -> Iterator[Progress]:
         bar.update(row, completed=share_done, description=note)
         return keep_going
 
-    previous = signal.signal(signal.SIGINT, on_interrupt)
+    others = (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP"))
+    # Under nohup a hang-up stays ignored.
+    numbers = [n for n in others if n and signal.getsignal(n) is not signal.SIG_IGN]
+    previous = {n: signal.signal(n, on_interrupt) for n in (signal.SIGINT, *numbers)}
     try:
         with bar:
             yield report
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

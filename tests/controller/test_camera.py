@@ -127,7 +127,7 @@ def test_a_stream_gives_its_newest_frame_and_closes_in_bounded_time():
         camera = opened(server.url)
         assert not camera.is_recording
         assert camera.newest() is None
-        assert server.url in camera.problem
+        assert server.url.rpartition("/")[0] in camera.problem
         for level in (50, 200):
             publish = functools.partial(server.publish, grey(level))
             wait_for(functools.partial(shows, camera, level), meanwhile=publish)

@@ -189,10 +189,10 @@ def test_ctrl_c_keeps_the_best_so_far():
 def test_a_policy_that_cannot_do_the_task_fails_and_spares_the_old_file():
     hopeless = load_profile("auv").replace(limits={"max_command": [1, 0]})
     Path("hopeless.toml").write_text(profile_text(hopeless))
-    Path("p.pfp").write_text("precious")
+    Path("p.pfp").write_bytes(precious := (SAMPLES / "cable.pfp").read_bytes())
     train = ["train", "hopeless.toml", "-o", "p.pfp", "--effort", "0.01", "--workers", "1"]
     assert "cannot do its task" in pilotfish(*train, status=1).stderr
-    assert Path("p.pfp").read_text() == "precious" and Policy.load("p.failed.pfp")
+    assert Path("p.pfp").read_bytes() == precious and Policy.load("p.failed.pfp")
 
 
 @pytest.mark.parametrize("task", ["cable", "wall"])

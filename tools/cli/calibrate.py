@@ -13,7 +13,7 @@ from ...firmware_bridge.clock import RealClock
 from ...firmware_bridge.port import open_port
 from ..calibration_output import Output
 from .options import PATH, Number, json_option, tell
-from .outputs import check_output
+from .outputs import check_picture, force_option
 
 POSITIVE = Number(0, 100_000, min_open=True)
 files_argument = click.argument("files", nargs=-1, required=True, type=PATH)
@@ -31,6 +31,7 @@ def output_options(default_robot: str | None) -> Callable[[Any], Any]:
         ),
         click.option("--plot", type=PATH, metavar="PNG", help="Draw the fit."),
         click.option("--dry-run", is_flag=True, help="Show what would change; write nothing."),
+        force_option,
         json_option,
     ]
 
@@ -81,9 +82,9 @@ def camera(files: tuple[Path, ...], board: tuple[int, int], **options: Any) -> N
     from ...calibration.pictures import pictures_in
 
     output = Output(**options)
-    profile = output.profile("cable")
     if output.plot:
-        check_output(output.plot, ".png", *files)
+        check_picture(output.plot, "--plot", output.force, files)
+    profile = output.profile("cable")
     tell("Looking for the board...")
     output.deliver(calibrate_camera(pictures_in(files), board), profile)
 

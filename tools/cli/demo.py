@@ -7,13 +7,14 @@ from ...controller.profile import load_profile
 from ...controller.store import Store
 from ...firmware_bridge.errors import PilotfishError
 from ..demo import draw_track, drive_emulated, flash_over_serial
+from ..own_files import FIGURE, POLICY, REPORT
 from ..progress import training_progress
 from ..reports.report import write_report
 from ..score_table import format_measures, format_scores
 from ..training.task import Request
 from ..training.trainer import train
 from .options import PATH, SEED, Number, tell
-from .outputs import make_folder
+from .outputs import check_output, force_option, make_folder
 
 
 @click.command()
@@ -22,7 +23,8 @@ from .outputs import make_folder
 @click.option("--duration", default=30, type=Number(1, 600), metavar="S", show_default=True)
 @click.option("--seed", default=0, type=SEED, help="For the training and the emulated world.")
 @click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
-def command(robot: str, out: Path, duration: float, seed: int, effort: float) -> None:
+@force_option
+def command(robot: str, out: Path, duration: float, seed: int, effort: float, force: bool) -> None:
     """Train a policy, flash it, and drive an emulated ROBOT (auv or epuck) with it.
 
     Needs no hardware, and takes about a minute. Leaves the policy, a log, a report and a picture
@@ -33,6 +35,8 @@ def command(robot: str, out: Path, duration: float, seed: int, effort: float) ->
     policy_path, picture, report = (
         out / f"demo-{profile.task}{suffix}" for suffix in (".pfp", ".png", ".html")
     )
+    for path, kind in ((policy_path, POLICY), (picture, FIGURE), (report, REPORT)):
+        check_output(path, kind, force)
 
     with training_progress("1. Training") as progress:
         request = Request(profile, seed, effort=effort, workers=os.cpu_count() or 1)

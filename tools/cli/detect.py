@@ -10,10 +10,9 @@ import click
 
 from ...controller.profile import load_profile
 from ...firmware_bridge.errors import PilotfishError
+from ..own_files import OVERLAY, VIDEO
 from .options import PATH, print_json, tell
-from .outputs import make_folder
-
-MAX_PICTURE_PIXELS = 250_000_000
+from .outputs import check_output, force_option, make_folder
 
 
 @click.command("detect")
@@ -30,8 +29,14 @@ MAX_PICTURE_PIXELS = 250_000_000
 )
 @click.option("--track", is_flag=True, help="Follow one cable through the files, in their order.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each frame.")
+@force_option
 def command(
-    sources: tuple[Path, ...], robot: str | None, out: Path | None, track: bool, as_json: bool
+    sources: tuple[Path, ...],
+    robot: str | None,
+    out: Path | None,
+    track: bool,
+    as_json: bool,
+    force: bool,
 ) -> None:
     """Find the cable in pictures, folders and videos.
 
@@ -39,8 +44,6 @@ def command(
     forward, and angles and xg are positive to starboard. An unreadable file is named, the rest
     are still done, and the exit status is then 1.
     """
-    # OpenCV reads this as it loads. A small file can unpack into gigabytes.
-    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PICTURE_PIXELS))
     from ...controller.camera_files import (
         PICTURE_SUFFIXES,
         VIDEO_SUFFIXES,
@@ -71,7 +74,9 @@ def command(
     overlays: Sequence[Path | None] = [None] * len(paths)
     if out is not None:
         make_folder(out)
-        overlays = overlay_paths(paths, out)
+        overlays = named = overlay_paths(paths, out)
+        for name in named:
+            check_output(name, OVERLAY if name.suffix == ".jpg" else VIDEO, force)
 
     detection = Detection(profile.camera if profile else None, track)
     outcomes = Counter[bool]()

@@ -7,7 +7,7 @@ from ...controller.profile import Profile, load_profile
 from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
 from .options import PATH, SEED, json_option, print_json, tell
-from .outputs import check_picture
+from .outputs import check_picture, force_option
 
 TRACKS_PER_POLICY = 3
 
@@ -35,6 +35,7 @@ TRACKS_PER_POLICY = 3
     metavar="PNG",
     help="Draw where each cable policy fails, as current, delay and bend grow.",
 )
+@force_option
 @json_option
 def command(
     paths: tuple[Path, ...],
@@ -45,6 +46,7 @@ def command(
     seed: int,
     tracks: Path | None,
     failure_map: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Score policies in simulation, side by side, with 95% confidence intervals.
@@ -62,7 +64,7 @@ def command(
         raise click.UsageError("Give --tracks and --failure-map different names.")
     for flag, picture in (("--tracks", tracks), ("--failure-map", failure_map)):
         if picture:
-            check_picture(picture, flag)
+            check_picture(picture, flag, force)
     trial = Trial(scenario and scenario.lower(), episodes, seed, transform.lower())
     scenario, episodes = trial.for_task(task)
     tell(f"Scenario {scenario}, {episodes} episodes.")

@@ -6,11 +6,17 @@ from ...controller.files import write_atomically
 from ...controller.flightlog.reader import is_log
 from ...controller.policy import Policy
 from ...firmware_bridge.errors import PilotfishError
-from .options import PATH, tell
-from .outputs import check_output
+from .. import own_files
+from .options import PATH, insist_option, tell
+from .outputs import check_output, force_option
 
 FORMAT_OF_SUFFIX = {".h": "c", ".onnx": "onnx", ".csv": "csv", ".mp4": "video"}
-SUFFIX_OF_FORMAT = {kind: suffix for suffix, kind in FORMAT_OF_SUFFIX.items()}
+KIND_OF_FORMAT = {
+    "c": own_files.C_HEADER,
+    "onnx": own_files.ONNX_MODEL,
+    "csv": own_files.LOG_TABLE,
+    "video": own_files.VIDEO,
+}
 LOG_FORMATS = ("csv", "video")
 
 
@@ -24,11 +30,15 @@ LOG_FORMATS = ("csv", "video")
 )
 @click.option("-o", "--output", required=True, type=PATH, help="The file to write.")
 @click.option("--prefix", metavar="NAME", help="Starts every C name. [default: pilotfish]")
-def command(source: Path, kind: str | None, output: Path, prefix: str | None) -> None:
+@force_option
+@insist_option
+def command(
+    source: Path, kind: str | None, output: Path, prefix: str | None, force: bool, insist: bool
+) -> None:
     """Write a policy as C or ONNX, or a log as CSV or video.
 
     \b
-      c      the integer network, bit for bit, as one C99 header with a self-test
+      c      one C99 header: the integer network, bit for bit, and its commands
       onnx   the float network, with input [batch, n]
       csv    one row for each tick
       video  the logged frames, with the overlay
@@ -40,7 +50,7 @@ def command(source: Path, kind: str | None, output: Path, prefix: str | None) ->
         )
     if prefix is not None and kind != "c":
         raise click.UsageError("--prefix is for --format c.")
-    check_output(output, SUFFIX_OF_FORMAT[kind], source)
+    check_output(output, KIND_OF_FORMAT[kind], force, [source])
     if kind in LOG_FORMATS:
         from ..reports.log_export import export_csv, export_video
 
@@ -51,7 +61,10 @@ def command(source: Path, kind: str | None, output: Path, prefix: str | None) ->
     elif kind == "c":
         from ..export.c_header import DEFAULT_PREFIX, c_header
 
-        header = c_header(Policy.load(source), DEFAULT_PREFIX if prefix is None else prefix)
+        policy = Policy.load(source)
+        if not insist:
+            policy.require_able()
+        header = c_header(policy, DEFAULT_PREFIX if prefix is None else prefix)
         write_atomically(output, header.encode())
     else:
         from ..export.onnx_writer import onnx_model

@@ -13,7 +13,7 @@ from ..flashing.listing import format_listing
 from ..flashing.sender import GREETING_WAIT_S
 from ..flashing.ssh import SshSettings
 from ..flashing.targets import is_ssh, reach
-from .options import PATH, Number, json_option, print_json
+from .options import PATH, Number, insist_option, json_option, print_json
 
 baud_option = click.option(
     "--baud",
@@ -55,6 +55,7 @@ baud_option = click.option(
     metavar="COMMAND",
     help="What ssh runs on the vehicle, such as '~/venv/bin/pilotfish receive --robot auv'.",
 )
+@insist_option
 @json_option
 def command(
     policy_path: Path | None,
@@ -68,6 +69,7 @@ def command(
     wait: float,
     ssh_option: tuple[str, ...],
     receiver: str | None,
+    insist: bool,
     as_json: bool,
 ) -> None:
     """Put POLICY into the store on the vehicle's computer, and make it the active one.
@@ -87,7 +89,9 @@ def command(
     profile = load_profile(robot) if robot else None
     policy = Policy.load(policy_path) if policy_path else None
     if policy:
-        policy.design_for(profile)
+        policy.require_fit(profile)
+        if not insist:
+            policy.require_able()
     with reach(target, baud, wait, SshSettings(ssh_option, receiver), profile) as sender:
         if show:
             listing = sender.listing()

@@ -4,10 +4,11 @@ import click
 
 from ...controller.profile import load_profile
 from ..export.importer import import_network
+from ..own_files import POLICY
 from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Trial
 from .options import PATH, json_option, print_json, tell
-from .outputs import check_output
+from .outputs import check_output, force_option
 
 
 @click.command()
@@ -19,6 +20,7 @@ from .outputs import check_output
     "--model-output", metavar="NAME", help="The output that holds the actions. [default: the first]"
 )
 @click.option("--episodes", type=click.IntRange(1, MAX_EPISODES), help="How many to score it on.")
+@force_option
 @json_option
 def command(
     model: Path,
@@ -27,6 +29,7 @@ def command(
     state: str | None,
     model_output: str | None,
     episodes: int | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Turn a small dense network with tanh or ReLU into a policy, and score it before and after.
@@ -35,7 +38,7 @@ def command(
     robot and state: it takes that observation, and gives the two actions.
     """
     profile = load_profile(robot)
-    check_output(output, ".pfp", model, robot)
+    check_output(output, POLICY, force, [model, robot])
     policy, before, after, largest_error, complaint = import_network(
         model, profile, state, model_output, Trial(episodes=episodes)
     )

@@ -47,9 +47,11 @@ def _facts(policy: Policy) -> dict[str, Any]:
         "sample_rate_hz": design.sample_rate_hz,
         "action_rate_hz": design.action_rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
+        **({"side": profile.course.side} if policy.task == "wall" else {}),
         "trim": design.trim,
         "limits": profile.limits.to_table(),
         "training": policy.training,
+        **({"failed_because": policy.complaint} if policy.complaint else {}),
     }
 
 

@@ -10,6 +10,9 @@ import click
 PATH = click.Path(path_type=Path)
 SEED = click.IntRange(0, 10**7)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+insist_option = click.option(
+    "--insist", is_flag=True, help="Use a policy that failed its task in simulation."
+)
 
 
 class Number(click.FloatRange):

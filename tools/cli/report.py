@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
+from ..own_files import REPORT
 from .options import PATH, json_option, print_json, tell
-from .outputs import check_output
+from .outputs import check_output, force_option
 
 
 @click.command()
@@ -17,8 +18,9 @@ from .outputs import check_output
     metavar="FILE",
     help="The page to write. By default the first log's name with .html, beside it.",
 )
+@force_option
 @json_option
-def command(logs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
+def command(logs: tuple[Path, ...], out: Path | None, force: bool, as_json: bool) -> None:
     """Turn logs into one HTML page that opens offline.
 
     It starts with why each run ended. Several logs appear side by side, and a person's runs
@@ -28,7 +30,7 @@ def command(logs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
 
     others = f"-and-{len(logs) - 1}-more" if len(logs) > 1 else ""
     out = out or logs[0].parent / f"{logs[0].stem}{others}.html"
-    check_output(out, ".html")
+    check_output(out, REPORT, force)
     result = write_report(logs, out)
     if as_json:
         print_json(result)

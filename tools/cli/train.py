@@ -7,12 +7,13 @@ from ...controller.policy import Policy
 from ...controller.printable import command_line
 from ...controller.profile import Profile, load_profile
 from ...firmware_bridge.errors import PilotfishError
+from ..own_files import POLICY
 from ..progress import training_progress
 from ..score_table import format_scores, scores_as_data
 from ..training.task import Request
 from ..training.trainer import state_named, train, train_by_imitation
 from .options import PATH, SEED, Number, json_option, print_json, tell
-from .outputs import check_output
+from .outputs import check_output, force_option
 
 
 @click.command()
@@ -41,6 +42,7 @@ from .outputs import check_output
 )
 @click.option("--effort", default=1.0, type=Number(0.01, 100), help="Multiplies training time.")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use. [default: the cores]")
+@force_option
 @json_option
 def command(
     robot: str,
@@ -57,18 +59,23 @@ def command(
     imitate: tuple[Path, ...],
     effort: float,
     workers: int | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Train a policy for ROBOT in simulation, and score it on fresh seeds.
 
-    Flags override the profile. Ctrl-C stops early and keeps the best policy so far.
+    Flags override the profile. Ctrl-C or `kill` stops early and keeps the best policy so far.
     """
     if more_logs and not imitate:
         raise click.UsageError(f"Got an extra argument, {more_logs[0]}. Logs go after --imitate.")
     if imitate and (method or start):
         raise click.UsageError("Imitate first. Then carry on from its result, with --from.")
-    profile = _overridden(load_profile(robot), cruise, rate, side, arena)
-    check_output(output, ".pfp", robot)
+    as_written = load_profile(robot)
+    profile = _overridden(as_written, cruise, rate, side, arena)
+    check_output(output, POLICY, force, [robot])
+    failed_output = output.with_suffix(f".failed{output.suffix}")
+    if output.exists():
+        check_output(failed_output, POLICY, force, [robot])
     request = Request(
         profile,
         seed,
@@ -76,6 +83,7 @@ def command(
         Policy.load(start) if start else None,
         effort,
         workers or os.cpu_count() or 1,
+        as_written,
     )
     with training_progress(f"Training {profile.name}") as progress:
         policy, scores, complaint = (
@@ -85,7 +93,7 @@ def command(
         )
     if complaint and output.exists():
         tell(f"Leaving {output} as it is.")
-        output = output.with_suffix(f".failed{output.suffix}")
+        output = failed_output
     policy.save(output)
     if as_json:
         saved = {"policy": str(output), "sha256": policy.sha256, "ok": complaint is None}

@@ -23,7 +23,8 @@ from ..figures import save_with_table, write_table
 from ..track_plot import Track, draw_tracks
 from ..training import olpomdp
 from ..training.rollout import roll_out
-from ..training.task import Progress, no_progress
+from ..training.task import Progress, Request, no_progress
+from ..training.trainer import judge
 from ..worlds import cable_scenarios
 from ..worlds.cable import CableWorld
 
@@ -37,6 +38,12 @@ ATTEMPTS, ATTEMPT_S = 5, 12.0
 LEAST_START_RAD = 0.35
 
 Numbers = dict[str, float]
+POLICY_NAME = "cable-olpomdp.pfp"
+FILE_NAMES = [POLICY_NAME] + [
+    f"cable-{figure}{suffix}"
+    for figure in ("learning", "actions", "track", "centring")
+    for suffix in (".png", ".csv")
+]
 
 
 def reproduce(
@@ -59,7 +66,7 @@ def reproduce(
 
     with_baseline = SoftmaxNetwork(network.architecture, network.parameters[-RUNS:])
     policy = olpomdp.best_policy(design, with_baseline, len(history.returns), rng)
-    policy.save(out_dir / "cable-olpomdp.pfp")
+    judge(policy, "olpomdp", Request(design.profile, seed)).policy.save(out_dir / POLICY_NAME)
     _action_map(policy, out_dir)
     return numbers | _lap(policy, out_dir) | _centring(policy, out_dir)
 

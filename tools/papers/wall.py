@@ -15,8 +15,9 @@ from ..figures import save_with_table, write_table
 from ..track_plot import Track, draw_tracks
 from ..training import actor_critic
 from ..training.rollout import roll_out
-from ..training.scoring import Trial, score, trace
-from ..training.task import Progress, no_progress
+from ..training.scoring import Trial, trace
+from ..training.task import Progress, Request, no_progress
+from ..training.trainer import judge
 from ..worlds.wall import make_world
 from ..worlds.wall_sensors import PAPER_TRANSFORMS
 
@@ -25,6 +26,14 @@ TRANSFORMS = ("none", *PAPER_TRANSFORMS)
 TRANSFORM_LABELS = ("x", "10x − 5", "√x", "x²")
 TRIAL_EPISODES = 50
 SMOOTHING = 25
+FILE_NAMES = [
+    f"wall-{state}-{sensors}.pfp" for state in STATES for sensors in ("ideal", "realistic")
+]
+FILE_NAMES += [
+    f"wall-{figure}{suffix}"
+    for figure in ("learning", "track", "transforms")
+    for suffix in (".png", ".csv")
+]
 
 
 class Outcome(NamedTuple):
@@ -54,13 +63,13 @@ def reproduce(
 
         name = f"{state}, {sensors} sensors"
         outcome = outcomes[name] = _learn(robots[sensors], STATES[state], effort, seed, share)
-        outcome.policy.save(out_dir / f"wall-{state}-{sensors}.pfp")
+        judged = judge(outcome.policy, "actor-critic", Request(robots[sensors], seed))
+        judged.policy.save(out_dir / f"wall-{state}-{sensors}.pfp")
         numbers[f"{name}: return"] = float(outcome.returns[0])
         for transform, total in zip(PAPER_TRANSFORMS, _normalised(outcome)[1:], strict=True):
             numbers[f"{name}: share of it under {transform}"] = float(total)
-        course = score(outcome.policy)
         for measure in ("speed_m_per_s", "in_band", "collided"):
-            numbers[f"{name}: course {measure}"] = float(course[measure].mean())
+            numbers[f"{name}: course {measure}"] = judged.scores[measure].mean
     _learning_curves(outcomes, out_dir)
     _tracks(outcomes, out_dir)
     _transforms(outcomes, out_dir)
