@@ -21,7 +21,7 @@ def _of_cable(profile: Profile, score: Mapping[str, float]) -> str | None:
     lost, speed = score["lost"], score["speed_m_per_s"]
     least_speed = MIN_CABLE_SPEED_SHARE * working_speed_m_per_s(profile)
     if not lost <= MAX_LOST_SHARE:
-        return f"it loses the cable in {lost:.0%} of runs, and at most {MAX_LOST_SHARE:.0%} may"
+        return f"it loses the cable in {lost:.1%} of runs, and at most {MAX_LOST_SHARE:.0%} may"
     if not speed >= least_speed:
         return f"it makes {speed:.2f} m/s along the cable, and needs {least_speed:.2f} m/s"
     return None
@@ -31,9 +31,9 @@ def _of_wall(profile: Profile, score: Mapping[str, float]) -> str | None:
     collided, in_band, speed = score["collided"], score["in_band"], score["speed_m_per_s"]
     least_speed = MIN_WALL_SPEED_SHARE * cruise_share(profile) * profile.wheels.top_speed_m_per_s
     if not collided <= MAX_COLLIDED_SHARE:
-        return f"it collides in {collided:.0%} of runs, and at most {MAX_COLLIDED_SHARE:.0%} may"
+        return f"it collides in {collided:.1%} of runs, and at most {MAX_COLLIDED_SHARE:.0%} may"
     if not speed >= least_speed:
         return f"it makes {speed:.3f} m/s along the wall, and needs {least_speed:.3f}"
     if not in_band >= MIN_BAND_SHARE:
-        return f"it is in the band {in_band:.0%} of the time, and needs {MIN_BAND_SHARE:.0%}"
+        return f"it is in the band {in_band:.1%} of the time, and needs {MIN_BAND_SHARE:.0%}"
     return None

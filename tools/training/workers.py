@@ -22,7 +22,9 @@ def worker_map(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
         return
     # Spawning behaves alike on every system, and is safe beside the progress bar's thread.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_start_worker) as pool:
+    with _interrupts_held():  # This starts the process that tracks the pool's locks.
+        pool = ProcessPoolExecutor(workers, context, initializer=_start_worker)
+    with pool:
         with _interrupts_held():
             for _ in range(workers):
                 pool.submit(int)
@@ -41,11 +43,11 @@ def _map_or_do_it_here(
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Processes started meanwhile inherit this, so Ctrl-C cannot break their start-up."""
+    """Processes started meanwhile inherit this, so neither Ctrl-C nor a hang-up can break them."""
     if sys.platform == "win32":
         yield
     else:
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
         try:
             yield
         finally:
