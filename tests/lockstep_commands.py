@@ -1,4 +1,4 @@
-"""`pilotfish run` as typed, but against an emulated robot in simulated time."""
+"""`pilotfish run` and `doctor` as typed, but against an emulated robot in simulated time."""
 
 from functools import partial
 from unittest import mock
@@ -23,3 +23,11 @@ def run_in_lockstep(robot, *arguments, status=0):
         mock.patch("pilotfish.controller.camera.open_camera", lambda *_: rig.camera),
     ):
         return pilotfish("run", *arguments, status=status)
+
+
+def doctor_in_lockstep(robot, *arguments, status=0):
+    rig = Rig(robot)
+    with mock.patch.multiple(
+        "pilotfish.tools.cli.doctor", RealClock=lambda: rig.clock, open_port=lambda *_: rig.wire
+    ):
+        return pilotfish("doctor", *arguments, status=status)

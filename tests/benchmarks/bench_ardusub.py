@@ -14,6 +14,8 @@ from pilotfish.firmware_bridge.tlog import read_tlog
 from tests.benchmarks.timing import compare, cpu_seconds, interleave
 from tests.firmware_bridge.ardusub_rig import AHEAD, Dive, share_of_time_obeyed
 
+VERSIONS = (4, 5, 6), (4, 1, 1)
+
 
 def seconds_to_yield(event, forwarded, phase_s):
     dive = Dive(joystick=False, step_s=0.001)
@@ -62,10 +64,9 @@ def compare_parsers(duration_s, folder):
 
 def main():
     print("Share of the time on our command, beside a resting joystick at 24 Hz:")
-    print(f"  not answering it: {share_of_time_obeyed(0.001, False, 1)[0]:.0%}")
-    for round_trip_ms in (1, 2, 5, 10):
-        share = share_of_time_obeyed(round_trip_ms / 2000)[0]
-        print(f"  round trip {round_trip_ms} ms: {share:.0%}")
+    for round_trip_ms in (2, 10, 20, 40, 100):
+        new, old = (share_of_time_obeyed(round_trip_ms / 2000, 3, v)[0] for v in VERSIONS)
+        print(f"  round trip {round_trip_ms} ms: {new:.0%} on 4.5, {old:.0%} before")
 
     def steer(dive):
         dive.station.sticks = Axes(x=-500)

@@ -6,7 +6,7 @@ import signal
 import tempfile
 import time
 
-from tests.controller.runtime.test_signals import driving
+from tests.controller.runtime.live_runs import driving
 from tests.support import wait_for
 
 ROBOTS = ("epuck", "auv", "auv-arduino", "bluerov2")

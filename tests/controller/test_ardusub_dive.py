@@ -143,6 +143,12 @@ class DatagramEndpoint:
         if self._peer:
             self._socket.sendto(data, self._peer)
 
+    def restart(self):
+        """As a router does: it comes back from another port."""
+        old, self._socket = self._socket, socket.socket(type=socket.SOCK_DGRAM)
+        self._socket.bind(("127.0.0.1", 0))
+        return old
+
     def close(self):
         self._socket.close()
 
@@ -157,7 +163,7 @@ class LiveDive(ExitStack):
         # It must not disarm before the test is under way: a busy machine may start `run` late.
         self.device.parameters |= {"FS_PILOT_INPUT": 1, "LEAK1_PIN": -1}
         self.device.autopilot.armed, self.device.autopilot.mode = True, DEPTH_HOLD
-        self.heard_at_s, self.moved = 0.0, False
+        self.heard_at_s, self.moved, self.is_filming = 0.0, False, True
         robot = EmulatedVehicle(PROFILE, 1, 5, hardships=())
         self._frames = [robot.frame(), robot.frame() ^ 8]
         self._stream = self.enter_context(MjpegServer())
@@ -168,8 +174,8 @@ class LiveDive(ExitStack):
             self.callback(thread.join)
         self.callback(self._closed.set)
 
-    def run(self, *options):
-        Path("robot.toml").write_text(tomlkit.dumps(PROFILE.to_table()))
+    def run(self, *options, profile=PROFILE):
+        Path("robot.toml").write_text(tomlkit.dumps(profile.to_table()))
         arguments = ["--port", self.endpoint.url, "--camera", self._stream.url, *options]
         command = [*PILOTFISH, "run", "robot.toml", "--policy", POLICY, "--no-log", "--json"]
         process = subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE)
@@ -190,9 +196,10 @@ class LiveDive(ExitStack):
                 self.endpoint.write(data)
 
     def _film(self):
-        while not self._closed.wait(0.15):
+        while not self._closed.wait(0.1):
             self._frames.reverse()
-            self._stream.publish(self._frames[0])
+            if self.is_filming:
+                self._stream.publish(self._frames[0])
 
 
 def test_over_udp_the_pilot_takes_the_vehicle_from_a_real_run():
@@ -203,6 +210,27 @@ def test_over_udp_the_pilot_takes_the_vehicle_from_a_real_run():
         assert process.returncode == 1
         wait_for(lambda: dive.device.command[1] > 0)
         assert dive.device.autopilot.armed
+
+
+def test_a_run_goes_on_when_the_router_comes_back_from_another_port():
+    with LiveDive(DatagramEndpoint(sends_first=True), AT_REST) as dive:
+        process = dive.run()
+        dive.enter_context(dive.endpoint.restart())
+        restarted_s = time.monotonic() + 0.1
+        wait_for(lambda: dive.heard_at_s > restarted_s)
+        dive.moved = False
+        wait_for(lambda: dive.moved)
+        process.terminate()
+        assert json.loads(process.communicate(timeout=PATIENCE_S)[0])["stop_confirmed"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no guardian")
+def test_a_run_that_lost_its_video_still_says_that_the_vehicle_stays_armed():
+    with LiveDive(SocketEndpoint("tcp"), None) as dive:
+        process = dive.run(profile=PROFILE.replace(safety={"patience_s": 1}))
+        dive.is_filming = False
+        summary = json.loads(process.communicate(timeout=PATIENCE_S)[0])
+        assert summary["reason"] == "stale_reading" and "stays ARMED" in summary["next_step"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no guardian")

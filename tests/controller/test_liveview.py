@@ -15,6 +15,7 @@ from pilotfish.controller.sensor import Reading
 from tests import browser as browsers
 from tests.browser import assert_sound, text_of
 from tests.flights import DONE, HOSTILE, LEAK, pilot_for, reading_of, step
+from tests.support import wait_for
 
 browser = browsers.browser
 
@@ -90,6 +91,39 @@ def test_a_stalled_browser_holds_up_neither_the_loop_nor_other_browsers(watched)
         assert json.loads(ask(view)[1])["t_s"] == 0.1
         view.close(DONE)
         assert time.monotonic() - started_s < liveview_server.STALLED_S - 1
+
+
+def is_dimmed(browser):
+    style = "return getComputedStyle(document.querySelector('main')).opacity"
+    return float(browser.execute_script(style)) < 0.5
+
+
+def test_a_tab_left_open_dims_what_is_old_and_shows_the_next_run(watched, browser):
+    pilot, view = watched
+    numbers = iter(range(10**6))
+
+    def shows(words, ticking_in=None, **changes):
+        def tick():
+            return ticking_in and show(pilot, ticking_in, next(numbers), **changes)
+
+        wait_for(lambda: words in text_of(browser, "#banner"), 20, 0.03, meanwhile=tick)
+        return browser.find_element("id", "banner").get_attribute("class")
+
+    browser.get(view.url)
+    assert "good" in shows("Driving", view, status="tracking") and not is_dimmed(browser)
+    assert "bad" in shows("what is shown is old") and is_dimmed(browser)
+    faults = ("link_silent", ""), ("stop_unconfirmed", "")
+    assert "bad" in shows("may still be turning", view, phase="holding", faults=faults)
+    assert "0.00" not in text_of(browser, "#command")
+    view.close(DONE)
+    assert "good" not in shows("No connection") and is_dimmed(browser)
+    next_run = LiveView(pilot, urlsplit(view.url).port, is_shadow=True)
+    try:
+        assert "good" not in shows("Watching", next_run) and not is_dimmed(browser)
+    finally:
+        next_run.close(DONE)
+    browser.get("about:blank")
+    browser.get_log("browser")  # The failed requests.
 
 
 @pytest.mark.parametrize("watched", ["auv", "epuck"], indirect=True)

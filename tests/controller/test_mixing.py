@@ -9,6 +9,7 @@ from pilotfish.controller.mixing import Curve, Mixer, full_force
 from pilotfish.controller.profile import ProfileError, load_profile
 from pilotfish.controller.profile.thrusters import ThrustCurve
 from pilotfish.tools.emulators.board_device import BoardDevice
+from pilotfish.tools.emulators.forces import surge_and_yaw
 from pilotfish.tools.emulators.maestro_device import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 
@@ -34,6 +35,23 @@ def test_turning_to_starboard_takes_the_port_thruster_ahead():
     assert port_us > 1530 and starboard_us < 1470
     flipped = Mixer(AUV.replace(thrusters=[PORT | {"reversed": True}, STARBOARD]))
     assert max(flipped.pulses_us((0, 0.5))) < 1470
+
+
+@pytest.mark.parametrize(
+    ("layout", "ahead"), [("bow thruster", [None, True]), ("vectored", [True, True, False, True])]
+)
+def test_turning_to_starboard_pushes_the_bow_that_way_and_the_stern_the_other(layout, ahead):
+    pulses_us = Mixer(AUV.replace(thrusters=LAYOUTS[layout])).pulses_us((0, 0.3))
+    assert [None if us == 1500 else us > 1500 for us in pulses_us] == ahead
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("command", [(0.1, 0), (0, 0.2), (-0.1, -0.1)])
+def test_the_emulators_own_sum_of_forces_gives_what_was_asked(layout, command):
+    profile, by_channel_us = AUV.replace(thrusters=LAYOUTS[layout]), [0] * 8
+    for thruster, us in zip(profile.thrusters, Mixer(profile).pulses_us(command), strict=True):
+        by_channel_us[thruster.channel] = us
+    assert surge_and_yaw(profile, by_channel_us) == pytest.approx(command, abs=1e-6)
 
 
 @pytest.mark.parametrize("command", [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (0.01, 0)])

@@ -1,11 +1,23 @@
 """The emulated autopilot gets what real ArduSub got, and must answer as it did."""
 
+import csv
 import json
 from bisect import bisect_left
+from itertools import groupby
 
+import numpy as np
 import pytest
 
-from pilotfish.firmware_bridge.ardusub_wire import MANUAL, Parser, decode
+from pilotfish.firmware_bridge.ardusub_wire import (
+    DEPTH_HOLD,
+    MANUAL,
+    NEUTRAL,
+    Axes,
+    Parser,
+    Sender,
+    decode,
+    sticks_message,
+)
 from pilotfish.tools.emulators.ardusub_vehicle import ArduSubDevice
 from tests.firmware_bridge.ardusub_rig import BLUEROV2
 
@@ -25,6 +37,8 @@ CAPTURES = [
 JITTER_S = 0.15
 """The captures were timed at the client, and one failsafe is checked three times a second."""
 SAMPLED = ("SERVO_OUTPUT_RAW", "HEARTBEAT", "RC_CHANNELS")
+UPTIME_S = 60
+MOTIONS = ("surge_m_per_s", "sway_m_per_s", "down_m_per_s", "yaw_rate_rad_s")
 MODELLED_TEXTS = ("Lost manual", "MYGCS", "No such mode", "No ap_message")
 
 
@@ -122,3 +136,66 @@ def test_version_4_0_starts_silent_and_on_mavlink_1():
     assert {m.get_msgbuf()[0] for m in Parser().feed(new.advance(0))} == {0xFD}
     old.feed(bytes.fromhex("fd0b000000ffbf450000f4010000f40100000000019aaa"), 0.5)
     assert old.advance(1)[0] == 0xFD
+
+
+def table(shared_data, name):
+    with open(shared_data / "ardusub" / "sitl-4.5.6" / name, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def submerged():
+    """Armed in depth hold, and long past its boot."""
+    device = ArduSubDevice(BLUEROV2)
+    device.parameters["FS_PILOT_INPUT"] = device.parameters["FS_GCS_ENABLE"] = 0
+    device.autopilot.armed, device.autopilot.mode = True, DEPTH_HOLD
+    device.advance(UPTIME_S)
+    return device
+
+
+def test_a_leak_shows_as_in_the_recording(shared_data):
+    rows, device, parser = table(shared_data, "leak.csv"), submerged(), Parser()
+    [wet_s] = [float(row["t_s"]) for row in rows if "gets wet" in row["message"]]
+    texts, statuses = [], set()
+    for t_s in np.arange(0, float(rows[-1]["t_s"]), 0.02):
+        device.leak = t_s >= wet_s
+        for message in parser.feed(device.advance(UPTIME_S + t_s)):
+            if message.get_type() == "STATUSTEXT":
+                texts.append((t_s, str(message.severity), message.text))
+            elif message.get_type() == "HEARTBEAT":
+                statuses.add(str(message.system_status))
+    real = [row for row in rows if row["message"] == "STATUSTEXT"]
+    assert statuses == {row["status_or_severity"] for row in rows if row["message"] == "HEARTBEAT"}
+    assert [text[1:] for text in texts] == [(r["status_or_severity"], r["text"]) for r in real]
+    gaps_s = np.diff([wet_s, *(float(row["t_s"]) for row in real)])
+    assert np.diff([wet_s, *(text[0] for text in texts)]) == pytest.approx(gaps_s, abs=0.35)
+
+
+def steady_m_per_s(force_n, drag):
+    linear, quadratic = drag
+    return np.sign(force_n) * max(np.roots([quadratic, linear, -abs(force_n)]))
+
+
+def test_each_stick_in_depth_hold_settles_as_in_the_recording(shared_data):
+    device, compared = submerged(), 0
+    rows = table(shared_data, "depth_hold_steps.csv")
+    for sticks, step in groupby(rows, lambda row: Axes(*(int(row[f"stick_{a}"]) for a in "xyzr"))):
+        real, emulated = [], []
+        for row in step:
+            now_s = UPTIME_S + float(row["t_s"])
+            device.feed(Sender(255, 190).pack(sticks_message(1, sticks)), now_s)
+            device.advance(now_s)
+            real.append([float(row[name]) for name in MOTIONS])
+            yaw_rad_per_s = device.autopilot.yaw_demand_rad_per_s
+            emulated.append([*device.force_n, -device.climb_m_per_s, yaw_rad_per_s])
+        (surge, sway, down, yaw), ours = (np.mean(each[-25:], 0) for each in (real, emulated))
+        # At 600 the real rate is still rising as its step ends. Real depth hunts by itself.
+        if sticks != NEUTRAL:
+            assert ours[3] == pytest.approx(yaw, abs=0.08 if abs(sticks.r) == 600 else 0.01), sticks
+        if sticks.z != 500:
+            assert ours[2] == pytest.approx(down, abs=0.15), sticks
+        if sticks.x or sticks.y:
+            drags = BLUEROV2.vehicle.surge_drag, BLUEROV2.vehicle.sway_drag
+            speeds = list(map(steady_m_per_s, ours[:2], drags))
+            assert speeds == pytest.approx([surge, sway], abs=0.05), sticks
+        compared += sticks != NEUTRAL
+    assert compared == 24

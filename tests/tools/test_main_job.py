@@ -172,13 +172,16 @@ def test_training_repeats_itself_whatever_the_number_of_workers():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_ctrl_c_keeps_the_best_so_far():
+@pytest.mark.parametrize(
+    ("name", "kill"), [("SIGINT", "killpg"), ("SIGTERM", "kill"), ("SIGHUP", "killpg")]
+)
+def test_a_request_to_quit_keeps_the_best_so_far(name, kill):
     argv = [*PILOTFISH, "train", "auv", "-o", "early.pfp", "--effort", "100", "--workers", "2"]
     with subprocess.Popen(argv, process_group=0, stderr=subprocess.PIPE, text=True) as training:
         try:
             children = Path(f"/proc/{training.pid}/task/{training.pid}/children")
             wait_for(lambda: len(children.read_text().split()) >= 2)
-            os.killpg(training.pid, signal.SIGINT)  # As a terminal does.
+            getattr(os, kill)(training.pid, getattr(signal, name))
             errors = training.communicate(timeout=60)[1]
         finally:
             training.kill()

@@ -8,56 +8,17 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from pilotfish.controller.flightlog.reader import Log
-from pilotfish.controller.profile import load_profile
-from pilotfish.controller.profile.template import profile_text
 from pilotfish.controller.runtime.signals import on_console_event, quit_requests
-from pilotfish.tools.emulators.live import LiveRobot
-from pilotfish.tools.emulators.robots import emulate
-from tests.support import PILOTFISH, SAMPLES, wait_for
+from tests.controller.runtime.live_runs import driving, live_robot
+from tests.support import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and /proc")
-
-
-@contextmanager
-def live_robot(robot="epuck", use_socket=False, patience_s=10):
-    """With the `run` line for it. A Maestro's or a board's own watchdog is left on."""
-    profile = load_profile(robot).replace(
-        safety={"countdown_s": 0.2, "patience_s": patience_s}, link={"arming_hold_s": 0}
-    )
-    Path("robot.toml").write_text(profile_text(profile))
-    policy = SAMPLES / f"{'bluerov2' if robot == 'bluerov2' else profile.task}.pfp"
-    emulated = emulate(profile)
-    if robot == "bluerov2":
-        emulated.device.parameters["LEAK1_PIN"] = -1  # It spares the wait.
-    with LiveRobot(emulated, use_socket) as live:
-        yield live, [*PILOTFISH, "run", "robot.toml", "--policy", str(policy), *live.arguments]
-
-
-@contextmanager
-def driving(robot="epuck", use_socket=False, prefix=None, patience_s=10, **streams):
-    with live_robot(robot, use_socket, patience_s) as (live, argv):
-        if prefix:
-            argv = [*prefix, *argv[len(PILOTFISH) :]]
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        with subprocess.Popen([*argv, "--json"], process_group=0, text=True, **streams) as run:
-            try:
-                wait_for(lambda: live.robot.command != (0, 0) or run.poll() is not None)
-                assert run.poll() is None, run.communicate()
-                yield live.robot, run
-            finally:
-                run.kill()
-
-
-def children_of(process):
-    return list(
-        map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())
-    )
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGTSTP"])
@@ -69,45 +30,6 @@ def test_a_request_to_quit_ends_in_a_confirmed_stop(name):
     assert (summary["reason"], summary["stop_confirmed"]) == ("interrupted", True)
     log = Log(summary["log"])
     assert len(log.columns().t_s) and log.ending.reason == "interrupted"
-
-
-@pytest.mark.parametrize(
-    ("name", "kill", "use_socket"),
-    [
-        ("SIGKILL", os.kill, False),
-        ("SIGKILL", os.killpg, True),
-        ("SIGSTOP", os.kill, True),
-        ("SIGSTOP", os.killpg, False),
-    ],
-)
-def test_the_guardian_stops_a_robot_with_no_watchdog_for_good(name, kill, use_socket):
-    with driving(use_socket=use_socket, patience_s=0.5) as (robot, run):
-        kill(run.pid, getattr(signal, name))
-        errors = run.communicate(timeout=30)[1]
-        assert run.returncode == -signal.SIGKILL, "past its patience, a frozen loop is killed"
-        wait_for(lambda: robot.command == (0, 0))
-    assert "guardian sent a stop" in errors
-
-
-def test_a_loop_that_hangs_is_killed_and_stopped():
-    hang = (
-        "import time; from pilotfish.controller import Pilot\n"
-        "note = Pilot.note_sent\n"
-        "Pilot.note_sent = lambda self, sent: time.sleep(99) if any(sent) else note(self, sent)\n"
-        "from pilotfish.tools.cli import main; main()"
-    )
-    with driving(prefix=[sys.executable, "-c", hang], patience_s=0.5) as (robot, run):
-        run.communicate(timeout=30)
-        assert run.returncode == -signal.SIGKILL
-        wait_for(lambda: robot.command == (0, 0))
-
-
-def test_it_does_not_drive_on_without_its_guardian():
-    with driving() as (robot, run):
-        (guardian,) = children_of(run)
-        os.kill(guardian, signal.SIGKILL)
-        assert json.loads(run.communicate(timeout=30)[0])["reason"] == "guardian_lost"
-        assert run.returncode == 1 and robot.command == (0, 0)
 
 
 def test_a_second_controller_is_refused_and_the_first_loads_no_laptop_code():

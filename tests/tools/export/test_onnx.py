@@ -76,6 +76,15 @@ def test_an_exported_policy_comes_back_with_its_design(robot, changes):
     assert np.array_equal(imported.layers[0].weights, policy.layers[0].weights)
 
 
+def test_a_learnt_trim_comes_back_too():
+    policy = Policy.load(SAMPLES / "cable.pfp")
+    trimmed = policy.design._replace(trim=(1.5, 0.75))
+    Policy.from_float(trimmed, policy.float_layers, {}).save("p.pfp")
+    pilotfish("export", "p.pfp", "-o", "p.onnx")
+    import_model("p.onnx")
+    assert Policy.load("imported.pfp").design.trim == (1.5, 0.75)
+
+
 @pytest.mark.parametrize("exporter", ["dynamo", "torchscript"])
 @pytest.mark.parametrize("name", ["ppo-actor", "ppo-whole", "normalised"])
 def test_pytorchs_files_give_pytorchs_answers(name, exporter):

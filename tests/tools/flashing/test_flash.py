@@ -104,6 +104,22 @@ def test_receive_serves_a_port_for_its_robot_until_interrupted():
     assert Store("default-store").active().data == A.data
 
 
+def test_a_flash_is_done_even_if_nobody_reads_what_receive_says():
+    with terminal() as (name, port):
+        command = [*PILOTFISH, "receive", "--port", name]
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, **output) as receive:
+            try:
+                receive.stdout.readline()
+                receive.stdout.close()  # As `| head -1` does.
+                sender = Sender.on_port(port, wait_s=60)
+                for policy in (A, B):
+                    sender.flash(policy, "a")
+            finally:
+                receive.terminate()
+    assert Store("default-store").active().data == B.data
+
+
 def test_aimed_at_an_epuck_it_only_greets_and_says_where_the_policy_belongs():
     epuck, heard = EpuckDevice(), bytearray()
 

@@ -11,6 +11,7 @@ from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog import reader
 from pilotfish.controller.measurement import YG
 from pilotfish.controller.runtime.faults import ending
+from pilotfish.controller.wheeled import ir_signal
 from pilotfish.tools.reports.charts import clock
 from pilotfish.tools.reports.digest import Digest
 from pilotfish.tools.reports.signals import Envelope
@@ -51,6 +52,15 @@ def test_the_verdict_comes_first(n_ticks, changes, end, tone, words):
     assert report("a.pflog")["runs"][0]["tone"] == tone
     page = Path("page.html").read_text("utf-8")
     assert page.index(words) < page.index("The task")
+
+
+@pytest.mark.parametrize(("gain", "in_band"), [(1.0, 0), (4.0, 1)])
+def test_in_band_allows_for_the_side_sensors_gain(gain, in_band):
+    pilot = pilot_for("epuck", ir={"offsets": [0.0] * 8, "gains": [1, 1, gain, 1, 1, 1, 1, 1]})
+    course = pilot.profile.course
+    near_edge = ir_signal(np.array(course.band_m[0]), pilot.profile.ir) * course.reflectance
+    fly("a.pflog", 20, pilot, lambda _: {"measurement": np.full(8, 3 * near_edge)})
+    assert report("a.pflog")["runs"][0]["measures"]["in_band_share"] == in_band
 
 
 @pytest.mark.parametrize("batch_ticks", [7, 10_000])

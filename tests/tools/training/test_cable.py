@@ -8,6 +8,8 @@ from pilotfish.controller.learning.olpomdp import BASELINE_RATE, Olpomdp
 from pilotfish.controller.network import flatten
 from pilotfish.controller.policy import Policy
 from pilotfish.controller.profile import load_profile
+from pilotfish.controller.states.cable import STATES
+from pilotfish.controller.states.cable_plain import PidState
 from pilotfish.tools.failure_map import Grid, lost_shares
 from pilotfish.tools.training import olpomdp
 from pilotfish.tools.training.cable import TASK, make_world
@@ -119,3 +121,17 @@ def test_evaluate_draws_the_failure_map_for_a_cable_only(tmp_path, monkeypatch):
     assert json.loads(result.stdout)["episodes"] == 2
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
     assert "cable" in pilotfish("evaluate", SAMPLES / "wall.pfp", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("method", ["search", "pid"])
+def test_a_state_added_by_the_docs_recipe_trains_and_steers_by_its_own_inputs(method, monkeypatch):
+    class Renamed(PidState):
+        input_names = tuple(f"my_{name}" for name in PidState.input_names)
+        mirrored_inputs = frozenset(f"my_{name}" for name in PidState.mirrored_inputs)
+
+    monkeypatch.setitem(STATES, "cable-mine/1", Renamed)
+    request = Request(AUV, state="cable-mine/1", effort=0.02, workers=1)
+    policy = TASK.methods[method](request, no_progress)
+    to_starboard = np.array([0.3 * (name == "my_theta") for name in policy.input_names])
+    (_, turn), (_, mirrored_turn) = policy.decide(np.array([to_starboard, -to_starboard]))
+    assert turn > 0.02 and mirrored_turn == pytest.approx(-turn, abs=0.005)
