@@ -120,7 +120,10 @@ class Connection:
         is_link_down = self._outage or any(
             fault_named(name).consequence is RECONNECT for name, _ in faults
         )
-        is_overdue = self._clock.now_s() - self._standing_by_since_s > STOP_ANSWER_S
+        # A robot that fell silent before the stop was sent gets no fresh time to answer it.
+        waiting_since_s = min(self._standing_by_since_s, self.telemetry.heard_at_s)
+        is_standing_by = self._standing_by_since_s < math.inf
+        is_overdue = is_standing_by and self._clock.now_s() - waiting_since_s > STOP_ANSWER_S
         doubt = self.drive.link.stop_doubt() if is_link_down or is_overdue else None
         return ((STOP_UNCONFIRMED, doubt),) if doubt else ()
 

@@ -79,7 +79,7 @@ def _with_stop(end: Ending, robot: Connection) -> Ending:
         failed_stop = ending(STOP_UNCONFIRMED, doubt)
         if end.reason in PLANNED_ENDINGS:  # The link died before any tick could notice.
             end = failed_stop._replace(holds=end.holds)
-        elif doubt not in end.cause:
+        elif doubt != NO_ANSWER_TO_STOP and doubt not in end.cause:
             end = end._replace(cause=f"{end.cause} {failed_stop.cause}")
     next_step = f"{end.next_step} {robot.parting_note}".strip()
     return end._replace(next_step=next_step, stop_confirmed=robot.stop_confirmed)

@@ -9,7 +9,6 @@ parameters. It is not part of `make bench`.
 
 import contextlib
 import json
-import signal
 import subprocess
 import sys
 import tempfile
@@ -178,7 +177,7 @@ def main(autopilot, second_port, round_trip_ms=2, duration_s=600, seed=0):
                     trial(arguments, operator, link, float(duration_s))
                     operator.disarm()
             finally:
-                emulator.send_signal(signal.SIGINT)
+                emulator.terminate()
             print(f"The emulator's scores:\n{emulator.stdout.read().decode()}")
 
 

@@ -61,7 +61,7 @@ class LiveRobot(Generic[Robot]):
         self._stream: MjpegServer | None = MjpegServer() if isinstance(robot, Filming) else None
         self.camera: str | None = self._stream.url if self._stream else None
         self._closed = threading.Event()
-        self._failure: PilotfishError | None = None
+        self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._serve, name="emulator", daemon=True)
 
     @property
@@ -91,7 +91,7 @@ class LiveRobot(Generic[Robot]):
     def _serve(self) -> None:
         try:
             self._serve_until_closed()
-        except PilotfishError as error:
+        except (PilotfishError, OSError) as error:  # Such as a closed pipe for its scores.
             self._failure = error
 
     def _serve_until_closed(self) -> None:

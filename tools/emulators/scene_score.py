@@ -15,7 +15,10 @@ REACH_ALTITUDES = 5.0
 
 
 class SceneScore:
-    """As in the simulator, the measures stop counting when the cable first leaves the view."""
+    """`lost` is the simulator's: the cable left the view, however briefly.
+
+    A run may find it again, so the other measures go on counting whenever it is in view.
+    """
 
     def __init__(self, cable_m: Floats, camera: Camera, start_pose: Floats) -> None:
         along_m = np.append(0, np.hypot(*np.diff(cable_m, axis=0).T).cumsum())
@@ -31,8 +34,6 @@ class SceneScore:
         self, pose: Floats, altitude_m: float, yaw_rate_rad_per_s: float, span_s: float
     ) -> None:
         self._elapsed_s += span_s
-        if self._is_lost:
-            return
         first = max(self._abreast - self._reach, 0)
         apart_m = self._cable_m[first : self._abreast + self._reach] - pose[:2]
         cos, sin = math.cos(pose[2]), math.sin(pose[2])
@@ -55,6 +56,7 @@ class SceneScore:
         return {
             "speed_m_per_s": distance_m / max(self._elapsed_s, 1e-9),
             "lost": float(self._is_lost),
+            "in_view_share": self._followed_s / max(self._elapsed_s, 1e-9),
             "centred": self._centred_s / followed_s,
             "distance_m": distance_m,
             "yaw_rate_rms_deg_per_s": math.degrees(math.sqrt(self._squared_turn / followed_s)),

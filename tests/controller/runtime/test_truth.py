@@ -40,7 +40,7 @@ def test_an_unconfirmed_stop_comes_first_from_the_moment_that_the_link_dies():
     bench = Bench("epuck", safety={"patience_s": 3})
     ending = bench.run(lambda: silence(bench))
     assert any(bench.device.outputs)
-    after = [verdict_on_tick(tick) for tick in bench.ticks if tick.t_s > EVENT_S + 0.55]
+    after = [verdict_on_tick(tick) for tick in bench.ticks if tick.phase == "holding"]
     assert len(after) > 1 and all(verdict.text.startswith(UNCONFIRMED_STOP) for verdict in after)
     assert verdict_on_ending(ending).text.startswith(UNCONFIRMED_STOP)
     run = report_of(bench, ending)
