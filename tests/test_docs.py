@@ -18,9 +18,10 @@ KEYS_HEADING = "## Keys\n"
 
 
 def key_tables(section, path=""):
-    rows, inner = ["| Key | Default | Range | Meaning |", "|---|---|---|---|"], []
+    rows, inner = ["| Key | Default | Range | Decided by | Meaning |", "|---|---|---|---|---|"], []
     for name, key in section.KEYS.items():
         only = f" {key.task.capitalize()} task only." if key.task else ""
+        only += f" For {' and '.join(key.links)} only." if key.links else ""
         first = key.default[0] if isinstance(key.default, tuple) and key.default else key.default
         if isinstance(first, Section):
             title = f"[{path}{name}]" if first is key.default else f"[[{path}{name}]]"
@@ -29,9 +30,8 @@ def key_tables(section, path=""):
         else:
             bounds = f"{key.low:g} to {key.high:g}" if key.high < float("inf") else ""
             allowed = ", ".join(key.choices) or bounds
-            rows.append(
-                f"| `{name}` | `{toml_value(key.default)}` | {allowed} | {key.comment}{only} |"
-            )
+            cells = f"`{name}`", f"`{toml_value(key.default)}`", allowed, key.decided_by.value
+            rows.append(f"| {' | '.join(cells)} | {key.comment}{only} |")
     return rows + inner
 
 

@@ -230,7 +230,7 @@ def test_a_run_that_lost_its_video_still_says_that_the_vehicle_stays_armed():
         process = dive.run(profile=PROFILE.replace(safety={"patience_s": 1}))
         dive.is_filming = False
         summary = json.loads(process.communicate(timeout=PATIENCE_S)[0])
-        assert summary["reason"] == "stale_reading" and "stays ARMED" in summary["next_step"]
+        assert "camera" in summary["next_step"] and "stays ARMED" in summary["next_step"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no guardian")
