@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import tomlkit
 from tomlkit.items import Array, Item
 
-from ..controller.files import PathLike, read_limited, write_atomically
 from ..controller.profile import Profile, ProfileError, load_profile, parse_profile
 from ..controller.profile.reader import MAX_PROFILE_BYTES
 from ..controller.profile.schema import fold_keys
+from ..controller.util.files import PathLike, read_limited, write_atomically
 
 ITEMS_PER_LINE = 8
 Changes = dict[str, dict[str, Any]]

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..controller.arrays import Floats
+from ..controller.util.arrays import Floats
 
 Verdict = Literal["good", "rough", "poor"]
 """A poor fit is shown, but never written into a profile."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..controller.arrays import Floats, Ints
+from ..controller.util.arrays import Floats, Ints
 
 SIGMAS_COVERED = 3.0
 MAX_SPREAD = 10.0

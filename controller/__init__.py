@@ -7,7 +7,7 @@ from ..firmware_bridge.errors import PilotfishError
 
 if TYPE_CHECKING:
     from .pilot import Pilot
-    from .policy import Policy
+    from .policy.policy import Policy
 
 __all__ = ["Pilot", "PilotfishError", "Policy"]
 
@@ -16,4 +16,4 @@ def __getattr__(name: str) -> Any:
     """Loaded on first use, so that commands which need no numpy start without it."""
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module(f".{name.lower()}", __name__), name)
+    return getattr(import_module(".pilot", __name__), name)

@@ -6,8 +6,8 @@ from typing import Protocol
 from ..firmware_bridge.clock import Clock
 from ..firmware_bridge.errors import PilotfishError
 from ..firmware_bridge.link import Link, Port
+from .bodies.underwater.thrusters import Thruster
 from .profile import Profile
-from .profile.thrusters import Thruster
 
 MotorTest = tuple[str, Sequence[float]]
 """What should be seen, and the outputs that cause it."""
@@ -36,7 +36,7 @@ def make_drive(
 ) -> Drive:
     """Sends nothing yet. Only ArduSub has arming, or a person who drives while we shadow."""
     if profile.link.kind == "ardusub":
-        from .ardusub_drive import ArduSubDrive
+        from .links.ardusub.kind import ArduSubDrive
 
         return ArduSubDrive(profile, port, clock, arm, shadow, tell)
     return (WheelDrive if profile.task == "wall" else ThrusterDrive)(profile, port, clock, shadow)
@@ -73,7 +73,7 @@ class ThrusterDrive:
     link: Link
 
     def __init__(self, profile: Profile, port: Port, clock: Clock, shadow: bool) -> None:
-        from .mixing import Mixer
+        from .bodies.underwater.mixing import Mixer
 
         self._mixer = Mixer(profile)
         self._thrusters = profile.thrusters

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from .cable_rewards import working_speed_m_per_s
+from .bodies.wheeled import cruise_share
 from .profile import Profile
-from .wheeled import cruise_share
+from .tasks.cable.rewards import working_speed_m_per_s
 
 MAX_LOST_SHARE = MAX_COLLIDED_SHARE = 0.1
 MIN_BAND_SHARE = 0.6

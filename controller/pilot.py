@@ -6,16 +6,16 @@ from typing import Any, Self
 import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
-from .arrays import Floats, Int16s
-from .design import Design
-from .files import PathLike
-from .fixed_point import to_fixed
-from .misuse import RANGES, CallRate, PinnedAtTop
-from .policy import Policy
+from .call_rate import RANGES, CallRate, PinnedAtTop
+from .policy.fit import why_unable
+from .policy.fixed_point import to_fixed
+from .policy.policy import Policy
+from .policy.spec import Design
 from .profile import Profile, load_profile
-from .settings import why_unable
-from .states import Status
+from .state import Status
 from .steering import Steering
+from .util.arrays import Floats, Int16s
+from .util.files import PathLike
 
 Command = tuple[float, float]
 STOP: Command = (0.0, 0.0)
@@ -45,7 +45,9 @@ class Pilot:
         self._call_rate, self._pinned = CallRate(self.rate_hz), PinnedAtTop()
         self._tracker = None
         if self.profile.task == "cable":
-            from .vision.tracker import CableTracker  # An e-puck run never loads OpenCV.
+            from .tasks.cable.detector.tracker import (
+                CableTracker,
+            )  # An e-puck run never loads OpenCV.
 
             self._tracker = CableTracker(self.profile.camera)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Bools, Floats, Shape, feature_array
-from .design import Design
-from .states import make_state
+from .policy.spec import Design
+from .state import make_state
+from .util.arrays import Bools, Floats, Shape, feature_array
 
 Decide = Callable[[Floats], Floats]
 """A network: (*batch, inputs) to (*batch, outputs)."""

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.wheeled import forward_sensors
-from pilotfish.tools.worlds.arena import Arenas, Surroundings
-from pilotfish.tools.worlds.wall import make_world
-from pilotfish.tools.worlds.wall_score import Score
-from pilotfish.tools.worlds.wall_sensors import TRANSFORMS
+from pilotfish.controller.bodies.wheeled import forward_sensors
+from pilotfish.tools.tasks.wall.world.arena import Arenas, Surroundings
+from pilotfish.tools.tasks.wall.world.score import Score
+from pilotfish.tools.tasks.wall.world.sensors import TRANSFORMS
+from pilotfish.tools.tasks.wall.world.world import make_world
 
 DEBIAN_PACKAGES = "/usr/lib/python3/dist-packages"
 TOP_SPEED_CM_PER_S = 12.8

@@ -8,11 +8,11 @@ import math
 import numpy as np
 
 from pilotfish.controller import Pilot
+from pilotfish.controller.faults import ending
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.measurement import DETECTOR_FIELDS
-from pilotfish.controller.runtime.faults import ending
+from pilotfish.controller.runtime.tick import Tick
 from pilotfish.controller.sensor import Reading
-from pilotfish.controller.tick import Tick
+from pilotfish.controller.tasks.cable.measurement import DETECTOR_FIELDS
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate

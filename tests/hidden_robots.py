@@ -1,7 +1,7 @@
 """Robots that are unlike their profiles, and how well a policy does on them."""
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.emulators.workbench import exactly
+from pilotfish.tools.tasks.wall.workbench import exactly
 from pilotfish.tools.training.rollout import roll_out
 from pilotfish.tools.training.scoring import Trial
 

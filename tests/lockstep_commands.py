@@ -15,12 +15,12 @@ def run_in_lockstep(robot, *arguments, status=0):
         rig.camera.problem, rig.camera.close = None, lambda: None
     with (
         mock.patch.multiple(
-            "pilotfish.controller.runtime.request",
+            "pilotfish.tools.driving.request",
             RealClock=lambda: rig.clock,
             open_port=lambda *_: rig.wire,
             LogWriter=partial(LogWriter, wait=True),
         ),
-        mock.patch("pilotfish.controller.camera.open_camera", lambda *_: rig.camera),
+        mock.patch("pilotfish.controller.sensors.camera.feed.open_camera", lambda *_: rig.camera),
     ):
         return pilotfish("run", *arguments, status=status)
 

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from pilotfish.controller.design import Design
-from pilotfish.controller.network import Layer
-from pilotfish.controller.policy import Policy
+from pilotfish.controller.policy.network import Layer
+from pilotfish.controller.policy.policy import Policy
+from pilotfish.controller.policy.spec import Design
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states import states_of
+from pilotfish.controller.state import states_of
 
 
 def random_policy(

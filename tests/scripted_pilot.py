@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.ardusub_sticks import Sticks
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.firmware_bridge.ardusub_wire import Axes
-from pilotfish.tools.emulators.ardusub_station import GroundStation
+from pilotfish.controller.links.ardusub.sticks import Sticks
+from pilotfish.firmware_bridge.ardusub.wire import Axes
+from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate
 

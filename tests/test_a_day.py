@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pilotfish.controller import Policy
+from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.store import Store
-from pilotfish.tools.emulators.workbench import emulate_exactly
+from pilotfish.tools.tasks.wall.workbench import emulate_exactly
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import PILOTFISH, ROOT, pilotfish
 

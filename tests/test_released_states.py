@@ -5,7 +5,9 @@ import pytest
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
-from pilotfish.controller.states import cable_plain, states_of, wall_plain
+from pilotfish.controller.state import states_of
+from pilotfish.controller.tasks.cable.states import plain as cable_plain
+from pilotfish.controller.tasks.wall.states import plain as wall_plain
 from tests.support import SAMPLES, pilotfish
 
 FOLDER = SAMPLES / "states-v1"

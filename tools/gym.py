@@ -14,14 +14,14 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..controller.arrays import Bools, Floats, Frame
-from ..controller.design import Design
-from ..controller.files import PathLike
-from ..controller.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
+from ..controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
+from ..controller.policy.spec import Design
 from ..controller.profile import Profile, load_profile
 from ..controller.steering import Steering
+from ..controller.util.arrays import Bools, Floats, Frame
+from ..controller.util.files import PathLike
 from ..firmware_bridge.errors import PilotfishError
-from .training.task import task_named, training_seed
+from .training.request import task_named, training_seed
 from .training.trainer import state_named
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Int16s, Ints
+from ..util.arrays import Bools, Floats, Int16s, Ints
 from .records import Record
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Frame
+from ..runtime.tick import Tick
 from ..sensor import Reading
-from ..tick import Tick
+from ..util.arrays import Floats, Frame
 
 BEFORE_FAULT_S, AFTER_FAULT_S = 3.0, 2.0
 AROUND_FAULT_FRAMES_PER_S = 10.0
@@ -96,7 +96,7 @@ def shrink(image: Frame, max_side_px: int = MAX_SIDE_PX) -> Frame:
 
 def annotate(image: Frame, measurement: Floats | None) -> Frame:
     """With the detected line. A frame that safety kept from the detector gets no caption."""
-    from ..vision.overlay import draw_overlay
+    from ..tasks.cable.detector.overlay import draw_overlay
 
     return image if measurement is None else draw_overlay(image, measurement)
 

@@ -2,8 +2,8 @@
 
 import zlib
 
-from ..policy import Policy
-from ..policy_file import MAX_POLICY_BYTES
+from ..policy.file import MAX_POLICY_BYTES
+from ..policy.policy import Policy
 
 
 def pack_learnt(policy: Policy, first: Policy) -> bytes:

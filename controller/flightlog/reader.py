@@ -11,12 +11,12 @@ import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Telemetry
-from ..arrays import Floats
-from ..files import PathLike
-from ..policy import Policy
+from ..policy.policy import Policy
 from ..profile import profile_from_table
-from ..redaction import without_secrets
-from ..tick import Ending, Tick
+from ..runtime.tick import Ending, Tick
+from ..util.arrays import Floats
+from ..util.files import PathLike
+from ..util.redaction import without_secrets
 from .blocks import FORMAT_VERSION, MAX_BLOCK_BYTES, Block, scan
 from .columns import Columns, concatenate, to_columns, unpack_floats
 from .records import Record

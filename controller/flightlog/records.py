@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...firmware_bridge.link import Telemetry
-from ..measurement import DETECTOR_FIELDS
 from ..pilot import Pilot
 from ..profile import Profile
-from ..tick import Tick
+from ..runtime.tick import Tick
+from ..tasks.cable.measurement import DETECTOR_FIELDS
 from .frames import Shot, shrink, to_jpeg
 
 Record = dict[str, Any]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
-from ..arrays import Int16s
 from ..pilot import Command, Pilot
-from ..policy import Policy
-from ..tick import Tick
+from ..policy.policy import Policy
+from ..runtime.tick import Tick
+from ..util.arrays import Int16s
 from .learnt import unpack_learnt
 from .reader import Log, Memory
 

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from ...firmware_bridge.errors import PilotfishError
-from ..files import PathLike, sync_folder
+from ..util.files import PathLike, sync_folder
 from .signature import SUFFIX
 
 RESERVE_BYTES = 100_000_000

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ..files import PathLike
+from ..util.files import PathLike
 from .blocks import FORMAT_VERSION
 from .reader import Log
 

@@ -6,10 +6,10 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from ..files import PathLike
 from ..pilot import Pilot
+from ..runtime.tick import Ending, Tick
 from ..sensor import Reading
-from ..tick import Ending, Tick
+from ..util.files import PathLike
 from .blocks import seal
 from .frames import MAX_RECENT_BYTES, FramePicker, Shot
 from .records import Entry, frame_record, header_record, memory_record, tick_records

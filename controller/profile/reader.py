@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..files import PathLike, read_limited
+from ..util.files import PathLike, read_limited
 from .robot import FORMAT_VERSION, Profile
 from .schema import ProfileError, UnknownKeyError, fold_keys
 

@@ -1,14 +1,14 @@
 """A whole robot: every section, and what must hold between them."""
 
-from .ardusub import ArduSub
-from .camera import Camera
+from ..bodies.underwater.settings import Cable, Vehicle
+from ..bodies.underwater.thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
+from ..links.ardusub.settings import ArduSub
+from ..sensors.camera.settings import Camera
+from ..tasks.wall.settings import Course, Infrared, Wheels
 from .control import Control, Limits
 from .link import LinkSettings
 from .safety import Safety
 from .schema import Decider, ProfileError, Section, key
-from .thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
-from .vehicle import Cable, Vehicle
-from .wheeled import Course, Infrared, Wheels
 
 FORMAT_VERSION = 1
 

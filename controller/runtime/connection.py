@@ -9,10 +9,10 @@ from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.errors import LinkError, PortError
 from ...firmware_bridge.link import Check, Port, Telemetry
 from ..drive import make_drive
+from ..faults import RECONNECT, STOP_UNCONFIRMED, Faults, fault_named
 from ..pilot import STOP, Command
 from ..profile import Profile
 from ..sensor import Reading
-from .faults import RECONNECT, STOP_UNCONFIRMED, Faults, fault_named
 from .fitness import REPLY_SHARE_OF_PERIOD, check_guards, check_rate
 from .guardian import AT_REST_S, BEAT_S, LATE_S, GuardedPort, Guardian, GuardianStopError
 

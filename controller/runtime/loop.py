@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ..pilot import STOP, Pilot
 from ..sensor import Sensor
-from ..tick import Observer, Tick
-from .commander import Commander
+from .command_mux import Helm
 from .connection import Connection
 from .health import Health, Pace
-from .helm import Helm
+from .modes.commander import Commander
 from .schedule import Schedule
 from .supervisor import Supervisor
+from .tick import Observer, Tick
 
 
 def drive(

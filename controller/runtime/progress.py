@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats
-from ..measurement import FOUND, THETA
+from ..bodies.wheeled import expected_signal, sensors_facing
 from ..pilot import Command
 from ..profile import Profile
-from ..wheeled import expected_signal, sensors_facing
+from ..tasks.cable.measurement import FOUND, THETA
+from ..util.arrays import Floats
 
 SHORTEST_JUDGED_S = 3.0
 MIN_DRIVEN_SHARE = 0.5

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import NO_ANSWER_TO_STOP, Check, Port
+from ..faults import FAULTS, PLANNED_ENDINGS, STOP_UNCONFIRMED, ending
 from ..pilot import Pilot
 from ..sensor import Sensor
-from ..tick import Ending, Observer
-from .commander import Commander, Onlooker
 from .connection import Connection
-from .faults import FAULTS, PLANNED_ENDINGS, STOP_UNCONFIRMED, ending
 from .loop import drive
+from .modes.commander import Commander, Onlooker
 from .signals import quit_requests
 from .supervisor import Plan, Supervisor
+from .tick import Ending, Observer
 from .verdict import UNCONFIRMED_STOP
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from ..sensor import Reading
-from ..tick import Ending, Tick
+from .tick import Ending, Tick
 
 BINS_PER_DECADE = 40
 SHORTEST_S, LONGEST_S = 1e-6, 100.0

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TextIO
 
+from ..faults import STOP_UNCONFIRMED
 from ..sensor import Reading
-from ..tick import Ending, Tick
-from .faults import STOP_UNCONFIRMED
 from .statistics import RunStatistics
+from .tick import Ending, Tick
 from .verdict import verdict_on_ending, verdict_on_tick
 
 REFRESH_S = 0.2

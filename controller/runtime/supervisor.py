@@ -6,13 +6,13 @@ waiting -> countdown -> driving <-> holding, and from any of them to stopped
 import math
 from typing import NamedTuple
 
-from ..arrays import Floats
-from ..measurement import CONFIDENCE
+from ..faults import END, PLANNED_ENDINGS, RECONNECT, Faults, ending, fault_named, gravest
 from ..pilot import STOP, Command
 from ..profile import Profile
-from ..tick import Ending, TaskResult
-from .faults import END, PLANNED_ENDINGS, RECONNECT, Faults, ending, fault_named, gravest
+from ..tasks.cable.measurement import CONFIDENCE
+from ..util.arrays import Floats
 from .progress import Progress
+from .tick import Ending, TaskResult
 from .trouble import Trouble
 
 WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (

@@ -2,8 +2,8 @@
 
 import math
 
-from ..tick import Ending
-from .faults import END, RECONNECT, Faults, describe, ending, fault_named, gravest
+from ..faults import END, RECONNECT, Faults, describe, ending, fault_named, gravest
+from .tick import Ending
 
 
 class Trouble:

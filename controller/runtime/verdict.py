@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..tick import Ending, TaskResult, Tick
-from .faults import PLANNED_ENDINGS, STOP_UNCONFIRMED, describe, gravest
+from ..faults import PLANNED_ENDINGS, STOP_UNCONFIRMED, describe, gravest
+from .tick import Ending, TaskResult, Tick
 
 UNCONFIRMED_HEADLINE = "The motors may still be turning"
 UNCONFIRMED_STOP = (

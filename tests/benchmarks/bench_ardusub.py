@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pymavlink import mavutil
 
-from pilotfish.firmware_bridge.ardusub_wire import Axes, Parser, command_message, mavlink
-from pilotfish.firmware_bridge.tlog import read_tlog
+from pilotfish.firmware_bridge.ardusub.tlog import read_tlog
+from pilotfish.firmware_bridge.ardusub.wire import Axes, Parser, command_message, mavlink
 from tests.benchmarks.timing import compare, cpu_seconds, interleave
-from tests.firmware_bridge.ardusub_rig import AHEAD, Dive, share_of_time_obeyed
+from tests.firmware_bridge.ardusub.rig import AHEAD, Dive, share_of_time_obeyed
 
 VERSIONS = (4, 5, 6), (4, 1, 1)
 

@@ -10,15 +10,15 @@ import time
 
 import numpy as np
 
+from pilotfish.controller.bodies.underwater.dynamics import Dynamics
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states.cable import PID
-from pilotfish.controller.vehicle import Dynamics
-from pilotfish.tools.training.cable import make_world
-from pilotfish.tools.training.cable_recipes import pid_recipe
+from pilotfish.controller.tasks.cable.states import PID
+from pilotfish.tools.tasks.cable.lab import make_world
+from pilotfish.tools.tasks.cable.recipes import pid_recipe
+from pilotfish.tools.training.request import Request, no_progress
 from pilotfish.tools.training.rollout import roll_out
 from pilotfish.tools.training.scoring import score
 from pilotfish.tools.training.search import search
-from pilotfish.tools.training.task import Request, no_progress
 from pilotfish.tools.training.trainer import train
 from tests.bluerov2_models import MODELS, as_published
 

@@ -6,8 +6,8 @@ from contextlib import chdir
 import numpy as np
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.vision.motion import MotionEstimator
-from pilotfish.tools.emulators.seabed import Seabed
+from pilotfish.controller.sensors.camera.motion import MotionEstimator
+from pilotfish.tools.tasks.cable.seabed.render import Seabed
 from tests.benchmarks.timing import cpu_seconds
 from tests.calibration import test_camera, test_ir, test_thrusters
 from tests.calibration.hidden_vehicle import Hidden, record, save, steps, worst_errors

@@ -12,12 +12,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pilotfish.calibration.dynamics import LEAST_SPREAD, calibrate_dynamics
-from pilotfish.calibration.ir import LEAST_GAIN_SPREAD
-from pilotfish.calibration.trials import read_trials
-from pilotfish.calibration.wheels import LEAST_SPEED_SPREAD
+from pilotfish.calibration.dynamics.calibrate import LEAST_SPREAD, calibrate_dynamics
+from pilotfish.calibration.dynamics.trials import read_trials
+from pilotfish.calibration.infrared.calibrate import LEAST_GAIN_SPREAD
+from pilotfish.calibration.wheels.calibrate import LEAST_SPEED_SPREAD
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.training.task import Request, no_progress, task_named
+from pilotfish.tools.training.request import Request, no_progress, task_named
 from tests.calibration.procedures import identify, measure_wheels, sweep_ir
 from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
 

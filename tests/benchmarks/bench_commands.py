@@ -15,7 +15,7 @@ import cv2
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.tools.export.onnx_writer import onnx_model
-from pilotfish.tools.video import write_video
+from pilotfish.tools.plots.video import write_video
 from tests.benchmarks.bench_logs import write_long_log
 from tests.benchmarks.processes import command_cost
 from tests.benchmarks.readings import driving_pilot, widened

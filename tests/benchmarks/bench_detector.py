@@ -14,13 +14,13 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from pilotfish.controller.camera_files import Video
-from pilotfish.controller.measurement import FOUND, X1
-from pilotfish.controller.profile.camera import Camera
-from pilotfish.controller.vision import search, trace
-from pilotfish.controller.vision.geometry import pixels_of
-from pilotfish.controller.vision.tracker import FIRM_AFTER_SIGHTINGS, CableTracker
-from pilotfish.tools.emulators.seabed import Seabed
+from pilotfish.controller.sensors.camera.files import Video
+from pilotfish.controller.sensors.camera.geometry import pixels_of
+from pilotfish.controller.sensors.camera.settings import Camera
+from pilotfish.controller.tasks.cable.detector import search, trace
+from pilotfish.controller.tasks.cable.detector.tracker import FIRM_AFTER_SIGHTINGS, CableTracker
+from pilotfish.controller.tasks.cable.measurement import FOUND, X1
+from pilotfish.tools.tasks.cable.seabed.render import Seabed
 from tests.benchmarks.cable_frames import (
     VARIANTS,
     angle_error_deg,

@@ -16,10 +16,10 @@ import threading
 import time
 from collections import deque
 
-from pilotfish.firmware_bridge.ardusub_wire import Axes, Parser, command_message, mavlink
-from pilotfish.firmware_bridge.port import open_port
-from pilotfish.tools.emulators.ardusub_autopilot import Button
-from pilotfish.tools.emulators.ardusub_station import AT_REST, GroundStation
+from pilotfish.firmware_bridge.ardusub.wire import Axes, Parser, command_message, mavlink
+from pilotfish.firmware_bridge.ports.port import open_port
+from pilotfish.tools.emulators.devices.ardusub.autopilot import Button
+from pilotfish.tools.emulators.devices.ardusub.station import AT_REST, GroundStation
 from pilotfish.tools.emulators.endpoints import SocketEndpoint
 from tests.support import PILOTFISH, wait_for
 

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pilotfish.controller import Policy
-from pilotfish.controller.store import Store
-from pilotfish.firmware_bridge.transfer_server import Server
+from pilotfish.controller.policy.store import Store
+from pilotfish.firmware_bridge.transfer.server import Server
 from pilotfish.tools.flashing.receiver import Receiver
 from pilotfish.tools.flashing.sender import Sender
 from tests.random_policies import random_policy

@@ -16,14 +16,14 @@ import cv2
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.camera_files import Video
 from pilotfish.controller.runtime.realtime import realtime
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.supervisor import Plan
 from pilotfish.controller.sensor import Reading
-from pilotfish.firmware_bridge.port import open_port
+from pilotfish.controller.sensors.camera.files import Video
+from pilotfish.firmware_bridge.ports.port import open_port
+from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.endpoints import TerminalEndpoint
-from pilotfish.tools.emulators.maestro_device import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.benchmarks.peers import onnx_runtime
 from tests.benchmarks.readings import driving_pilot

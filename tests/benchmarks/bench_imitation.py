@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.learning.olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.training.olpomdp import practise, starting_point
-from pilotfish.tools.training.task import Request
+from pilotfish.tools.tasks.cable.paper.olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
+from pilotfish.tools.tasks.cable.paper.trainer import practise, starting_point
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train_by_imitation
 from tests.flights import drive
 from tests.scripted_pilot import record_by_hand

@@ -5,9 +5,9 @@ import time
 
 from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.emulators.board_device import BoardDevice
-from pilotfish.tools.emulators.epuck_device import EpuckDevice
-from pilotfish.tools.emulators.maestro_device import MaestroDevice
+from pilotfish.tools.emulators.devices.board import BoardDevice
+from pilotfish.tools.emulators.devices.epuck import EpuckDevice
+from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 
 TICKS = 2000

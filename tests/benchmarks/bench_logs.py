@@ -14,9 +14,9 @@ import numpy as np
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog.blocks import scan, seal
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.liveview import LiveView
+from pilotfish.controller.liveview.view import LiveView
+from pilotfish.controller.runtime.tick import Tick
 from pilotfish.controller.sensor import Reading
-from pilotfish.controller.tick import Tick
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate

@@ -16,10 +16,10 @@ import numpy as np
 from pilotfish.controller import Pilot
 from pilotfish.controller.drive import make_drive
 from pilotfish.controller.runtime.realtime import realtime
-from pilotfish.controller.runtime.request import RunRequest
 from pilotfish.controller.runtime.supervisor import Plan
 from pilotfish.firmware_bridge.clock import RealClock
-from pilotfish.firmware_bridge.port import open_port
+from pilotfish.firmware_bridge.ports.port import open_port
+from pilotfish.tools.driving.request import RunRequest
 from tests.benchmarks.fast_epuck import RATE_HZ, drift_s_per_minute, fast_epuck, fast_policy
 from tests.benchmarks.timing import Spread, compare, interleave, verdict
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.learning.onboard import Learner
 from pilotfish.controller.profile import load_profile
+from pilotfish.controller.runtime.modes.learn.learner import Learner
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.workbench import emulate_exactly, exactly
+from pilotfish.tools.tasks.wall.workbench import emulate_exactly, exactly
 from pilotfish.tools.training.perturbation import practise
-from pilotfish.tools.training.task import Request
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train
 from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
 from tests.support import SAMPLES

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 
 from pilotfish.controller import Policy
-from pilotfish.controller.design import Design
-from pilotfish.controller.network import Architecture, flatten, forward
-from pilotfish.controller.states.cable import OBSERVER, PAPER
-from pilotfish.controller.states.wall import RAW
-from pilotfish.tools.training.cable_recipes import network_recipe, pid_recipe
+from pilotfish.controller.policy.network import Architecture, flatten, forward
+from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.tasks.cable.states import OBSERVER, PAPER
+from pilotfish.controller.tasks.wall.states import RAW
+from pilotfish.tools.tasks.cable.recipes import network_recipe, pid_recipe
+from pilotfish.tools.tasks.wall.rules import reactive_layers
+from pilotfish.tools.training.request import task_named
 from pilotfish.tools.training.rollout import roll_out
-from pilotfish.tools.training.task import task_named
-from pilotfish.tools.training.wall_rules import reactive_layers
 from tests.benchmarks.timing import Spread, cpu_seconds, figure, interleave, verdict
 from tests.support import SAMPLES
 

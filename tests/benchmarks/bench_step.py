@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from pilotfish.controller import Policy
-from pilotfish.controller.fixed_point import ONE, to_fixed
+from pilotfish.controller.policy.fixed_point import ONE, to_fixed
 from tests.benchmarks.peers import onnx_runtime, stable_baselines
 from tests.benchmarks.readings import driving_pilot, widened
 from tests.benchmarks.timing import Spread, compare, cpu_seconds, interleave, paced_seconds

@@ -2,8 +2,8 @@
 
 import math
 
-from tests.controller.fault_catalogue import LASTING, WATCHDOGS
-from tests.controller.fault_trial import LATENCY_S, ROBOTS, Trial
+from tests.controller.runtime.fault_catalogue import LASTING, WATCHDOGS
+from tests.controller.runtime.fault_trial import LATENCY_S, ROBOTS, Trial
 
 SEEDS = (0, 1, 4, 6, 9, 10)
 """Those with a battery reading and no joystick, whose rest would pass for a stop."""

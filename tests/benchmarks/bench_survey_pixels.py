@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 
 from pilotfish.controller import Policy
-from pilotfish.controller.measurement import CABLE_FIELDS, FOUND, THETA
-from pilotfish.controller.vision.tracker import CableTracker
-from pilotfish.tools.emulators.seabed import Seabed
+from pilotfish.controller.tasks.cable.detector.tracker import CableTracker
+from pilotfish.controller.tasks.cable.measurement import CABLE_FIELDS, FOUND, THETA
+from pilotfish.tools.tasks.cable.seabed.render import Seabed
+from pilotfish.tools.tasks.cable.world.scenarios import Scenario
+from pilotfish.tools.tasks.cable.world.world import CableWorld
 from pilotfish.tools.training.rollout import roll_out
-from pilotfish.tools.worlds.cable import CableWorld
-from pilotfish.tools.worlds.cable_scenarios import Scenario
 from tests.support import pilotfish
 
 EXACT = Scenario(noise=(0, 0, 0, 0), missed_share=0.0)

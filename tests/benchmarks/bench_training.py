@@ -17,11 +17,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pilotfish.controller.design import Design
-from pilotfish.controller.fixed_point import ONE, to_fixed
+from pilotfish.controller.policy.fixed_point import ONE, to_fixed
+from pilotfish.controller.policy.spec import Design
 from pilotfish.controller.profile import Profile, load_profile
+from pilotfish.tools.training.request import Request, task_named
 from pilotfish.tools.training.scoring import score, score_network
-from pilotfish.tools.training.task import Request, task_named
 from tests.benchmarks.sb3_vec_env import BatchedVecEnv
 from tests.benchmarks.timing import Spread, figure, verdict
 

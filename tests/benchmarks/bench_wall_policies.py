@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states.wall import PAPER, RANKS
+from pilotfish.controller.tasks.wall.states import PAPER, RANKS
+from pilotfish.tools.tasks.wall.lab import TASK
+from pilotfish.tools.tasks.wall.world.sensors import PAPER_TRANSFORMS
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import Trial, score
-from pilotfish.tools.training.task import Request
 from pilotfish.tools.training.trainer import train
-from pilotfish.tools.training.wall import TASK
-from pilotfish.tools.worlds.wall_sensors import PAPER_TRANSFORMS
 from tests.enki import drive, load_enki
 from tests.support import ROOT
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.network import Layer
-from pilotfish.tools.emulators.seabed import Seabed
+from pilotfish.controller.policy.network import Layer
+from pilotfish.tools.tasks.cable.seabed.render import Seabed
 from pilotfish.tools.training.scoring import Trial
 
 SETTLING_S = 6

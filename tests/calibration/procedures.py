@@ -2,15 +2,15 @@
 
 import math
 
-from pilotfish.calibration import wheels
-from pilotfish.calibration.ir import calibrate_ir
-from pilotfish.calibration.script import drive_legs
-from pilotfish.calibration.sweep import guided_sweep, sweep_legs
+from pilotfish.calibration.infrared.calibrate import calibrate_ir
+from pilotfish.calibration.infrared.sweep import guided_sweep, sweep_legs
+from pilotfish.calibration.wheels import calibrate as wheels
+from pilotfish.calibration.wheels.script import drive_legs
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.identification import Identification
+from pilotfish.controller.tasks.cable.identification import Identification
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.workbench import FACING_GAP_M, WorkbenchEpuck, emulate_exactly
+from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, WorkbenchEpuck, emulate_exactly
 
 
 class IncuriousPilot(Pilot):

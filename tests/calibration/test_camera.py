@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.vision.geometry import Lens, shares_of
+from pilotfish.controller.sensors.camera.geometry import Lens, shares_of
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import pilotfish
 

@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pilotfish.controller.ardusub_sticks import Sticks
+from pilotfish.controller.links.ardusub.sticks import Sticks
 from pilotfish.controller.profile import load_profile
-from pilotfish.firmware_bridge.ardusub_wire import (
+from pilotfish.firmware_bridge.ardusub.wire import (
     DEPTH_HOLD,
     MANUAL,
     Axes,
@@ -13,7 +13,7 @@ from pilotfish.firmware_bridge.ardusub_wire import (
     mavlink,
     sticks_message,
 )
-from pilotfish.tools.worlds.cable import CableWorld
+from pilotfish.tools.tasks.cable.world.world import CableWorld
 from tests.calibration.hidden_vehicle import Hidden, record, save, steps, worst_errors
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import SAMPLES, pilotfish

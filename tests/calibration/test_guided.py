@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.calibration import wheels
+from pilotfish.calibration.wheels import calibrate as wheels
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools import guided
 from pilotfish.tools.cli import calibrate as cli
+from pilotfish.tools.cli import guided
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.workbench import WorkbenchEpuck
+from pilotfish.tools.tasks.wall.workbench import WorkbenchEpuck
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import pilotfish
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.worlds.wall import make_world
+from pilotfish.tools.tasks.wall.world.world import make_world
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import SAMPLES
 

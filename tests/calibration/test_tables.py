@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.calibration import tables
-from pilotfish.calibration.tables import read_table
+from pilotfish.calibration.tables import reader as tables
+from pilotfish.calibration.tables.reader import read_table
 from pilotfish.firmware_bridge.errors import PilotfishError
 
 CLEAN = "t (s),u (m/s)\n0,-1.5\n1,0.25\n2,1200.5\n3,4\n"

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pilotfish.calibration.thrust_table import BollardTest
-from pilotfish.calibration.thrusters import calibrate_thrusters
-from pilotfish.controller.mixing import Curve, Mixer
+from pilotfish.calibration.thrusters.calibrate import calibrate_thrusters
+from pilotfish.calibration.thrusters.table import BollardTest
+from pilotfish.controller.bodies.underwater.mixing import Curve, Mixer
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.worlds.cable import CableWorld
+from pilotfish.tools.tasks.cable.world.world import CableWorld
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import pilotfish
 

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
-from pilotfish.controller import PilotfishError, liveview_server
-from pilotfish.controller.liveview import LiveView
+from pilotfish.controller import PilotfishError
+from pilotfish.controller.liveview import server as liveview_server
+from pilotfish.controller.liveview.view import LiveView
 from pilotfish.controller.sensor import Reading
 from tests import browser as browsers
 from tests.browser import assert_sound, text_of

@@ -7,7 +7,7 @@ import pytest
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.worlds.wall import make_world
+from pilotfish.tools.tasks.wall.world.world import make_world
 from tests.support import SAMPLES
 
 EPUCK = load_profile("epuck")

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
-from pilotfish.controller.design import Design
-from pilotfish.controller.network import Layer
+from pilotfish.controller.policy.network import Layer
+from pilotfish.controller.policy.spec import Design
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states import make_state, states_of
+from pilotfish.controller.state import make_state, states_of
 from pilotfish.controller.steering import Steering
 from tests.pictures import cable_picture
 from tests.support import SAMPLES

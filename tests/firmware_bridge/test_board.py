@@ -10,7 +10,7 @@ from pilotfish.firmware_bridge import board
 from pilotfish.firmware_bridge.board import BoardLink, Status
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.firmware_bridge.framing import FrameReader, encode_frame
-from pilotfish.tools.emulators.board_device import BoardDevice
+from pilotfish.tools.emulators.devices.board import BoardDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.rigs import Babbler, fault_names, wait
 from tests.firmware_bridge.simulated_uno import CYCLES_PER_S, CYCLES_PER_US, SimulatedUno, build

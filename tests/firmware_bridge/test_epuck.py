@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pilotfish.firmware_bridge.epuck import END_AVOIDANCE, RESYNC, EpuckLink
 from pilotfish.firmware_bridge.errors import LinkError
-from pilotfish.tools.emulators.epuck_device import BANNER, FIRMWARES, EpuckDevice
+from pilotfish.tools.emulators.devices.epuck import BANNER, FIRMWARES, EpuckDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.rigs import Babbler, fault_names, record_writes, wait
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.firmware_bridge.maestro import MaestroLink, crc7
-from pilotfish.tools.emulators.maestro_device import MaestroDevice
+from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.rigs import Babbler, fault_names, record_writes, wait
 

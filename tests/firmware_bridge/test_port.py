@@ -10,11 +10,12 @@ import time
 import pytest
 import serial
 
-from pilotfish.firmware_bridge import network_port, port_claim
-from pilotfish.firmware_bridge import port as ports
 from pilotfish.firmware_bridge.errors import PortError
-from pilotfish.firmware_bridge.network_port import parse_address
-from pilotfish.firmware_bridge.port import open_port
+from pilotfish.firmware_bridge.ports import claim as port_claim
+from pilotfish.firmware_bridge.ports import network as network_port
+from pilotfish.firmware_bridge.ports import port as ports
+from pilotfish.firmware_bridge.ports.network import parse_address
+from pilotfish.firmware_bridge.ports.port import open_port
 
 PATIENCE_S = 5
 

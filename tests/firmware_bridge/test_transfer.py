@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.firmware_bridge import transfer_server
 from pilotfish.firmware_bridge.errors import LinkError
-from pilotfish.firmware_bridge.transfer import GREETING, MAX_MESSAGE_BYTES, Kind, make_frame
-from pilotfish.firmware_bridge.transfer_server import Server
+from pilotfish.firmware_bridge.transfer import server as transfer_server
+from pilotfish.firmware_bridge.transfer.client import GREETING, MAX_MESSAGE_BYTES, Kind, make_frame
+from pilotfish.firmware_bridge.transfer.server import Server
 from tests.tools.flashing.line import Line
 
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from pilotfish.controller.camera_files import Video
-from pilotfish.tools.video import write_video
-from tests.controller.vision.test_tracker import DARK, LIGHT, scene
+from pilotfish.controller.sensors.camera.files import Video
+from pilotfish.tools.plots.video import write_video
+from tests.controller.tasks.cable.test_tracker import DARK, LIGHT, scene
 from tests.support import pilotfish
 
 FRAME = scene((480, 0.2, 24, DARK))

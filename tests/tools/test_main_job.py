@@ -13,17 +13,17 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.camera_files import Video
 from pilotfish.controller.flightlog.reader import Log
-from pilotfish.controller.measurement import FOUND, XG
-from pilotfish.controller.network import forward
+from pilotfish.controller.policy.network import forward
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.profile.template import profile_text
+from pilotfish.controller.sensors.camera.files import Video
+from pilotfish.controller.tasks.cable.measurement import FOUND, XG
 from pilotfish.tools.emulators.live import LiveRobot
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import Trial, estimate, score, score_network
-from pilotfish.tools.training.task import Request
 from pilotfish.tools.training.trainer import train
 from tests.lockstep_commands import run_in_lockstep
 from tests.pictures import cable_picture

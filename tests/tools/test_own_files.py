@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from pilotfish.tools.papers import wall
+from pilotfish.tools.tasks.wall.paper import figures as wall
 from tests.pictures import cable_picture
 from tests.support import SAMPLES, pilotfish
 

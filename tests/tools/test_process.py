@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pilotfish.tools.video import write_video
+from pilotfish.tools.plots.video import write_video
 from tests.pictures import cable_picture
 from tests.support import PILOTFISH, SAMPLES
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Policy
-from pilotfish.controller.measurement import THETA
-from pilotfish.tools.worlds.cable import CableWorld
+from pilotfish.controller.tasks.cable.measurement import THETA
+from pilotfish.tools.tasks.cable.world.world import CableWorld
 from tests.benchmarks.bench_survey_pixels import EXACT, PixelWorld, fly
 from tests.support import SAMPLES
 

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from ...firmware_bridge.clock import RealClock
-from ...firmware_bridge.port import open_port
-from ..calibration_output import Output
+from ...firmware_bridge.ports.port import open_port
+from .calibration_output import Output
 from .options import PATH, Number, json_option, tell
 from .outputs import check_picture, force_option
 
@@ -78,8 +78,8 @@ def camera(files: tuple[Path, ...], board: tuple[int, int], **options: Any) -> N
     Take them under water, through the housing, with the camera set as on a run. FILES are
     pictures, videos or folders.
     """
-    from ...calibration.camera import calibrate_camera
-    from ...calibration.pictures import pictures_in
+    from ...calibration.camera.fit import calibrate_camera
+    from ...calibration.camera.pictures import pictures_in
 
     output = Output(**options)
     if output.plot:
@@ -129,8 +129,8 @@ def thrusters(
     FILES are CSV files or workbooks, such as the maker's. A voltage between two that were
     measured is interpolated.
     """
-    from ...calibration.thrust_table import TableHints, read_bollard_tests
-    from ...calibration.thrusters import calibrate_thrusters
+    from ...calibration.thrusters.calibrate import calibrate_thrusters
+    from ...calibration.thrusters.table import TableHints, read_bollard_tests
 
     if unit and full_scale_n:
         raise click.UsageError("Give --unit or --full-scale-n, not both.")
@@ -163,9 +163,9 @@ def ir(
     With --port, the robot backs away from a wall and turns, once you say so. Or FILE is a table of
     a straight drive toward or away from a wall: columns ir0 to ir7 and, if known, distance.
     """
-    from ...calibration.ir import calibrate_ir
-    from ...calibration.sweep import read_sweep
-    from ..guided import guide_sweep
+    from ...calibration.infrared.calibrate import calibrate_ir
+    from ...calibration.infrared.sweep import read_sweep
+    from .guided import guide_sweep
 
     if (file is None) == (port is None) or (port and travel_mm):
         raise click.UsageError("Give either a recording, or --port without --travel-mm.")
@@ -198,8 +198,8 @@ def wheels(
     With --port the robot drives both, each once you say so, and you measure them. Without, give
     the three measurements of such a run, made with this same profile.
     """
-    from ...calibration.wheels import Measured, calibrate_planned_runs
-    from ..guided import guide_wheels
+    from ...calibration.wheels.calibrate import Measured, calibrate_planned_runs
+    from .guided import guide_wheels
 
     if [ahead_mm, left_mm, turned_deg].count(None) != (3 if port else 0):
         raise click.UsageError("Give either --port, or all of --ahead-mm, --left-mm, --turned-deg.")
@@ -230,8 +230,8 @@ def dynamics(files: tuple[Path, ...], altitude: float | None, **options: Any) ->
     t (s), surge and yaw (commands from -1 to 1), u (m/s) and r (rad/s). Thrust and sway are taken
     from the profile.
     """
-    from ...calibration.dynamics import calibrate_dynamics
-    from ...calibration.trials import read_trials, recorded_by
+    from ...calibration.dynamics.calibrate import calibrate_dynamics
+    from ...calibration.dynamics.trials import read_trials, recorded_by
 
     output = Output(**options)
     profile = output.profile("cable", unless_given=lambda: recorded_by(files[0]))

@@ -3,18 +3,18 @@ from pathlib import Path
 
 import click
 
+from ...controller.policy.store import Store
 from ...controller.profile import load_profile
-from ...controller.store import Store
 from ...firmware_bridge.errors import PilotfishError
-from ..demo import draw_track, drive_emulated, flash_over_serial
+from ..driving.demo import draw_track, drive_emulated, flash_over_serial
 from ..own_files import FIGURE, POLICY, REPORT
-from ..progress import training_progress
 from ..reports.report import write_report
-from ..score_table import format_measures, format_scores
-from ..training.task import Request
+from ..training.request import Request
 from ..training.trainer import train
 from .options import PATH, SEED, Number, tell
 from .outputs import check_output, force_option, make_folder
+from .progress import training_progress
+from .score_table import format_measures, format_scores
 
 
 @click.command()

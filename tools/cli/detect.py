@@ -44,13 +44,13 @@ def command(
     forward, and angles and xg are positive to starboard. An unreadable file is named, the rest
     are still done, and the exit status is then 1.
     """
-    from ...controller.camera_files import (
+    from ...controller.sensors.camera.files import (
         PICTURE_SUFFIXES,
         VIDEO_SUFFIXES,
         files_in,
         silence_opencv,
     )
-    from ..detection import Detection, Record, describe, overlay_paths
+    from ..tasks.cable.detection import Detection, Record, describe, overlay_paths
 
     silence_opencv()
     profile = load_profile(robot) if robot else None

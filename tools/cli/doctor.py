@@ -6,19 +6,19 @@ from pathlib import Path
 import click
 
 from ...controller.pilot import Pilot
-from ...controller.policy import Policy
+from ...controller.policy.fit import remarks
+from ...controller.policy.policy import Policy
+from ...controller.policy.store import Store, default_store_folder
 from ...controller.profile import Profile, load_profile
-from ...controller.runtime import checkup
-from ...controller.runtime.checkup import Finding
 from ...controller.runtime.connection import Connection
 from ...controller.runtime.realtime import realtime
 from ...controller.runtime.signals import quit_requests
 from ...controller.runtime.verdict import UNCONFIRMED_STOP
-from ...controller.settings import remarks
-from ...controller.store import Store, default_store_folder
 from ...firmware_bridge.clock import RealClock
 from ...firmware_bridge.errors import LinkError, PilotfishError
-from ...firmware_bridge.port import list_ports, open_port
+from ...firmware_bridge.ports.port import list_ports, open_port
+from ..driving import checkup
+from ..driving.checkup import Finding
 from .options import PATH, insist_option, json_option, print_json, tell
 
 
@@ -119,7 +119,7 @@ def _camera(pilot: Pilot, source: str | None) -> Iterator[Finding]:
     if source is None:
         yield Finding("camera", "skipped", "give --camera")
         return
-    from ...controller.camera import open_camera
+    from ...controller.sensors.camera.feed import open_camera
 
     with closing(open_camera(source, pilot.profile.camera, RealClock())) as camera:
         readings = checkup.watch_camera(camera, pilot)

@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...controller.printable import command_line
 from ...controller.profile import Profile, load_profile
-from ...firmware_bridge.port import open_port
+from ...controller.util.printable import command_line
+from ...firmware_bridge.ports.port import open_port
 from ..emulators.live import LiveRobot
 from ..emulators.robots import EmulatedRobot, emulate
-from ..emulators.workbench import WorkbenchEpuck, emulate_exactly
-from ..score_table import format_measures
+from ..tasks.wall.workbench import WorkbenchEpuck, emulate_exactly
 from .options import SEED, json_option, print_json, tell
+from .score_table import format_measures
 
 if TYPE_CHECKING:
-    from ..emulators.simulated_ardusub import SimulatedArduSub
+    from ..emulators.devices.ardusub.simulator import SimulatedArduSub
 
 RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {turned_deg} degrees."
 
@@ -94,7 +94,7 @@ def command(
 def _around_simulator(
     profile: Profile, seed: int, url: str, stack: ExitStack
 ) -> "SimulatedArduSub":
-    from ..emulators.simulated_ardusub import SimulatedArduSub  # This needs pymavlink.
+    from ..emulators.devices.ardusub.simulator import SimulatedArduSub  # This needs pymavlink.
 
     port = stack.enter_context(closing(open_port(url, profile.link.baud)))
     return SimulatedArduSub(profile, seed, port)

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from ...controller.policy import Policy
+from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
-from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
 from .options import PATH, SEED, json_option, print_json, tell
 from .outputs import check_picture, force_option
+from .score_table import format_scores, scores_as_data
 
 TRACKS_PER_POLICY = 3
 
@@ -78,7 +78,7 @@ def command(
     if tracks:
         _draw(policies, profile, trial, task, tracks)
     if failure_map:
-        from ..failure_map import draw_failure_maps
+        from ..tasks.cable.failure_map import draw_failure_maps
 
         draw_failure_maps(policies, profile, seed, failure_map)
 
@@ -95,7 +95,7 @@ def _scores(policy: Policy, robot: Profile | None, trial: Trial) -> dict[str, Es
 def _draw(
     policies: dict[str, Policy], robot: Profile | None, trial: Trial, task: str, path: Path
 ) -> None:
-    from ..track_plot import Track, draw_tracks  # matplotlib takes longer to load than a score.
+    from ..plots.tracks import Track, draw_tracks  # matplotlib takes longer to load than a score.
 
     tracks = []
     for name, policy in policies.items():

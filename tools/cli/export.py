@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import write_atomically
 from ...controller.flightlog.reader import is_log
-from ...controller.policy import Policy
+from ...controller.policy.policy import Policy
+from ...controller.util.files import write_atomically
 from ...firmware_bridge.errors import PilotfishError
 from .. import own_files
 from .options import PATH, insist_option, tell

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from ...controller.policy import Policy
-from ...controller.printable import one_line
+from ...controller.policy.policy import Policy
 from ...controller.profile import load_profile
-from ...firmware_bridge.transfer import Progress
+from ...controller.util.printable import one_line
+from ...firmware_bridge.transfer.client import Progress
 from ..flashing.listing import format_listing
 from ..flashing.sender import GREETING_WAIT_S
 from ..flashing.ssh import SshSettings

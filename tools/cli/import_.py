@@ -5,10 +5,10 @@ import click
 from ...controller.profile import load_profile
 from ..export.importer import import_network
 from ..own_files import POLICY
-from ..score_table import format_scores, scores_as_data
 from ..training.scoring import MAX_EPISODES, Trial
 from .options import PATH, json_option, print_json, tell
 from .outputs import check_output, force_option
+from .score_table import format_scores, scores_as_data
 
 
 @click.command()

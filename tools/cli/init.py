@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import write_atomically
-from ...controller.printable import command_line
 from ...controller.profile import load_profile
 from ...controller.profile.template import profile_text
+from ...controller.util.files import write_atomically
+from ...controller.util.printable import command_line
 from ...firmware_bridge.errors import PilotfishError
 from .options import PATH, tell
 

@@ -5,12 +5,12 @@ import click
 
 from ...controller.flightlog.reader import is_log
 from ...controller.flightlog.summary import summarise
-from ...controller.policy import Policy
-from ...controller.store import Store
+from ...controller.policy.policy import Policy
+from ...controller.policy.store import Store
 from ...firmware_bridge.errors import PilotfishError
 from ..flashing.listing import format_listing
-from ..text_table import format_table
 from .options import PATH, json_option, print_json
+from .text_table import format_table
 
 
 @click.command()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable
+from ...controller.util.files import check_writable
 from ...firmware_bridge.errors import PilotfishError
 from ..own_files import FIGURE, Kind, is_own
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-from ...firmware_bridge.standard_streams import occupy_standard_descriptors
+from ...firmware_bridge.ports.standard_streams import occupy_standard_descriptors
 
 THREAD_VARIABLES = (
     "OPENBLAS_NUM_THREADS",

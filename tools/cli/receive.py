@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from ...controller.policy.store import Store, default_store_folder
 from ...controller.profile import is_built_in, load_profile
-from ...controller.store import Store, default_store_folder
 from ...firmware_bridge.errors import PortError
 from ...firmware_bridge.link import Port
-from ...firmware_bridge.transfer_pipes import PipePort
+from ...firmware_bridge.ports.pipes import PipePort
 from ..flashing.receiver import Receiver
 from ..flashing.targets import open_stream
 from ..flashing.unit import systemd_unit

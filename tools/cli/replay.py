@@ -8,7 +8,7 @@ import click
 from ...controller.flightlog.reader import Log
 from ...controller.flightlog.replay import Difference, Outcome, replay
 from ...controller.flightlog.summary import losses
-from ...controller.policy import Policy
+from ...controller.policy.policy import Policy
 from .options import PATH, json_option, print_json, tell
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from ...controller.files import check_writable, write_atomically
-from ..progress import training_progress
-from ..text_table import format_table
+from ...controller.util.files import check_writable, write_atomically
 from .options import PATH, SEED, Number, json_option, print_json, tell
 from .outputs import force_option, foreign_file, make_folder
+from .progress import training_progress
+from .text_table import format_table
 
 
 @click.command()
@@ -24,7 +24,7 @@ def command(paper: str, out: Path, seed: int, effort: float, force: bool, as_jso
     Takes a few minutes. The figures go into DIR, by default ./reproduced.
     """
     make_folder(out)
-    module = import_module(f"...papers.{paper}", __name__)
+    module = import_module(f"...tasks.{paper}.paper.figures", __name__)
     # A table has no room for a sign of who wrote it, so the folder keeps their checksums.
     paths, listing = [out / name for name in module.FILE_NAMES], out / f".pilotfish-{paper}.sha256"
     for path in paths:

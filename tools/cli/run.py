@@ -6,21 +6,21 @@ import click
 
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, default_log_path
 from ...controller.pilot import Pilot
-from ...controller.policy import Policy
-from ...controller.printable import command_line
+from ...controller.policy.fit import remarks
+from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
-from ...controller.runtime.detach import start_detached
-from ...controller.runtime.request import Outcome, RunRequest, check_new_log
 from ...controller.runtime.status import summary_data, summary_text
 from ...controller.runtime.supervisor import Plan
 from ...controller.runtime.verdict import verdict_on_ending
-from ...controller.settings import remarks
+from ...controller.util.printable import command_line
 from ...firmware_bridge.errors import PilotfishError
+from ..driving.detach import start_detached
+from ..driving.request import Outcome, RunRequest, check_new_log
 from .options import PATH, Number, insist_option, json_option, print_json, tell
 
 if TYPE_CHECKING:
-    from ...controller.learning.onboard_lesson import Saved
-    from ...controller.store import Store
+    from ...controller.policy.store import Store
+    from ...controller.runtime.modes.learn.saving import Saved
 
 MAX_DURATION_S = 86_400
 IDENTIFY_S = 300.0
@@ -139,7 +139,7 @@ def command(
         tell(remark)
     lesson = None
     if mode == "learn":
-        from ...controller.learning.onboard_lesson import Lesson
+        from ...controller.runtime.modes.learn.saving import Lesson
 
         lesson = Lesson(request.pilot, request.plan.duration_s, output, policy_path)
         request = request._replace(learner=lesson.learner)
@@ -161,7 +161,7 @@ def command(
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:
-    from ...controller.store import Store, default_store_folder
+    from ...controller.policy.store import Store, default_store_folder
 
     store = Store(folder or default_store_folder())
     policy = store.active()

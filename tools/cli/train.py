@@ -3,17 +3,17 @@ from pathlib import Path
 
 import click
 
-from ...controller.policy import Policy
-from ...controller.printable import command_line
+from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
+from ...controller.util.printable import command_line
 from ...firmware_bridge.errors import PilotfishError
 from ..own_files import POLICY
-from ..progress import training_progress
-from ..score_table import format_scores, scores_as_data
-from ..training.task import Request
+from ..training.request import Request
 from ..training.trainer import state_named, train, train_by_imitation
 from .options import PATH, SEED, Number, json_option, print_json, tell
 from .outputs import check_output, force_option
+from .progress import training_progress
+from .score_table import format_scores, scores_as_data
 
 
 @click.command()

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Generic, Protocol, Self, TypeVar, runtime_checkable
 
-from ...controller.arrays import Frame
 from ...controller.profile import Profile
+from ...controller.util.arrays import Frame
 from ...firmware_bridge.errors import PilotfishError
 from .endpoints import Endpoint, SocketEndpoint, serial_endpoint
 from .mjpeg import MjpegServer

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from ...controller.arrays import Frame
 from ...controller.pilot import Pilot
-from ...controller.runtime.commander import Commander
+from ...controller.runtime.modes.commander import Commander
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import Plan
+from ...controller.runtime.tick import Ending, Observer
 from ...controller.sensor import Reading
-from ...controller.tick import Ending, Observer
+from ...controller.util.arrays import Frame
 from .robots import EmulatedRobot, EmulatedVehicle
 from .wire import LockstepClock, Wire
 

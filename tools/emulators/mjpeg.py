@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import cv2
 
-from ...controller.arrays import Frame
+from ...controller.util.arrays import Frame
 
 JPEG_QUALITY = 90
 STALLED_CLIENT_S = 5.0

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...controller.arrays import Floats, Frame
 from ...controller.pilot import STOP, Command
 from ...controller.profile import Profile
-from ..worlds.base import World
-from ..worlds.cable import CableWorld
-from ..worlds.cable_scenarios import SURVEY
-from ..worlds.wall import make_world
-from .board_device import BoardDevice
+from ...controller.util.arrays import Floats, Frame
+from ..tasks.cable.seabed.render import ALL_HARDSHIPS
+from ..tasks.cable.seabed.scene import Scene
+from ..tasks.cable.world.scenarios import SURVEY
+from ..tasks.cable.world.world import CableWorld
+from ..tasks.wall.world.world import make_world
+from ..training.world import World
 from .device import Device
-from .epuck_device import EpuckDevice
-from .forces import surge_and_yaw
-from .maestro_device import MaestroDevice
-from .scene import Scene
-from .seabed import ALL_HARDSHIPS
+from .devices.board import BoardDevice
+from .devices.epuck import EpuckDevice
+from .devices.forces import surge_and_yaw
+from .devices.maestro import MaestroDevice
 
 if TYPE_CHECKING:
-    from .ardusub_vehicle import ArduSubDevice
+    from .devices.ardusub.device import ArduSubDevice
 
 LONGEST_MOVE_S = 0.05
 MAX_TRACK_POINTS = 200_000
@@ -151,7 +151,8 @@ class EmulatedVehicle(EmulatedRobot):
         self._hardships = hardships
         self._autopilot: ArduSubDevice | None = None
         if profile.link.kind == "ardusub":
-            from . import ardusub_station, ardusub_vehicle  # These need pymavlink.
+            from .devices.ardusub import device as ardusub_vehicle
+            from .devices.ardusub import station as ardusub_station  # These need pymavlink.
 
             self.device = self._autopilot = ardusub_vehicle.ArduSubDevice(profile)
             ids = profile.ardusub.station_id, profile.ardusub.vehicle_id

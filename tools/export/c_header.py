@@ -8,14 +8,14 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from ...controller.arrays import Ints
-from ...controller.design import Design
-from ...controller.fixed_point import ONE, TANH_KNOTS, TANH_STEP_BITS
-from ...controller.policy import Policy
-from ...controller.states import make_state
-from ...controller.states.cable_base import MAX_CRAB_ALLOWANCE, CableState
-from ...controller.vehicle import SURGE
-from ...controller.wheeled import cruise_share
+from ...controller.bodies.underwater.dynamics import SURGE
+from ...controller.bodies.wheeled import cruise_share
+from ...controller.policy.fixed_point import ONE, TANH_KNOTS, TANH_STEP_BITS
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import Design
+from ...controller.state import make_state
+from ...controller.tasks.cable.states.base import MAX_CRAB_ALLOWANCE, CableState
+from ...controller.util.arrays import Ints
 from ...firmware_bridge.errors import PilotfishError
 
 DEFAULT_PREFIX = "pilotfish"

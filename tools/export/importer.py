@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
-from ...controller.design import NO_TRIM, Design
-from ...controller.fixed_point import INT16_MAX, INT16_MIN, ONE
-from ...controller.network import forward
-from ...controller.policy import Policy
-from ...controller.printable import one_line
+from ...controller.policy.fit import record_of
+from ...controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE
+from ...controller.policy.network import forward
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import NO_TRIM, Design
 from ...controller.profile import Profile
-from ...controller.settings import record_of
-from ...controller.states import make_state, states_of
+from ...controller.state import make_state, states_of
+from ...controller.util.arrays import Floats
+from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
+from ..training.request import FIRST_TRAINING_SEED, task_named, usual_world
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
-from ..training.task import FIRST_TRAINING_SEED, task_named, usual_world
 from ..training.trainer import state_named
 from .onnx_reader import OnnxNetwork
 from .onnx_writer import DESIGN_KEY

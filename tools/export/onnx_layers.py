@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 import onnx
 
-from ...controller.arrays import Floats
-from ...controller.network import Layer
-from ...controller.policy_file import MAX_WIDTH
+from ...controller.policy.file import MAX_WIDTH
+from ...controller.policy.network import Layer
+from ...controller.util.arrays import Floats
 from .onnx_writer import OPERATOR_OF_ACTIVATION
 
 ACTIVATION_OF_OPERATOR = {operator: name for name, operator in OPERATOR_OF_ACTIVATION.items()}

@@ -11,11 +11,11 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped, 
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from ...controller.arrays import Floats
-from ...controller.files import read_limited
-from ...controller.network import Layer, forward
-from ...controller.policy_file import MAX_LAYERS, MAX_WIDTH
-from ...controller.printable import one_line
+from ...controller.policy.file import MAX_LAYERS, MAX_WIDTH
+from ...controller.policy.network import Layer, forward
+from ...controller.util.arrays import Floats
+from ...controller.util.files import read_limited
+from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
 from .onnx_layers import OPERATORS, LayerBuilder, Unsupported
 

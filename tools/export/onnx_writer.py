@@ -5,7 +5,7 @@ import json
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from ...controller.policy import Policy
+from ...controller.policy.policy import Policy
 
 OPSET, IR_VERSION = 13, 7
 """Old enough for any runtime still in use."""

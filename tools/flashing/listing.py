@@ -1,7 +1,7 @@
 """A store's listing, for people."""
 
-from ...controller.store import ID_LENGTH, Listing, StoredPolicy
-from ..text_table import format_table
+from ...controller.policy.store import ID_LENGTH, Listing, StoredPolicy
+from ..cli.text_table import format_table
 
 
 def format_listing(listing: Listing) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgpack
 
-from ...controller.policy import Policy
-from ...controller.printable import one_line
+from ...controller.policy.policy import Policy
+from ...controller.policy.store import ID_LENGTH, Store
 from ...controller.profile import Profile
-from ...controller.store import ID_LENGTH, Store
+from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
-from ...firmware_bridge.transfer_server import Server
+from ...firmware_bridge.transfer.server import Server
 
 POLL_S = 0.1
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgpack
 
-from ...controller.policy import Policy
-from ...controller.printable import one_line
-from ...controller.store import Listing, StoredPolicy
+from ...controller.policy.policy import Policy
+from ...controller.policy.store import Listing, StoredPolicy
+from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
-from ...firmware_bridge.transfer import Client, Progress
+from ...firmware_bridge.transfer.client import Client, Progress
 
 Call = Callable[[bytes, Progress | None], bytes]
 """Takes a request to a `Receiver`, and brings back its answer."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ...firmware_bridge.errors import PilotfishError, PortError
-from ...firmware_bridge.transfer import Client, NoAnswerError
-from ...firmware_bridge.transfer_pipes import PipePort
+from ...firmware_bridge.ports.pipes import PipePort
+from ...firmware_bridge.transfer.client import Client, NoAnswerError
 from .sender import Sender
 
 # A command under ssh gets no login shell, and so lacks the folder that pip and pipx install to.

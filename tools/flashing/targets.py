@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from ...controller.policy.store import Store, default_store_folder
 from ...controller.profile import Profile
-from ...controller.store import Store, default_store_folder
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
-from ...firmware_bridge.port import open_port
-from ...firmware_bridge.transfer import NoAnswerError
+from ...firmware_bridge.ports.port import open_port
+from ...firmware_bridge.transfer.client import NoAnswerError
 from .receiver import Receiver
 from .sender import Sender
 from .ssh import SshSettings, over_ssh

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
+from ...controller.util.arrays import Floats
 from .digest import Digest
 from .signals import FAULT_BAND, Envelope
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...controller.arrays import Floats
-from ...controller.files import PathLike
+from ...controller.faults import PLANNED_ENDINGS, STOP_UNCONFIRMED
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
-from ...controller.runtime.faults import PLANNED_ENDINGS, STOP_UNCONFIRMED
+from ...controller.util.arrays import Floats
+from ...controller.util.files import PathLike
 from .measures import Measurer
 from .signals import FAULT_BAND, Envelope, Signal, infrared_of, signals_of, timings_of
 

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...controller.arrays import Frame
-from ...controller.files import PathLike, check_writable, staging
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.flightlog.summary import losses
+from ...controller.util.arrays import Frame
+from ...controller.util.files import PathLike, check_writable, staging
 from ...firmware_bridge.errors import PilotfishError
-from ..video import write_video
+from ..plots.video import write_video
 from .charts import clock
 from .pictures import picture_of
 

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Bools, Floats
-from ...controller.cable_rewards import is_centred
+from ...controller.bodies.wheeled import expected_signal, sensors_facing
+from ...controller.faults import STOP_UNCONFIRMED
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
-from ...controller.measurement import FOUND, THETA, XG, YG
-from ...controller.runtime.faults import STOP_UNCONFIRMED
-from ...controller.vision.geometry import View
-from ...controller.wheeled import expected_signal, sensors_facing
+from ...controller.sensors.camera.geometry import View
+from ...controller.tasks.cable.measurement import FOUND, THETA, XG, YG
+from ...controller.tasks.cable.rewards import is_centred
+from ...controller.util.arrays import Bools, Floats
 
 OUT_OF_SIGHT_S = 1.0
 

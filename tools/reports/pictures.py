@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ...controller.arrays import Frame
 from ...controller.flightlog.frames import annotate
 from ...controller.flightlog.reader import FramePlace, LoggedFrame
+from ...controller.util.arrays import Frame
 from ...firmware_bridge.errors import PilotfishError
 from .digest import Digest
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from ...controller.files import PathLike, check_writable, write_atomically
+from ...controller.faults import FAULTS
 from ...controller.flightlog.frames import shrink, to_jpeg
-from ...controller.ir_ring import ir_ring_svg
-from ...controller.runtime.faults import FAULTS
+from ...controller.sensors.range.ring import ir_ring_svg
+from ...controller.util.files import PathLike, check_writable, write_atomically
 from ...firmware_bridge.errors import PilotfishError
 from . import charts
 from .digest import AFTER_S, BEFORE_S, Digest
@@ -82,7 +82,7 @@ def write_report(log_paths: Sequence[PathLike], out_path: PathLike) -> dict[str,
         runs=runs,
         columns=pooled + own,
         measures={k: v for k, v in MEASURES.items() if any(k in c.measures for c in own)},
-        shared_style=files("pilotfish.controller").joinpath("page.css").read_text("utf-8"),
+        shared_style=files("pilotfish.controller.liveview").joinpath("page.css").read_text("utf-8"),
     )
     write_atomically(out_path, page.encode("utf-8", "replace"))
     return {

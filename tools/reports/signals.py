@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
-from ...controller.fixed_point import ONE
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
-from ...controller.measurement import CONFIDENCE, FOUND, THETA, XG
+from ...controller.policy.fixed_point import ONE
+from ...controller.tasks.cable.measurement import CONFIDENCE, FOUND, THETA, XG
+from ...controller.util.arrays import Floats
 
 MAX_BINS = 1000
 MAX_STATES_DRAWN = 64

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ...controller.flightlog.summary import losses
+from ...controller.runtime.tick import TaskResult
 from ...controller.runtime.verdict import verdict_on_ending
-from ...controller.tick import TaskResult
 from .charts import clock
 from .digest import Digest
 

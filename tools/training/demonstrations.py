@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Bools, Floats
-from ...controller.design import Design
+from ...controller.bodies.underwater.dynamics import Dynamics
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
-from ...controller.states import Status, make_state
-from ...controller.states.wall_base import WallState
-from ...controller.vehicle import Dynamics
+from ...controller.policy.spec import Design
+from ...controller.state import Status, make_state
+from ...controller.tasks.wall.states.base import WallState
+from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
 
 MAX_TICKS = 500_000

@@ -11,19 +11,19 @@ from itertools import product
 
 import numpy as np
 
-from ...controller.arrays import Floats, Ints
-from ...controller.design import Design
-from ...controller.files import PathLike
 from ...controller.flightlog.reader import Log
-from ...controller.learning.backprop import Adam, activations, gradient
-from ...controller.network import Architecture, Layer, forward
-from ...controller.policy import Policy
-from ...controller.states import make_state
-from ...controller.states.wall import RAW
-from .cable_recipes import mirror_signs
+from ...controller.policy.network import Architecture, Layer, forward
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import Design
+from ...controller.state import make_state
+from ...controller.tasks.wall.states import RAW
+from ...controller.util.arrays import Floats, Ints
+from ...controller.util.files import PathLike
+from ..tasks.cable.recipes import mirror_signs
+from .backprop import Adam, activations, gradient
 from .demonstrations import Demonstration, read_demonstration
+from .request import Progress, Request, task_named, training_seed, usual_world
 from .rollout import roll_out
-from .task import Progress, Request, task_named, training_seed, usual_world
 
 HIDDEN_UNITS = 6
 STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
-from ...controller.learning.onboard_coach import Coach
-from ...controller.learning.onboard_score import Sensed
-from ...controller.network import forward
-from ...controller.policy import Policy
+from ...controller.policy.network import forward
+from ...controller.policy.policy import Policy
 from ...controller.profile import Profile
-from ...controller.states import Status
+from ...controller.runtime.modes.learn.schedule import Coach
+from ...controller.runtime.modes.learn.score import Sensed
+from ...controller.state import Status
 from ...controller.steering import Steering
+from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..worlds.cable import CableWorld
-from .task import Progress, Request, no_progress, training_seed, usual_world
+from ..tasks.cable.world.world import CableWorld
+from .request import Progress, Request, no_progress, training_seed, usual_world
 
 DURATION_S = 1800.0
 RUNS = 32

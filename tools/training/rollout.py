@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ...controller.arrays import Floats
-from ...controller.design import Design
+from ...controller.policy.spec import Design
 from ...controller.steering import Decide, Steering
-from ..worlds.base import World
+from ...controller.util.arrays import Floats
+from .world import World
 
 
 def roll_out(

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.arrays import Floats
-from ...controller.design import Design
-from ...controller.policy import Policy
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import Design
 from ...controller.profile import Profile
 from ...controller.steering import Decide
+from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..worlds.base import World
+from .request import task_named
 from .rollout import roll_out
-from .task import task_named
+from .world import World
 
 MAX_EPISODES = 100_000
 EPISODES_PER_BATCH = 2000

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...controller.arrays import Floats, Shape
-from ...controller.design import Design
-from ...controller.network import Architecture, flatten, forward
-from ...controller.policy import Policy
-from ..worlds.base import World
+from ...controller.policy.network import Architecture, flatten, forward
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import Design
+from ...controller.util.arrays import Floats, Shape
+from .request import Progress, Request, training_seed
 from .rollout import roll_out
-from .task import Progress, Request, training_seed
 from .workers import worker_map
+from .world import World
 
 SHARDS = 2
 """A generation is always cut the same way, so the result does not depend on the core count."""

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
-from ...controller.design import NO_TRIM
-from ...controller.files import PathLike
-from ...controller.policy import Policy
-from ...controller.settings import record_of
-from ...controller.states import states_of
+from ...controller.policy.fit import record_of
+from ...controller.policy.policy import Policy
+from ...controller.policy.spec import NO_TRIM
+from ...controller.state import states_of
+from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from .perturbation import train_by_perturbation
+from .request import Progress, Request, no_progress, task_named
 from .scoring import Estimate, require_known, score, summarise
-from .task import Progress, Request, no_progress, task_named
 
 
 class Trained(NamedTuple):

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.design import Design
 from pilotfish.controller.flightlog.blocks import scan
 from pilotfish.controller.flightlog.learnt import pack_learnt
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.network import Layer
+from pilotfish.controller.policy.network import Layer
+from pilotfish.controller.policy.spec import Design
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.states import make_state, states_of
+from pilotfish.controller.state import make_state, states_of
 from tests.flights import DONE, drive, fly, pilot_for, step
 from tests.random_policies import random_policy
 from tests.support import PILOTFISH, SAMPLES, pilotfish

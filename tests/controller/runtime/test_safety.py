@@ -6,14 +6,14 @@ import tracemalloc
 import pytest
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
-from pilotfish.controller.measurement import CONFIDENCE
+from pilotfish.controller.faults import FAULTS
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.runtime.commander import GiveUp
-from pilotfish.controller.runtime.faults import FAULTS
-from pilotfish.controller.runtime.keyboard import Keyboard
+from pilotfish.controller.runtime.modes.commander import GiveUp
+from pilotfish.controller.runtime.modes.keyboard import Keyboard
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.statistics import RunStatistics
 from pilotfish.controller.runtime.supervisor import Plan
+from pilotfish.controller.tasks.cable.measurement import CONFIDENCE
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.robots import emulate
 from tests.pictures import cable_picture

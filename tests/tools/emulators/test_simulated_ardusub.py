@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import PilotfishError
-from pilotfish.controller.measurement import FOUND, THETA, XG
-from pilotfish.controller.vision.tracker import CableTracker
-from pilotfish.firmware_bridge.ardusub_wire import Sender, mavlink
-from pilotfish.tools.emulators import simulated_ardusub
-from pilotfish.tools.emulators.simulated_ardusub import METRES_PER_DEGREE, SimulatedArduSub
-from tests.firmware_bridge.ardusub_rig import BLUEROV2
+from pilotfish.controller.tasks.cable.detector.tracker import CableTracker
+from pilotfish.controller.tasks.cable.measurement import FOUND, THETA, XG
+from pilotfish.firmware_bridge.ardusub.wire import Sender, mavlink
+from pilotfish.tools.emulators.devices.ardusub import simulator as simulated_ardusub
+from pilotfish.tools.emulators.devices.ardusub.simulator import METRES_PER_DEGREE, SimulatedArduSub
+from tests.firmware_bridge.ardusub.rig import BLUEROV2
 from tests.support import pilotfish
 
 LATITUDE_DEG, STEP_S = 60, 0.02

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.fixed_point import to_fixed
-from pilotfish.controller.vehicle import SURGE
+from pilotfish.controller.bodies.underwater.dynamics import SURGE
+from pilotfish.controller.policy.fixed_point import to_fixed
 from pilotfish.tools.export.c_header import COMMAND_ONE
-from pilotfish.tools.worlds.cable import CableWorld
-from pilotfish.tools.worlds.wall import make_world
+from pilotfish.tools.tasks.cable.world.world import CableWorld
+from pilotfish.tools.tasks.wall.world.world import make_world
 from tests.support import SAMPLES, pilotfish
 from tests.tools.export import compiled
 

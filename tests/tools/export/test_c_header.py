@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Policy
-from pilotfish.controller.network import Layer
+from pilotfish.controller.policy.network import Layer
 from tests.random_policies import random_policy
 from tests.support import SAMPLES, pilotfish
 from tests.tools.export import compiled

@@ -8,7 +8,7 @@ import pytest
 from onnx import numpy_helper, parser
 
 from pilotfish.controller import PilotfishError, Policy
-from pilotfish.controller.network import forward
+from pilotfish.controller.policy.network import forward
 from pilotfish.tools.export.onnx_reader import OnnxNetwork
 from tests.random_policies import random_policy
 from tests.support import SAMPLES, pilotfish

@@ -3,7 +3,7 @@
 import random
 from collections import deque
 
-from pilotfish.firmware_bridge.transfer import Client
+from pilotfish.firmware_bridge.transfer.client import Client
 
 
 class Line:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pilotfish.controller import Policy
 from pilotfish.controller.flightlog.reader import Log
+from pilotfish.controller.policy.store import Store, default_store_folder
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.store import Store, default_store_folder
 from pilotfish.tools.emulators.live import LiveRobot
 from pilotfish.tools.emulators.robots import emulate
 from tests.support import PILOTFISH, SAMPLES, pilotfish, wait_for

@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller import PilotfishError
+from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.store import Store
-from pilotfish.firmware_bridge.transfer import GREETING
-from pilotfish.firmware_bridge.transfer_pipes import PipePort
-from pilotfish.firmware_bridge.transfer_server import Server
-from pilotfish.tools.emulators.epuck_device import EpuckDevice
+from pilotfish.firmware_bridge.ports.pipes import PipePort
+from pilotfish.firmware_bridge.transfer.client import GREETING
+from pilotfish.firmware_bridge.transfer.server import Server
+from pilotfish.tools.emulators.devices.epuck import EpuckDevice
 from pilotfish.tools.flashing.receiver import Receiver
 from pilotfish.tools.flashing.sender import Sender
 from tests.random_policies import random_policy

@@ -6,11 +6,11 @@ import pytest
 
 from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
-from pilotfish.firmware_bridge.transfer import GREETING, Client, NoAnswerError
-from pilotfish.tools.emulators.ardusub_vehicle import ArduSubDevice
-from pilotfish.tools.emulators.board_device import BoardDevice
-from pilotfish.tools.emulators.epuck_device import FIRMWARES, EpuckDevice
-from pilotfish.tools.emulators.maestro_device import MaestroDevice
+from pilotfish.firmware_bridge.transfer.client import GREETING, Client, NoAnswerError
+from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
+from pilotfish.tools.emulators.devices.board import BoardDevice
+from pilotfish.tools.emulators.devices.epuck import FIRMWARES, EpuckDevice
+from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 
 EPUCK_BYTE_S = 10 / 115_200

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pilotfish.controller.store import Store
+from pilotfish.controller.policy.store import Store
 from pilotfish.tools.flashing.ssh import SshSettings, ssh_command
 from tests.random_policies import random_policy
 from tests.support import PILOTFISH, pilotfish, require_program

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot
+from pilotfish.controller.bodies.wheeled import ir_signal
+from pilotfish.controller.faults import ending
 from pilotfish.controller.flightlog import reader
-from pilotfish.controller.measurement import YG
-from pilotfish.controller.runtime.faults import ending
-from pilotfish.controller.wheeled import ir_signal
+from pilotfish.controller.tasks.cable.measurement import YG
 from pilotfish.tools.reports.charts import clock
 from pilotfish.tools.reports.digest import Digest
 from pilotfish.tools.reports.signals import Envelope

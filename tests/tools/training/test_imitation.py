@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.design import Design
 from pilotfish.controller.flightlog.reader import Log
+from pilotfish.controller.policy.spec import Design
 from pilotfish.controller.profile import load_profile
+from pilotfish.tools.tasks.cable.paper.trainer import likeliest_action_trial, starting_point
 from pilotfish.tools.training.demonstrations import read_demonstration
-from pilotfish.tools.training.olpomdp import likeliest_action_trial, starting_point
-from pilotfish.tools.training.task import Request
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train_by_imitation
 from tests.flights import fly, pilot_for
 from tests.scripted_pilot import record_by_hand, record_in_shadow

@@ -1,0 +1,1 @@
+"""A camera's lens, from pictures of a chessboard."""

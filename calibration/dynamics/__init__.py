@@ -1,0 +1,1 @@
+"""A vehicle's masses, drags and delay, from a logged manoeuvre."""

@@ -1,0 +1,1 @@
+"""The IR sensors' response, from a sweep toward a wall."""

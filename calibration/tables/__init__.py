@@ -1,0 +1,1 @@
+"""Numbers from CSV files and spreadsheets."""

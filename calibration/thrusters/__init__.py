@@ -1,0 +1,1 @@
+"""A thruster's curve, from a bollard test."""

@@ -1,0 +1,1 @@
+"""The wheels' size and strength, from measured legs."""

@@ -1,0 +1,1 @@
+"""Each body: its axes and its equations."""

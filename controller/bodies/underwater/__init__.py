@@ -1,0 +1,1 @@
+"""An underwater vehicle that is steered in surge and yaw."""

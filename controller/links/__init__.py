@@ -1,0 +1,1 @@
+"""Each kind of link: its profile keys, and how a command becomes its outputs."""

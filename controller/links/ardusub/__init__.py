@@ -1,0 +1,1 @@
+"""A vehicle that runs ArduSub, driven by its forward and yaw sticks."""

@@ -1,0 +1,1 @@
+"""A policy: its specification, integer network, file format and store."""

@@ -1,0 +1,100 @@
+"""`run --learn`: the coach, attached to a real pilot.
+
+All its work is done after a tick's command has gone out. Each policy that it tries is a whole,
+checked integer policy, which goes into the log before it drives, so the run replays exactly.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .....firmware_bridge.errors import PilotfishError
+from ....flightlog.learnt import pack_learnt
+from ....pilot import Pilot
+from ....policy.fit import SAID_KEY
+from ....policy.policy import Policy
+from ....sensor import Reading
+from ....util.arrays import Floats
+from ...tick import Ending, Tick
+from .result import Measured, Result
+from .schedule import Coach
+from .score import Sensed
+
+MAX_POLICY_BYTES = 32_768
+"""A larger one would take too long to rebuild within a tick, and swell the log."""
+
+
+class Learner:
+    """An `Observer` that changes its pilot's policy."""
+
+    def __init__(self, pilot: Pilot, duration_s: float, seed: int = 0) -> None:
+        given, design = pilot.policy, pilot.steering.design
+        if len(given.data) > MAX_POLICY_BYTES:
+            raise PilotfishError(
+                f"{given.source} takes {len(given.data):,} bytes, and --learn can adjust at most "
+                f"{MAX_POLICY_BYTES:,} within a tick. Use a smaller network."
+            )
+        self._pilot, self._given = pilot, given
+        on_this_robot = Policy.from_float(design, given.float_layers, {})
+        self._start = given if design.trim == given.design.trim else on_this_robot
+        self.coach = Coach(on_this_robot, duration_s, 1, seed)
+        self._next: Policy | None = None
+        self._began_s: float | None = None
+        self._driven_s = 0.0
+        self._speedometer = None
+        if given.task == "cable":
+            from ....tasks.cable.speedometer import Speedometer  # An e-puck run never loads OpenCV.
+
+            self._speedometer = Speedometer(pilot.profile)
+
+    def record(self, tick: Tick, reading: Reading | None) -> None:
+        if self._next is not None and tick.notes is self._pilot.notes:
+            self._pilot.policy, self._next, self._pilot.notes = self._next, None, None
+        if tick.phase != "driving" or tick.measurement is None or reading is None:
+            return
+        if self._began_s is None:
+            self._began_s = tick.t_s
+        self._driven_s = tick.t_s - self._began_s
+        speed = None
+        if self._speedometer is not None:
+            speed = np.array([self._speedometer.along_cable(reading, tick.measurement, tick.sent)])
+        following = np.array([tick.status in ("tracking", "coasting")])
+        sensed = Sensed(tick.measurement[None], np.array([tick.sent]), following, speed)
+        if self.coach.note(sensed, self._driven_s):
+            self._announce(self.coach.points[0])
+
+    def close(self, ending: Ending) -> None:
+        self._pilot.policy, self._pilot.notes = self._start, None
+
+    def _announce(self, point: Floats) -> None:
+        """The next tick carries the policy into the log, and the one after drives with it."""
+        policy = self.coach.directions.policy(point, {}) if point.any() else self._start
+        if policy.data != self._pilot.policy.data:
+            self._next, self._pilot.notes = policy, {"policy": pack_learnt(policy, self._given)}
+
+    def result(self) -> Result:
+        coach = self.coach
+        point, checked = coach.rule.average[0], bool(coach.result_tally.count[0])
+        result = Result(
+            None,
+            Measured.of(coach.start_tally, coach.window_s),
+            Measured.of(coach.result_tally if checked else coach.probe_tally, coach.window_s),
+            checked,
+            int(coach.fallbacks[0]),
+            coach.directions.describe(point),
+        )
+        if not point.any():
+            return result
+        training: dict[str, Any] = {
+            "method": "on-board",
+            "from": self._given.sha256,
+            "driven_s": round(self._driven_s, 1),
+            **result.as_data(),
+        }
+        given = self._given.training
+        inherited = {
+            SAID_KEY: given.get(SAID_KEY),
+            "score_before_learning": given.get("score") or given.get("score_before_learning"),
+        }
+        training |= {name: value for name, value in inherited.items() if value}
+        return result._replace(policy=coach.directions.policy(point, training))

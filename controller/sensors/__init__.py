@@ -1,0 +1,1 @@
+"""Each sensor: its profile keys, its readings and their health."""

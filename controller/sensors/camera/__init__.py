@@ -1,0 +1,1 @@
+"""The camera: its sources, its geometry, and motion seen through it."""

@@ -1,8 +1,0 @@
-"""The states for following a cable. The first is the default."""
-
-from .base import State
-from .cable_observer import ObserverState
-from .cable_plain import PaperState, PidState
-
-OBSERVER, PAPER, PID = "cable-observer/1", "cable-paper/1", "cable-pid/1"
-STATES: dict[str, type[State]] = {OBSERVER: ObserverState, PAPER: PaperState, PID: PidState}

@@ -1,0 +1,1 @@
+"""Following a cable on the seabed, by camera."""

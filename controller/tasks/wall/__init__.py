@@ -1,0 +1,1 @@
+"""Following a wall, by IR sensors."""

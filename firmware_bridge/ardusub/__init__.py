@@ -1,0 +1,1 @@
+"""The link to an ArduSub autopilot, over MAVLink."""

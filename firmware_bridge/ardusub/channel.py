@@ -1,0 +1,185 @@
+"""One MAVLink connection: who we send as, and whom we believe."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from ..clock import Clock
+from .operator import PilotWatch
+from .vehicle_state import VehicleState
+from .wire import (
+    AUTOPILOT_COMPONENT,
+    FULL_AXIS,
+    FULL_GAIN_US,
+    NEUTRAL,
+    NEUTRAL_US,
+    OWN_COMPONENT,
+    RELEASED,
+    UNCHANGED,
+    Axes,
+    Message,
+    Parser,
+    Sender,
+    command_message,
+    mavlink,
+    override_message,
+    sticks_message,
+)
+
+HEARTBEAT_PERIOD_S = 1.0
+STREAM_PERIOD_S = 0.1
+"""The longest gap between our commands, whatever the policy's rate."""
+STATION_SILENT_S = 2.5
+"""As long as ArduSub's own ground-station failsafe waits."""
+ANSWER_WAIT_S = 0.7
+STATE_WAIT_S = 2.5
+"""Two heartbeats, in case one is lost."""
+OVERRIDE_FROM = (4, 5)
+"""Before this, RC_CHANNELS_OVERRIDE does not feed the pilot-input failsafe."""
+ARM_OR_DISARM = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
+
+Wait = Callable[[Callable[[], bool], float], bool]
+"""Keeps the link going until a condition holds (True) or some seconds pass (False)."""
+
+
+class Settings(NamedTuple):
+    """From the profile: its [ardusub] section, and three keys from others."""
+
+    vehicle_id: int
+    station_id: int
+    gain: float
+    stick_rest: float
+    tethered: bool
+    hold_for_pilot_s: float
+    camera_tilt_deg: float | None
+    """None if the camera is not on the mount."""
+    min_battery_v: float
+    max_depth_m: float
+
+
+class ByteStream(Protocol):
+    """As much of a `Port` as the keeper has."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, timeout_s: float) -> bytes: ...
+
+
+class Channel:
+    def __init__(self, port: ByteStream, clock: Clock, settings: Settings) -> None:
+        self.clock, self.settings = clock, settings
+        self.vehicle = VehicleState()
+        self.pilot = PilotWatch(settings.stick_rest)
+        self.bytes_heard = self.frames_heard = 0
+        self.other_autopilot_id: int | None = None
+        self.sticks_sent_at_s = self._announced_at_s = -math.inf
+        self._port = port
+        self._parser = Parser()
+        self._as_station = Sender(settings.station_id, OWN_COMPONENT)
+        self._as_component = Sender(settings.vehicle_id, OWN_COMPONENT)
+
+    def send(self, *messages: Message) -> None:
+        self._port.write(b"".join(map(self._as_station.pack, messages)))
+
+    def send_sticks(self, axes: Axes) -> None:
+        self._note_sent(axes, self.gain)
+        self.send(sticks_message(self.settings.vehicle_id, axes))
+
+    def send_override(self, axes: Axes) -> None:
+        """Forward and yaw as RC channels: no gain scales them, and input hold cannot keep them.
+
+        A joystick that is heard keeps the other two channels to itself.
+        """
+        gain = self.settings.gain
+        self._note_sent(axes, gain)
+        forward_us, yaw_us = (
+            NEUTRAL_US + round(axis / FULL_AXIS * FULL_GAIN_US * gain) for axis in (axes.x, axes.r)
+        )
+        other_us = UNCHANGED if self.pilot.is_streaming(self.clock.now_s()) else NEUTRAL_US
+        vehicle_id = self.settings.vehicle_id
+        self.send(override_message(vehicle_id, other_us, yaw_us, forward_us, other_us))
+
+    def send_stop(self, copies: int = 1) -> None:
+        self._note_sent(NEUTRAL, self.gain)
+        self.send(*self.stop_messages(copies))
+
+    def stop_messages(self, copies: int) -> list[Message]:
+        """Neutral comes last: with no radio to fall back on, a released channel keeps its value."""
+        vehicle_id = self.settings.vehicle_id
+        neutral = sticks_message(vehicle_id, NEUTRAL)
+        release = [override_message(vehicle_id, *[RELEASED] * 4)] if self.can_override else []
+        return [*[neutral] * (copies - 1), *release, neutral]
+
+    def disarm(self, wait: Wait) -> bool:
+        """Depth hold turns thrusters at neutral sticks too, so only a new heartbeat is proof."""
+        vehicle, began_s = self.vehicle, self.clock.now_s()
+        while self.clock.now_s() < began_s + STATE_WAIT_S:
+            self.send(command_message(self.settings.vehicle_id, ARM_OR_DISARM, 0))
+            if wait(lambda: vehicle.heartbeat_at_s > began_s and not vehicle.armed, ANSWER_WAIT_S):
+                return True
+        return False
+
+    def announce(self, at_once: bool = False) -> None:
+        """Heartbeat as a part of the vehicle, which makes routers pass us the pilot's sticks.
+
+        Never as the ground station: that would hide a cut tether from the vehicle's failsafe.
+        """
+        if at_once or self.clock.now_s() - self._announced_at_s >= HEARTBEAT_PERIOD_S:
+            self._announced_at_s = self.clock.now_s()
+            kind, autopilot = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
+            heartbeat = mavlink.MAVLink_heartbeat_message(
+                kind, autopilot, 0, 0, mavlink.MAV_STATE_ACTIVE, 3
+            )
+            self._port.write(self._as_component.pack(heartbeat))
+
+    def listen(self, timeout_s: float) -> list[Message]:
+        """Take in what has arrived. Returns the frames of a joystick among it."""
+        data = self._port.read(timeout_s)
+        messages = self._parser.feed(data)
+        self.bytes_heard += len(data)
+        self.frames_heard += len(messages)
+        now_s = self.clock.now_s()
+        return [message for message in messages if self._take(message, now_s)]
+
+    @property
+    def gain(self) -> float:
+        return self.vehicle.gain or self.settings.gain
+
+    @property
+    def can_override(self) -> bool:
+        return self.vehicle.is_at_least(OVERRIDE_FROM)
+
+    @property
+    def station_heard(self) -> bool:
+        return self.pilot.station_at_s > -math.inf
+
+    @property
+    def tether_lost(self) -> bool:
+        """The station has gone quiet while the vehicle has not, so our own link is not to blame."""
+        quiet_s = self.vehicle.heard_at_s - max(self.pilot.station_at_s, self.vehicle.back_at_s)
+        return self.settings.tethered and self.station_heard and quiet_s > STATION_SILENT_S
+
+    def _note_sent(self, axes: Axes, gain: float) -> None:
+        self.sticks_sent_at_s = self.clock.now_s()
+        self.pilot.note_sent(axes, gain, self.sticks_sent_at_s)
+
+    def _take(self, message: Message, now_s: float) -> bool:
+        kind = message.get_type()
+        system, component = message.get_srcSystem(), message.get_srcComponent()
+        if (system, component) == (self.settings.vehicle_id, AUTOPILOT_COMPONENT):
+            if kind != "COMMAND_ACK" or message.target_component in (0, OWN_COMPONENT):
+                self.vehicle.take(message, now_s)
+            if kind == "RC_CHANNELS":
+                self.pilot.take_echo(message, self.gain, now_s)
+        elif (system, component) == (self.settings.station_id, OWN_COMPONENT):
+            pass  # Our own, come back round a loop of routers.
+        elif kind == "MANUAL_CONTROL" and message.target == self.settings.vehicle_id:
+            self.pilot.take_sticks(message, self.gain, now_s)
+            return True
+        elif kind == "HEARTBEAT" and message.type == mavlink.MAV_TYPE_GCS:
+            # BlueOS services onboard call themselves ground stations too, under other ids.
+            if system == self.settings.station_id:
+                self.pilot.station_at_s = now_s
+        elif kind == "HEARTBEAT" and message.autopilot == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:
+            self.other_autopilot_id = system
+        return False

@@ -1,0 +1,132 @@
+"""Holds depth after a run, until the pilot has the sticks. The guardian becomes this program.
+
+With no joystick streaming, ArduSub disarms 3 s after our last command and the vehicle drifts off
+its depth. This sends neutral, on the port that it inherits. It disarms a vehicle that nobody came
+for, or that leaks, runs low or sinks too deep meanwhile.
+"""
+
+import json
+import os
+import select
+import socket
+import stat
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from ..clock import RealClock
+from ..errors import PortError
+from ..ports.claim import BUSY_PATIENCE_S
+from ..ports.network import Listener
+from .channel import STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
+from .wire import NEUTRAL
+
+READ_BYTES = 1 << 16
+
+
+def keeper_command(settings: Settings) -> tuple[str, ...]:
+    # -P: a folder named like a module, where the user happens to be, is not imported.
+    return sys.executable, "-P", "-m", __spec__.name, json.dumps(settings)
+
+
+def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
+    """Returns as soon as anyone else has the vehicle, or its own failsafes ought to act."""
+    clock, vehicle, pilot = channel.clock, channel.vehicle, channel.pilot
+    pilot.station_at_s = began_s = clock.now_s()
+    while (now_s := clock.now_s()) < began_s + channel.settings.hold_for_pilot_s:
+        is_silent = now_s - max(vehicle.heard_at_s, began_s) > STATION_SILENT_S
+        is_unsound = vehicle.heartbeat_at_s >= began_s and (
+            vehicle.in_failsafe or not vehicle.holds_depth
+        )
+        if _must_surface(channel):
+            break
+        if _has_pilot(channel) or is_silent or is_unsound or channel.tether_lost:
+            return
+        if now_s - channel.sticks_sent_at_s >= STREAM_PERIOD_S:
+            channel.announce()
+            channel.send_sticks(NEUTRAL)
+            if is_claimed():
+                return
+        channel.listen(STREAM_PERIOD_S / 4)
+    _let_float(channel)
+
+
+def _has_pilot(channel: Channel) -> bool:
+    now_s = channel.clock.now_s()
+    return channel.pilot.is_streaming(now_s) or channel.pilot.is_unseen(now_s)
+
+
+def _must_surface(channel: Channel) -> bool:
+    vehicle, settings = channel.vehicle, channel.settings
+    is_flat = vehicle.battery_v is not None and vehicle.battery_v < settings.min_battery_v
+    return bool(vehicle.alarms) or is_flat or (vehicle.depth_m or 0) > settings.max_depth_m
+
+
+def _let_float(channel: Channel) -> None:
+    """Disarm, unless a fresh heartbeat shows that the firmware is bringing it up by itself."""
+
+    def wait(is_done: Callable[[], bool], timeout_s: float) -> bool:
+        deadline_s = channel.clock.now_s() + timeout_s
+        while not is_done() and channel.clock.now_s() < deadline_s:
+            channel.listen(STREAM_PERIOD_S / 4)
+        return is_done()
+
+    began_s = channel.clock.now_s()
+    wait(lambda: channel.vehicle.heartbeat_at_s > began_s, STATE_WAIT_S)
+    if channel.vehicle.holds_depth and not _has_pilot(channel):
+        channel.disarm(wait)
+
+
+class InheritedPort:
+    """A descriptor that another process opened. There is no name by which to open it again."""
+
+    def __init__(self, descriptor: int, claim_path: str) -> None:
+        self._descriptor, self._claim_path = descriptor, claim_path
+        # Whoever asked for the port while this program was starting is still waiting for it.
+        self._ours_until_s = time.time() - BUSY_PATIENCE_S
+        self._listener = _as_listener(descriptor)
+
+    def is_claimed(self) -> bool:
+        with suppress(OSError):
+            return os.stat(self._claim_path).st_mtime > self._ours_until_s
+        return False
+
+    def write(self, data: bytes) -> None:
+        with suppress(BlockingIOError):
+            self._listener.send(data) if self._listener else os.write(self._descriptor, data)
+
+    def read(self, timeout_s: float) -> bytes:
+        if not select.select([self._descriptor], [], [], timeout_s)[0]:
+            return b""
+        if self._listener:
+            return self._listener.receive()
+        if data := os.read(self._descriptor, READ_BYTES):
+            return data
+        raise PortError("The port was closed at the other end.")
+
+
+def _as_listener(descriptor: int) -> Listener | None:
+    """None unless it is a socket that has no peer of its own."""
+    if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+        return None
+    inherited = socket.socket(fileno=os.dup(descriptor))
+    try:
+        inherited.getpeername()
+    except OSError:
+        return Listener(inherited) if inherited.type == socket.SOCK_DGRAM else None
+    inherited.close()
+    return None
+
+
+def main() -> None:
+    orders, descriptor, claim_path = sys.argv[1:]
+    port = InheritedPort(int(descriptor), claim_path)
+    # With the port gone, the vehicle's own failsafe is all that is left.
+    with suppress(OSError, PortError):
+        channel = Channel(port, RealClock(), Settings(*json.loads(orders)))
+        hold_for_pilot(channel, port.is_claimed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,425 @@
+"""Drives an ArduSub vehicle in depth hold, and gives way to its pilot.
+
+ArduSub has no arbitration: it acts on the last input, from whoever sent it. A joystick at rest is
+outnumbered or answered at once, and any other makes us fall silent.
+
+| Version | Our thrust goes as   | Beside a joystick at rest                       |
+| 4.5 on  | RC_CHANNELS_OVERRIDE | 100 a second, only while its frames reach us    |
+| older   | MANUAL_CONTROL       | one after each of its frames, a round trip late |
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from ..clock import Clock
+from ..errors import PortError
+from ..link import NO_ANSWER_TO_STOP, Check, Handover, Port, Telemetry
+from .channel import (
+    ARM_OR_DISARM,
+    STATE_WAIT_S,
+    STATION_SILENT_S,
+    STREAM_PERIOD_S,
+    Channel,
+    Settings,
+)
+from .checks import BringUp, joystick_problem, parameter_problem, telemetry_requests
+from .keeper import keeper_command
+from .leak import check_dry
+from .mount import tilt_problem
+from .wire import FULL_AXIS, MANUAL, NEUTRAL, OWN_COMPONENT, Axes, Sender, parameter_request
+
+STOP_COPIES = 14
+"""Enough neutral frames to outlast the longest frame that a parser could be halfway through."""
+STOP_ATTEMPTS = 6
+STOP_WAIT_S = 0.15
+SHARING_PERIOD_S = 0.01
+"""Between overrides beside a joystick at rest, which sends every 42 ms."""
+STICKS_SEEN_S = 0.12
+"""This long after the joystick's last frame we are blind to its sticks, and must not mask them."""
+MAX_LOST_SHARE = MAX_OVERWRITTEN_SHARE = 0.4
+HOLD_REPORT_DELAY_S = 0.1
+"""A router may pass us a button's frame this much sooner than the vehicle acts on it."""
+SLOW_ECHO_S = 0.3
+ASK_AGAIN_S = 2.0
+RECENT_S = 5.0
+INPUT_HOLD_DOUBT = (
+    "input hold is on, and keeps the thrust that it caught. Centre the sticks and press the input "
+    "hold button, or disarm"
+)
+
+Fault = tuple[str, str]
+
+
+class ArduSubLink:
+    """`outputs` are the forward and yaw axes, from -1000 to 1000 at the gain in `settings`."""
+
+    def __init__(
+        self,
+        port: Port,
+        clock: Clock,
+        settings: Settings,
+        command_of_offsets: Callable[[float, float], tuple[float, float]],
+        arm: bool = False,
+        shadow: bool = False,
+        tell: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`command_of_offsets` puts the pilot's forward and yaw, in µs, in a policy's terms."""
+        self._clock, self._settings, self._shadow = clock, settings, shadow
+        self._command_of_offsets, self._tell = command_of_offsets, tell
+        self._channel = Channel(port, clock, settings)
+        self._vehicle, self._pilot = self._channel.vehicle, self._channel.pilot
+        self._may_arm = arm and not shadow
+        self._armed_by_us = False
+        self.is_wiring_check = False
+        """People stand beside the vehicle, so a stop undoes our arming."""
+        self._has_ticked = False
+        """So does the stop of a run that failed, or was called off, before its first tick."""
+        self._checked = False
+        """The vehicle was found fit. Before that, no stick is sent."""
+        self._dry: Check | None = None
+        self._feeds_disarmed = False
+        """`doctor` leaves a disarmed vehicle alone; a run streams neutral before it is armed."""
+        self._in_charge_since_s = math.inf
+        """From arming or first thrust on, a disarm or another mode ends the run."""
+        self._driving_since_s = math.inf
+        self._thrust_sent_at_s = -math.inf
+        self._asked = (0.0, 0.0)
+        self._latched: Fault | None = None
+        """Why this link has fallen silent for good."""
+        self._owes_neutral = False
+        self._is_let_go = False
+        """The vehicle must come up, so no keeper may follow."""
+        self._asked_rates_at_s = self._asked_buttons_at_s = -math.inf
+        self._stop_bytes = b""
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        return ("depth_m",) if self._vehicle.battery_v is None else ("depth_m", "battery_v")
+
+    def connect(self) -> list[Check]:
+        self._asked = (0.0, 0.0)
+        if self._latched:
+            return []
+        bring_up = BringUp(self._channel, self._wait)
+        checks = bring_up.identify()
+        self._asked_rates_at_s = self._clock.now_s()
+        self._pilot.forget_losses()
+        sender = Sender(self._settings.station_id, OWN_COMPONENT)
+        self._stop_bytes = b"".join(map(sender.pack, self._channel.stop_messages(STOP_COPIES)))
+        if self._in_charge_since_s < math.inf:
+            # An outage trips the pilot-input failsafe, which our neutral clears.
+            self._wait(lambda: not self._vehicle.in_failsafe or bool(self._latched), STATE_WAIT_S)
+            return checks
+        if not self._shadow:
+            checks += bring_up.check_fitness()
+            # From here neutral feeds an armed vehicle's failsafe, through the wait for a leak.
+            self._checked = True
+            checks += bring_up.check_camera()
+            checks.append(self._check_dry(bring_up.answered_at_s))
+        if self._may_arm:
+            self._may_arm, self._feeds_disarmed = False, True
+            try:
+                bring_up.arm_in_depth_hold()
+            finally:
+                self._armed_by_us = ARM_OR_DISARM in bring_up.commands_sent
+            self._take_charge()
+        return [*checks, bring_up.describe()]
+
+    def exchange(self, outputs: Sequence[float] | None, timeout_s: float) -> Telemetry:
+        self._feeds_disarmed = self._has_ticked = True
+        self._listen(0)
+        faults = self._faults()
+        self._asked = (0.0, 0.0)
+        if outputs is not None and not faults and self._checked:
+            if not self._is_driving:
+                self._driving_since_s = self._take_charge()
+            if math.isfinite(outputs[0]) and math.isfinite(outputs[1]):
+                self._asked = _clamp(outputs[0], FULL_AXIS), _clamp(outputs[1], FULL_AXIS)
+        self._speak(at_once=True)
+        self._restore_rates()
+        self._ask_about_buttons()
+        vehicle = self._vehicle
+        return Telemetry(
+            vehicle.heard_at_s,
+            faults,
+            battery_v=vehicle.battery_v,
+            depth_m=vehicle.depth_m,
+            yaw_rate_rad_per_s=vehicle.yaw_rate_rad_per_s,
+            pilot_command=self._pilot_command(),
+        )
+
+    def wait_until(self, deadline_s: float) -> None:
+        self._wait(lambda: False, deadline_s - self._clock.now_s())
+        self._clock.sleep_until(deadline_s)
+
+    def stop(self) -> bool:
+        is_stopped = self._end_thrust()
+        if self._armed_by_us and (self.is_wiring_check or not self._has_ticked):
+            return self._disarm() if self.stop_bytes() else is_stopped
+        return is_stopped
+
+    def stop_doubt(self) -> str | None:
+        if self._thrust_sent_at_s == -math.inf or self._is_stopped(self._thrust_sent_at_s):
+            return None
+        return INPUT_HOLD_DOUBT if self._vehicle.named.get("InputHold") else NO_ANSWER_TO_STOP
+
+    def let_surface(self) -> str:
+        """Silence alone would not do: with FS_PILOT_INPUT at 1 it would go on holding depth."""
+        self._is_let_go = True
+        if not self._vehicle.holds_depth:
+            return ""
+        if self._has_joystick():
+            return "The vehicle is still ARMED and holds depth: bring it up with the joystick."
+        if self.stop_bytes() and self._disarm():
+            return "The vehicle is disarmed, so that it floats up."
+        return "The vehicle may still hold its depth: disarm it in the ground station."
+
+    def stop_bytes(self) -> bytes:
+        is_ours = not self._latched and not self._pilot.is_busy(self._clock.now_s())
+        return self._stop_bytes if self._has_sent and is_ours else b""
+
+    def handover(self) -> Handover | None:
+        """Without a joystick to feed its failsafe, the vehicle would disarm at our silence."""
+        settings, vehicle = self._settings, self._vehicle
+        now_s = self._clock.now_s()
+        has_joystick = self._has_joystick() or self._pilot.is_unseen(now_s)
+        is_heard = now_s - vehicle.heartbeat_at_s < STATE_WAIT_S
+        is_failing = vehicle.in_failsafe or vehicle.alarms or self._is_let_go
+        is_sound = is_heard and vehicle.holds_depth and not is_failing
+        has_pilot = settings.tethered and self._channel.station_heard
+        is_wanted = has_pilot and settings.hold_for_pilot_s > 0 and not has_joystick
+        # Found disarmed and never sent on its way, it has no depth to hold.
+        is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
+        if is_ashore or not (is_wanted and is_sound and self.stop_bytes()):
+            return None
+        return Handover(
+            keeper_command(settings),
+            f"The vehicle stays ARMED and holds depth for up to {settings.hold_for_pilot_s:g} s. "
+            "Switch the joystick on to take it, or disarm it in the ground station.",
+        )
+
+    @property
+    def _is_driving(self) -> bool:
+        return self._driving_since_s < math.inf
+
+    @property
+    def _has_sent(self) -> bool:
+        return self._channel.sticks_sent_at_s > -math.inf
+
+    @property
+    def _overrides(self) -> bool:
+        return self._is_driving and self._channel.can_override
+
+    def _check_dry(self, since_s: float) -> Check:
+        if self._dry is None:  # A reconnection before the start does not wait all over again.
+            self._dry = check_dry(self._channel, self._wait, since_s, self._tell)
+        return self._dry
+
+    def _has_joystick(self) -> bool:
+        return self._pilot.is_streaming(self._clock.now_s())
+
+    def _end_thrust(self) -> bool:
+        self._asked = (0.0, 0.0)
+        with suppress(PortError):
+            self._listen(0)
+        if not self._has_sent:
+            return True
+        for attempt in range(STOP_ATTEMPTS):
+            with suppress(PortError):
+                if self.stop_bytes():
+                    self._channel.send_stop(STOP_COPIES)
+                elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
+                    self._channel.send_stop()  # The one at the takeover was lost.
+                if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
+                    return True
+        # Behind a held button, the joystick has replaced our thrust.
+        return self._owes_neutral and not self._may_hold_input()
+
+    def _disarm(self) -> bool:
+        self._in_charge_since_s = math.inf  # This disarm is no takeover.
+        with suppress(PortError):
+            return self._channel.disarm(self._wait)
+        return False
+
+    def _take_charge(self) -> float:
+        self._vehicle.restarted = False
+        self._in_charge_since_s = min(self._in_charge_since_s, self._clock.now_s())
+        return self._clock.now_s()
+
+    def _wait(self, is_done: Callable[[], bool], timeout_s: float) -> bool:
+        deadline_s = self._clock.now_s() + timeout_s
+        while not is_done():
+            remaining_s = deadline_s - self._clock.now_s()
+            if remaining_s < 1e-6:
+                return False
+            overwritten = self._listen(min(remaining_s, STREAM_PERIOD_S / 4, self._until_due_s()))
+            self._speak(at_once=overwritten and any(self._asked))
+        return True
+
+    def _listen(self, timeout_s: float) -> bool:
+        """True if a joystick's frame came, and so has replaced our command."""
+        joystick_frames = self._channel.listen(timeout_s)
+        if self._checked and not self._latched:
+            self._latched = self._reason_to_yield()
+            self._owes_neutral = bool(self._latched) and self._has_sent
+        if self._owes_neutral and not self._pilot.is_pressing(self._clock.now_s()):
+            self._owes_neutral = False
+            self._channel.send_stop()
+        return bool(joystick_frames)
+
+    def _speak(self, at_once: bool) -> None:
+        if self._latched:
+            return
+        channel, now_s = self._channel, self._clock.now_s()
+        channel.announce()
+        is_due = at_once or now_s - channel.sticks_sent_at_s >= self._stream_gap_s() - 1e-6
+        # Feeding the failsafe would keep the thrust of an input hold going.
+        is_held = self._vehicle.named.get("InputHold") and not self._is_driving
+        # Deaf to the vehicle, we are deaf to its pilot too.
+        is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
+        is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
+        is_busy = (self._pilot.is_steering if self._overrides else self._pilot.is_busy)(now_s)
+        if is_due and is_wanted and not (is_busy or is_held or is_deaf):
+            if (axes := self._axes()) != NEUTRAL:
+                self._thrust_sent_at_s = now_s
+            (channel.send_override if self._overrides else channel.send_sticks)(axes)
+
+    def _stream_gap_s(self) -> float:
+        sees_sticks = self._clock.now_s() - self._pilot.sticks_at_s < STICKS_SEEN_S
+        if self._overrides and sees_sticks and any(self._asked) and not self._latched:
+            return SHARING_PERIOD_S
+        # A little late, so that it does not double the command of a loop that runs at this rate.
+        return 1.2 * STREAM_PERIOD_S
+
+    def _until_due_s(self) -> float:
+        """If a send is overdue, something holds it back, and there is no hurry."""
+        wait_s = self._channel.sticks_sent_at_s + self._stream_gap_s() - self._clock.now_s()
+        return wait_s if wait_s > 1e-6 else SHARING_PERIOD_S if any(self._asked) else math.inf
+
+    def _axes(self) -> Axes:
+        # Any button may have changed the gain, so sticks wait for the next report of it.
+        is_gain_unsure = self._pilot.button_at_s >= self._vehicle.gain_at_s
+        if self._faults() or (is_gain_unsure and not self._overrides):
+            return NEUTRAL
+        scale = 1.0 if self._overrides else min(1.0, self._settings.gain / self._channel.gain)
+        return Axes(x=round(self._asked[0] * scale), r=round(self._asked[1] * scale))
+
+    def _restore_rates(self) -> None:
+        """QGroundControl sets its own rates whenever it connects."""
+        now_s = self._clock.now_s()
+        is_slow = now_s - self._pilot.echo_at_s > SLOW_ECHO_S
+        if is_slow and now_s - self._asked_rates_at_s > ASK_AGAIN_S and not self._latched:
+            self._asked_rates_at_s = now_s
+            self._channel.send(*telemetry_requests(self._settings.vehicle_id))
+
+    def _ask_about_buttons(self) -> None:
+        now_s, known = self._clock.now_s(), self._vehicle.parameters
+        names = self._pilot.buttons.parameter_names(now_s - ASK_AGAIN_S)
+        missing = [name for name in names if name not in known]
+        if missing and now_s - self._asked_buttons_at_s > SLOW_ECHO_S and not self._latched:
+            self._asked_buttons_at_s = now_s
+            self._channel.send(*(parameter_request(self._settings.vehicle_id, n) for n in missing))
+
+    def _reason_to_yield(self) -> Fault | None:
+        vehicle, now_s = self._vehicle, self._clock.now_s()
+        if self._pilot.steered_at_s >= self._driving_since_s:
+            return "pilot_takeover", f"a stick moved ({self._pilot.steering})"
+        if self._channel.tether_lost:
+            return "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
+        if self._in_charge_since_s > now_s or (vehicle.holds_depth and not vehicle.restarted):
+            return None
+        after_outage = vehicle.back_at_s > max(self._in_charge_since_s, now_s - STATE_WAIT_S)
+        if vehicle.restarted or (after_outage and not vehicle.armed and vehicle.mode == MANUAL):
+            return "rebooted", "it is disarmed, and only a new run may arm it"
+        by_itself = vehicle.in_failsafe or (after_outage and not vehicle.armed)
+        detail = f"the vehicle is now {vehicle.describe()}.{vehicle.quote(now_s - RECENT_S)}"
+        return "failsafe" if by_itself else "pilot_takeover", detail
+
+    def _faults(self) -> tuple[Fault, ...]:
+        faults = list(self._vehicle.alarms.items())
+        if self._latched:
+            faults.append(self._latched)
+        elif self._is_driving:
+            faults += self._faults_while_driving()
+        elif not self._shadow and (problem := self._why_not_ready()):
+            faults.append(("not_ready", problem))
+        return tuple(faults)
+
+    def _faults_while_driving(self) -> list[Fault]:
+        vehicle, faults = self._vehicle, []
+        if vehicle.in_failsafe:
+            faults.append(("failsafe", self._describe_failsafe()))
+        is_pressed = self._pilot.buttons.was_input_hold(self._driving_since_s, vehicle.parameters)
+        if is_pressed or vehicle.named.get("InputHold"):
+            faults.append(("input_hold", ""))
+        elif problem := self._settings_problem() or self._fight_problem():
+            faults.append(("settings_changed", problem))
+        if (share := self._pilot.lost_share) > MAX_LOST_SHARE:
+            faults.append(("link_garbled", f"{share:.0%} of our commands are lost or late"))
+        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
+            faults.append(("camera_tilt", problem))
+        return faults
+
+    def _fight_problem(self) -> str | None:
+        if self._pilot.overwritten_share <= MAX_OVERWRITTEN_SHARE:
+            return None
+        remedy = "Check the link's load and delay."
+        if not self._has_joystick():
+            remedy = "Have the router pass the joystick's messages on to this port."
+        elif not self._channel.can_override:
+            remedy = "Upgrade to ArduSub 4.5, or run pilotfish on the vehicle's own computer."
+        return (
+            f"another sender overwrites over {MAX_OVERWRITTEN_SHARE:.0%} of our commands. {remedy}"
+        )
+
+    def _why_not_ready(self) -> str | None:
+        vehicle, now_s = self._vehicle, self._clock.now_s()
+        if not vehicle.holds_depth:
+            return f"it is {vehicle.describe()}. Arm it in depth hold, or add --arm."
+        if self._pilot.is_steering(now_s):
+            return f"the pilot is steering ({self._pilot.steering}). Let go to hand over."
+        if self._pilot.is_unseen(now_s):
+            return (
+                "a joystick is sending, but its messages do not reach this port, so the two "
+                "would fight. Switch the joystick off in the ground station."
+            )
+        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
+            return f"{problem}. Tilt the camera there."
+        return self._describe_failsafe() if vehicle.in_failsafe else self._settings_problem()
+
+    def _settings_problem(self) -> str | None:
+        error = parameter_problem(self._vehicle, self._settings)
+        return str(error) if error else joystick_problem(self._vehicle, self._settings)
+
+    def _describe_failsafe(self) -> str:
+        said = self._vehicle.quote(self._clock.now_s() - RECENT_S)
+        return f"its heartbeat reports a failsafe.{said}"
+
+    def _is_stopped(self, since_s: float) -> bool:
+        """Or in the pilot's hands, with nothing left of our thrust."""
+        pilot = self._pilot
+        if self._owes_neutral or self._may_hold_input():
+            return False
+        if not self._vehicle.armed or pilot.rest_echo_at_s > since_s:
+            return True
+        is_replaced = pilot.echo_at_s > since_s and not pilot.echoes_our_thrust
+        return not self.stop_bytes() and (is_replaced or self._has_joystick())
+
+    def _may_hold_input(self) -> bool:
+        """Input hold is on, or a button may have made it catch our sticks, unreported as yet."""
+        vehicle, pressed_at_s = self._vehicle, self._pilot.buttons.pressed_at_s
+        is_unreported = vehicle.input_hold_at_s < pressed_at_s + HOLD_REPORT_DELAY_S
+        may_have_caught = is_unreported and self._is_driving and not self._overrides
+        return vehicle.armed and (bool(vehicle.named.get("InputHold")) or may_have_caught)
+
+    def _pilot_command(self) -> tuple[float, float] | None:
+        if not (self._shadow or self._has_joystick()):
+            return None
+        surge, yaw = self._command_of_offsets(*self._pilot.offsets_us)
+        return _clamp(surge, 1.0), _clamp(yaw, 1.0)
+
+
+def _clamp(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))

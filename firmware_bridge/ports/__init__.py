@@ -1,0 +1,1 @@
+"""Byte streams: serial devices, sockets and pipes, each with one owner."""

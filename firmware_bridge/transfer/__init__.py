@@ -1,0 +1,1 @@
+"""Sending a file over a serial line, for flashing."""

@@ -1,0 +1,38 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pilotfish.controller.links.ardusub.sticks import Sticks
+from tests.firmware_bridge.ardusub.rig import BLUEROV2
+
+SHARES = st.floats(-1, 1)
+STICKS = Sticks(BLUEROV2)
+
+
+def test_the_built_in_profile_has_a_t200_and_a_full_command_is_a_full_stick():
+    assert STICKS.full_surge_n == pytest.approx(BLUEROV2.vehicle.max_surge_n, rel=0.02)
+    assert STICKS.offsets_us((1, -1)) == pytest.approx((200, -200), abs=2)
+
+
+@given(SHARES, SHARES)
+def test_the_vehicle_gets_what_was_asked_and_never_more(surge, yaw):
+    for got, asked in zip(
+        STICKS.command(*STICKS.offsets_us((surge, yaw))), (surge, yaw), strict=True
+    ):
+        assert got == pytest.approx(asked, abs=0.012)
+        assert abs(got) <= abs(asked) + 1e-9
+
+
+def test_a_gentle_command_clears_the_dead_zones_and_no_command_is_neutral():
+    assert min(STICKS.offsets_us((0.02, 0.02))) > 28
+    assert STICKS.offsets_us((0, 0.001)) == STICKS.offsets_us((math.nan, 1)) == (0, 0)
+
+
+def test_the_profiles_gain_changes_no_force_but_bounds_it():
+    def at_gain(gain):
+        return Sticks(BLUEROV2.replace(ardusub={"gain": gain})).offsets_us((0.8, 0.8))
+
+    assert at_gain(1.0) == at_gain(0.5)
+    assert at_gain(0.25) == (100, 100)

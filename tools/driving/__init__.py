@@ -1,0 +1,1 @@
+"""The work of `run`, `doctor` and `demo`, apart from their command lines."""

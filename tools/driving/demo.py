@@ -1,0 +1,69 @@
+"""The whole job on an emulated robot, through real ports and a real `run` process."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from ...controller.flightlog.storage import default_log_path
+from ...controller.policy.policy import Policy
+from ...controller.policy.store import Store
+from ...controller.profile import Profile
+from ...controller.util.printable import command_line
+from ...firmware_bridge.errors import PilotfishError
+from ...firmware_bridge.ports.port import open_port
+from ..emulators.endpoints import serial_endpoint
+from ..emulators.live import LiveRobot
+from ..emulators.robots import EmulatedRobot, emulate
+from ..flashing.receiver import Receiver
+from ..flashing.sender import Sender
+from ..plots.tracks import Track, draw_tracks
+
+
+def flash_over_serial(policy: Policy, name: str, store: Store, profile: Profile) -> None:
+    done = threading.Event()
+    with closing(serial_endpoint()) as vehicle_end:
+        vehicle = threading.Thread(target=Receiver(store, profile).serve, args=(vehicle_end, done))
+        vehicle.start()
+        try:
+            with closing(open_port(vehicle_end.url, profile.link.baud)) as laptop_end:
+                Sender.on_port(laptop_end).flash(policy, name)
+        finally:
+            done.set()
+            vehicle.join()
+
+
+def drive_emulated(
+    robot: str,
+    profile: Profile,
+    store: Store,
+    seed: int,
+    duration_s: float,
+    tell: Callable[[str], None],
+) -> tuple[EmulatedRobot, Path, bool]:
+    """Returns the robot after its run, the log, and whether the run ended as planned."""
+    log = store.folder.parent / default_log_path(profile.name).name
+    with LiveRobot(emulate(profile, seed, duration_s)) as live:
+        arguments = ["run", robot, "--store", os.path.relpath(store.folder), *live.arguments]
+        arguments += ["--duration", f"{duration_s:g}", "--log", os.path.relpath(log)]
+        tell(f"$ {command_line(*arguments)}")
+        with subprocess.Popen([sys.executable, "-m", "pilotfish.tools.cli", *arguments]) as run:
+            try:
+                run.wait()
+            finally:
+                run.terminate()
+    if not log.exists():
+        raise PilotfishError("The run did not start, for the reason above.")
+    return live.robot, log, run.returncode == 0
+
+
+def draw_track(robot: EmulatedRobot, path: Path) -> None:
+    profile, measures = robot.profile, robot.measures()
+    title = (
+        f"Emulated {profile.name} following a {profile.task} at {measures['speed_m_per_s']:.2f} m/s"
+    )
+    track = Track(title, robot.world.outline(0), robot.track_m(), robot.failed)
+    draw_tracks([track], profile.task, path)

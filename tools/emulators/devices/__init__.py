@@ -1,0 +1,1 @@
+"""Each link's far end, as its firmware behaves."""

@@ -1,0 +1,1 @@
+"""An emulated ArduSub autopilot, and the scene around a simulated one."""

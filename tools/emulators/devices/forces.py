@@ -1,0 +1,35 @@
+"""From the pulses that an emulated vehicle's thrusters get to the push on its hull.
+
+This shares no arithmetic with the controller's mixer, so that a wrong sign there cannot cancel.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....controller.bodies.underwater.thrusters import ThrustCurve
+from ....controller.profile import Profile
+
+
+def thrust_n(curve: ThrustCurve, pulse_us: float) -> float:
+    """An ESC stops with no pulse, which is written as 0, and within its dead band."""
+    if not pulse_us or abs(pulse_us - curve.neutral_us) <= curve.dead_band_us:
+        return 0.0
+    return float(np.interp(pulse_us, curve.pulse_us, curve.force_n))
+
+
+def surge_and_yaw(profile: Profile, pulses_us: Sequence[float]) -> tuple[float, float]:
+    """As shares of the profile's full force and torque. `pulses_us` is by channel."""
+    ahead_n = to_starboard_nm = 0.0
+    for thruster in profile.thrusters:
+        if thruster.vertical:
+            continue
+        push_n = thrust_n(profile.thrust_curve, pulses_us[thruster.channel])
+        push_n = -push_n if thruster.reversed else push_n
+        forward_n = push_n * math.cos(math.radians(thruster.direction_deg))
+        starboard_n = push_n * math.sin(math.radians(thruster.direction_deg))
+        ahead_n += forward_n
+        # The bow swings to starboard if it is pushed that way, or if the port side is pushed ahead.
+        to_starboard_nm += starboard_n * thruster.forward_m + forward_n * -thruster.starboard_m
+    return ahead_n / profile.vehicle.max_surge_n, to_starboard_nm / profile.vehicle.max_yaw_nm

@@ -1,0 +1,62 @@
+"""Pictures of where robots went."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...controller.util.arrays import Floats
+from ...controller.util.files import PathLike
+from .figures import save_figure
+
+TRACK_COLOUR, OUTLINE_COLOUR, FAILURE_COLOUR = "#0b6fc2", "#c9b48a", "#c62828"
+MAX_COLUMNS = 3
+
+
+class Track(NamedTuple):
+    title: str
+    outline: Sequence[Floats]
+    positions_m: Floats
+    failed: bool
+
+
+def draw_tracks(tracks: Sequence[Track], task: str, path: PathLike) -> None:
+    columns = min(len(tracks), MAX_COLUMNS)
+    rows = -(-len(tracks) // columns)
+    width, height = (8.0, 4.5) if len(tracks) == 1 else (4.4 * columns, 3.8 * rows)
+    figure = Figure((width, height), layout="constrained")
+    for index, track in enumerate(tracks, 1):
+        _draw_track(figure.add_subplot(rows, columns, index), track, task)
+    handles = {
+        name: handle
+        for axes in figure.axes
+        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(handles.values(), handles, loc="outside lower center", ncols=4, frameon=False)
+    save_figure(figure, path)
+
+
+def _draw_track(axes: Axes, track: Track, task: str) -> None:
+    for line in track.outline:
+        if task == "cable":
+            line = _stretch_followed(line, track.positions_m)
+        axes.plot(*line.T, color=OUTLINE_COLOUR, linewidth=5, label=task)
+    axes.plot(*track.positions_m.T, color=TRACK_COLOUR, linewidth=1.4, label="robot")
+    axes.plot(*track.positions_m[0], "o", color=TRACK_COLOUR, label="start")
+    if track.failed:
+        axes.plot(*track.positions_m[-1], "X", color=FAILURE_COLOUR, markersize=10, label="failed")
+    axes.set_title(track.title, fontsize=10, parse_math=False)
+    axes.set(xlabel="x, m", ylabel="y, m")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _stretch_followed(cable_m: Floats, positions_m: Floats) -> Floats:
+    """The simulated cable is far longer than most runs, and would dwarf the track."""
+    along_m = np.linalg.norm(np.diff(cable_m, axis=0, prepend=cable_m[:1]), axis=1).cumsum()
+    start_m = along_m[np.linalg.norm(cable_m - positions_m[0], axis=1).argmin()]
+    travelled_m = np.linalg.norm(np.diff(positions_m, axis=0), axis=1).sum()
+    followed: Floats = cable_m[(along_m > start_m - 1) & (along_m < start_m + travelled_m + 1.5)]
+    return followed

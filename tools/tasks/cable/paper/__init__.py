@@ -1,0 +1,1 @@
+"""The cable paper's learner and figures."""

@@ -1,0 +1,187 @@
+"""The cable paper's training: OLPOMDP on a 6-3-5 network, in the `paper` scenario."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .....controller.bodies.underwater.dynamics import Dynamics
+from .....controller.policy.network import Architecture, flatten, forward
+from .....controller.policy.policy import Policy
+from .....controller.policy.spec import Design
+from .....controller.profile import Profile
+from .....controller.state import make_state
+from .....controller.steering import Steering
+from .....controller.tasks.cable.states import PAPER
+from .....controller.util.arrays import Floats
+from ....training.request import Progress, Request, no_progress, training_seed
+from ....training.rollout import roll_out
+from ..world import scenarios as cable_scenarios
+from ..world.world import CableWorld
+from .olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
+
+EPISODES = 2000
+HIDDEN_UNITS = 3
+INITIAL_WEIGHT = 0.3
+ACTION_SPEED_M_PER_S = 0.5
+"""The paper gives neither force. The surge action holds this speed, or the cruise if lower."""
+ACTION_YAW = 0.4
+RUNS_PER_POLICY = 16
+"""A batch of runs costs no more than one, and `train` keeps the best."""
+TRIAL_EPISODES = 200
+LESSON_EPISODES, LESSON_STRIDE = 60, 3
+
+
+class History(NamedTuple):
+    """Each field is (episodes, runs)."""
+
+    returns: Floats
+    lost: Floats
+    centred: Floats
+    distance_m: Floats
+
+
+def paper_design(profile: Profile, state: str = PAPER) -> Design:
+    surge = min(1.0, Dynamics.of(profile).surge_to_hold(ACTION_SPEED_M_PER_S))
+    yaw = ACTION_YAW
+    actions = ((surge, yaw), (surge, -yaw), (-surge, yaw), (-surge, -yaw), (surge, 0.0))
+    return Design(profile, state, actions=actions)
+
+
+def paper_architecture(design: Design) -> Architecture:
+    n_inputs = len(design.input_names)
+    return Architecture((n_inputs, HIDDEN_UNITS, len(design.actions)), ("tanh", "linear"))
+
+
+def random_network(design: Design, runs: int, rng: np.random.Generator) -> SoftmaxNetwork:
+    architecture = paper_architecture(design)
+    weights = rng.uniform(-INITIAL_WEIGHT, INITIAL_WEIGHT, (runs, architecture.n_parameters))
+    return SoftmaxNetwork(architecture, weights.astype(np.float32))
+
+
+def practise(
+    design: Design,
+    learner: Olpomdp,
+    episodes: int,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+) -> History:
+    """Every run learns from episodes of its own, sampling its actions."""
+    runs = len(learner.trace)
+    world = _world(design, rng, (runs,))
+    steering, one_hot = Steering(design, (runs,)), np.eye(len(design.actions), dtype=np.float32)
+    rows = []
+    for episode in range(1, episodes + 1):
+        learner.start_episode()
+        for _ in range(world.n_steps):
+            active = ~world.failed
+            if not active.any():
+                break
+            actions = learner.choose(steering.observe(world.measure()))
+            world.step(steering.drive(one_hot[actions]))
+            learner.learn(world.reward(), active)
+        measures = world.measures()
+        rows.append([measures[name] for name in ("return", "lost", "centred", "distance_m")])
+        world.reset(np.ones(runs, bool))
+        steering.reset()
+        recent = np.mean([row[0] for row in rows[-50:]])
+        if not progress(episode / episodes, f"return {recent:.0f}"):
+            break
+    return History(*np.swapaxes(rows, 0, 1))
+
+
+def likeliest_action_trial(
+    design: Design, network: SoftmaxNetwork, rng: np.random.Generator
+) -> CableWorld:
+    """Finished episodes (runs, TRIAL_EPISODES), driven as `run` drives: no sampling."""
+    world = _world(design, rng, (len(network.parameters), TRIAL_EPISODES))
+    roll_out(world, design, partial(forward, network.architecture.layers(network.parameters)))
+    return world
+
+
+def best_policy(
+    design: Design, network: SoftmaxNetwork, episodes: int, rng: np.random.Generator
+) -> Policy:
+    """By the tracking reward: the paper's own return would prefer a run that gives up early."""
+    best = likeliest_action_trial(design, network, rng).fitness().mean(-1).argmax()
+    layers = network.architecture.layers(network.parameters[best])
+    return Policy.from_float(
+        design, layers, {"episodes": episodes, "runs": len(network.parameters)}
+    )
+
+
+def train_olpomdp(request: Request, progress: Progress, baseline: bool = True) -> Policy:
+    rng = np.random.default_rng(request.seed)
+    design, network = starting_point(request, RUNS_PER_POLICY, rng)
+    learner = Olpomdp(network, BASELINE_RATE * baseline, rng)
+    history = practise(design, learner, max(1, round(EPISODES * request.effort)), rng, progress)
+    return best_policy(design, network, len(history.returns), rng)
+
+
+def starting_point(
+    request: Request, runs: int, rng: np.random.Generator
+) -> tuple[Design, SoftmaxNetwork]:
+    """Random weights; those of a policy of this kind; or a fit to any other, the supply policy."""
+    design, start = paper_design(request.profile, request.state or PAPER), request.start
+    if start is None:
+        return design, random_network(design, runs, rng)
+    architecture = Architecture.of(start.float_layers)
+    *hidden, last = architecture.activations
+    same_state = request.state in (None, start.design.state)
+    if start.design.actions and same_state and set(hidden) <= {"tanh"} and last == "linear":
+        design = start.design._replace(profile=request.profile, samples_per_action=1)
+        weights = flatten(start.float_layers)
+    else:
+        architecture = paper_architecture(design)
+        weights = fit_actions(design, *_lessons_from(start, design, rng), rng)
+    return design, SoftmaxNetwork(architecture, np.tile(weights.astype(np.float32), (runs, 1)))
+
+
+def fit_actions(
+    design: Design, features: Floats, commands: Floats, rng: np.random.Generator
+) -> Floats:
+    """Weights under which the five actions, sampled, give these commands on average."""
+    from scipy.optimize import minimize
+
+    turn = np.clip(commands[:, 1] / ACTION_YAW, -1, 1)
+    ahead = (commands[:, 0] >= 0).astype(float)
+    starboard, port = np.maximum(turn, 0), np.maximum(-turn, 0)
+    astern = (1 - ahead) * np.array([1 + turn, 1 - turn]) / 2
+    shares = np.stack([ahead * starboard, ahead * port, *astern, ahead * (1 - abs(turn))], -1)
+    shares = 0.95 * shares + 0.01  # An action that is never tried can never be learned.
+    network = SoftmaxNetwork(
+        architecture := paper_architecture(design),
+        np.zeros((len(features), architecture.n_parameters)),
+    )
+
+    def cross_entropy(weights: Floats) -> tuple[float, Floats]:
+        network.parameters[:] = weights
+        probabilities = network.probabilities(features)
+        loss = -float((shares * np.log(probabilities + 1e-30)).sum(-1).mean())
+        gradient = -network.gradient(shares - probabilities).mean(0)
+        # Without this decay the tanh units saturate, and OLPOMDP could not move them.
+        return loss + 1e-3 * float(weights @ weights), gradient + 2e-3 * weights
+
+    guess = random_network(design, 1, rng).parameters[0]
+    fitted: Floats = minimize(cross_entropy, guess, jac=True, method="L-BFGS-B", tol=1e-6).x
+    return fitted
+
+
+def _lessons_from(
+    supply: Policy, design: Design, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The learner's state and the supply policy's command, while that one drives."""
+    world = _world(design, rng, (LESSON_EPISODES,))
+    driver = Steering(supply.design._replace(profile=design.profile), world.batch_shape)
+    watcher = make_state(design.state, design.profile, world.batch_shape)
+    features, commands = [], []
+    for _ in range(world.n_steps):
+        measurement, going = world.measure(), ~world.failed
+        features.append(watcher.update(measurement, driver.command)[going])
+        commands.append(driver.step(measurement, supply.decide)[going])
+        world.step(driver.command)
+    return np.concatenate(features)[::LESSON_STRIDE], np.concatenate(commands)[::LESSON_STRIDE]
+
+
+def _world(design: Design, rng: np.random.Generator, batch_shape: tuple[int, ...]) -> CableWorld:
+    return CableWorld(design.profile, training_seed(rng), batch_shape, cable_scenarios.PAPER)

@@ -1,0 +1,1 @@
+"""What an emulated vehicle's camera sees."""

@@ -1,0 +1,66 @@
+"""Seeded textures for the rendered bottom. Each repeats seamlessly in both directions."""
+
+import math
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+
+from .....controller.util.arrays import Floats, Frame
+
+TEXELS = 640
+TEXEL_M = 0.005
+SAND_BGR = (135, 160, 170)
+
+
+def blotches(rng: np.random.Generator, size_m: float) -> Floats:
+    """Smooth noise of about unit variance, with features of about that size."""
+    cells = round(TEXELS * TEXEL_M / size_m)
+    coarse = rng.standard_normal((cells, cells), np.float32)
+    scale = TEXELS / cells
+    stretch = np.array([[scale, 0, 0], [0, scale, 0]])
+    size = TEXELS, TEXELS
+    smooth = cv2.warpAffine(coarse, stretch, size, None, cv2.INTER_CUBIC, cv2.BORDER_WRAP)
+    return np.asarray(smooth, np.float32)
+
+
+def bottom_texture(rng: np.random.Generator, hardships: Collection[str]) -> Frame:
+    """BGR, and a fourth channel that is set where growth hides whatever lies there."""
+    patches, lumps = blotches(rng, 0.4), blotches(rng, 0.03)
+    shade = 1 + 0.04 * patches + 0.03 * lumps + 0.04 * blotches(rng, 0.01)
+    sand = SAND_BGR * rng.uniform(0.9, 1.1, 3)
+    # Tiles and ripples belong to different places, a pool and the sea.
+    floors = [name for name in ("tiles", "ripples") if name in hardships]
+    floor = floors[rng.integers(len(floors))] if floors else None
+    if floor == "ripples":
+        waves = rng.integers(8, 16, 2) * rng.choice([-1, 1], 2)
+        turns = np.arange(TEXELS, dtype=np.float32) * np.float32(math.tau / TEXELS)
+        phase = int(waves[0]) * turns + int(waves[1]) * turns[:, None] + 1.5 * patches
+        shade += rng.uniform(0.03, 0.08) * np.sin(phase)
+    if floor == "tiles":
+        pitch, grout = rng.choice([32, 40, 64]), rng.uniform(0.6, 0.85)
+        shade[::pitch] *= grout
+        shade[:, ::pitch] *= grout
+    picture = cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in sand])
+    if "rocks" in hardships:
+        _scatter_rocks(np.asarray(picture, np.uint8), rng)
+    overgrown = (lumps + 0.3 * patches > rng.uniform(0.9, 1.5)) & ("growth" in hardships)
+    return np.dstack([picture, overgrown]).astype(np.uint8)
+
+
+def caustic_texture(rng: np.random.Generator) -> Frame:
+    """The net of bright lines that waves focus onto the bottom."""
+    brightness = np.exp(-5 * np.abs(blotches(rng, 0.11)))
+    return np.asarray(255 * brightness, np.uint8)
+
+
+def _scatter_rocks(picture: Frame, rng: np.random.Generator) -> None:
+    for _ in range(rng.integers(60, 250)):
+        radius = math.exp(rng.uniform(math.log(0.008), math.log(0.07))) / TEXEL_M
+        angles = np.linspace(0, math.tau, 9, endpoint=False) + rng.uniform(0, 1)
+        outline = (radius * rng.uniform(0.6, 1.2, 9) * [np.cos(angles), np.sin(angles)]).T
+        outline += rng.uniform(1.5 * radius, TEXELS - 1.5 * radius, 2)
+        colour = SAND_BGR * rng.uniform(0.9, 1.1, 3) * rng.uniform(0.35, 1.35)
+        for shift, paint in ((0.25 * radius, 0.5 * colour), (0, colour)):
+            corners = (outline + shift).astype(np.int32)
+            cv2.fillPoly(picture, [corners], paint.tolist(), cv2.LINE_AA)

@@ -1,0 +1,1 @@
+"""Many simulated vehicles over cables."""

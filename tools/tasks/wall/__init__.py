@@ -1,0 +1,1 @@
+"""The wall task on the laptop."""

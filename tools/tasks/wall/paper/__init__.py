@@ -1,0 +1,1 @@
+"""The wall paper's learner and figures."""

@@ -1,0 +1,111 @@
+"""The wall paper's training: an actor and a critic with 20 hidden units, acting once a second."""
+
+from functools import partial
+
+import numpy as np
+
+from .....controller.policy.network import Architecture, flatten, forward
+from .....controller.policy.policy import Policy
+from .....controller.policy.spec import Design
+from .....controller.profile import Profile
+from .....controller.steering import Steering
+from .....controller.tasks.wall.states import PAPER
+from .....controller.util.arrays import Floats
+from .....firmware_bridge.errors import PilotfishError
+from ....training.request import FIRST_TRAINING_SEED, Progress, Request, no_progress, training_seed
+from ....training.rollout import roll_out
+from ..world.world import SCENARIOS, WallWorld
+from .actor_critic import ActorCritic, Approximator
+
+STEPS = 100_000
+EPISODE_STEPS = 200
+ROBOTS = 100
+"""This many of a run's episodes are played at once."""
+HIDDEN_UNITS = 20
+INITIAL_WEIGHT = 0.3
+NOISE = (0.4, 0.05)
+"""The standard deviation of the commands' noise, at the start and at the end."""
+RADII_PER_S = 0.6
+"""The paper gives no speed. At the e-puck's full speed, one blind second would be 13 cm."""
+RUNS_PER_POLICY = 4
+TRIAL_EPISODES = 64
+
+
+def paper_design(profile: Profile, state: str = PAPER) -> Design:
+    speed = min(profile.control.cruise_m_per_s, RADII_PER_S * profile.wheels.body_radius_m)
+    profile = profile.replace(control={"cruise_m_per_s": speed})
+    return Design(profile, state, samples_per_action=round(profile.control.rate_hz))
+
+
+def new_learner(design: Design, runs: int, rng: np.random.Generator) -> ActorCritic:
+    n_inputs = len(design.input_names)
+
+    def network(n_outputs: int, activation: str) -> Approximator:
+        architecture = Architecture((n_inputs, HIDDEN_UNITS, n_outputs), ("tanh", activation))
+        weights = rng.uniform(-INITIAL_WEIGHT, INITIAL_WEIGHT, (runs, architecture.n_parameters))
+        return Approximator(architecture, weights.astype(np.float32))
+
+    return ActorCritic(network(2, "tanh"), network(1, "linear"))
+
+
+def practise(
+    design: Design,
+    learner: ActorCritic,
+    steps: int,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+) -> Floats:
+    """Returns each step's mean reward over the robots: (steps / ROBOTS, runs)."""
+    shape, updates = (len(learner.actor.parameters), ROBOTS), max(1, steps // ROBOTS)
+    rewards = []
+    for update in range(updates):
+        if update % EPISODE_STEPS == 0:
+            world, steering = _world(design, rng, shape), Steering(design, shape)
+            states = steering.observe(world.measure()).swapaxes(-1, -2)
+        means = learner.actor(states)
+        spread = np.interp(update, (0, updates), NOISE)
+        commands = (means + rng.normal(0, spread, means.shape)).clip(-1, 1).astype(np.float32)
+        for _ in range(design.samples_per_action):
+            world.step(steering.drive(commands.swapaxes(-1, -2)))
+            features = steering.observe(world.measure())
+        reward, next_states = world.reward(), features.swapaxes(-1, -2)
+        learner.learn(states, commands - means, reward, next_states)
+        states = next_states
+        rewards.append(reward.mean(-1))
+        if not progress((update + 1) / updates, f"reward {np.mean(rewards[-50:]):.2f}"):
+            break
+    return np.array(rewards)
+
+
+def best_policy(design: Design, actor: Approximator, rng: np.random.Generator) -> Policy:
+    """The run that earns most in the first part of fresh episodes, without exploration noise."""
+    world = _world(design, rng, (len(actor.parameters), TRIAL_EPISODES))
+    world.n_steps //= 3
+    roll_out(world, design, partial(forward, actor.layers))
+    layers = actor.architecture.layers(
+        actor.parameters[world.measures()["return"].mean(-1).argmax()]
+    )
+    return Policy.from_float(design, layers, {"runs": len(actor.parameters)})
+
+
+def train_actor_critic(request: Request, progress: Progress) -> Policy:
+    rng, start = np.random.default_rng(request.seed), request.start
+    design = paper_design(
+        request.profile, request.state or (start.design.state if start else PAPER)
+    )
+    learner = new_learner(design, RUNS_PER_POLICY, rng)
+    if start is not None:
+        same_network = Architecture.of(start.float_layers) == learner.actor.architecture
+        if not same_network or start.design.state != design.state:
+            raise PilotfishError(
+                f"{start.source} has another network or state than this method's, so it cannot "
+                "carry on from it. Leave out --from, or use the default method."
+            )
+        learner.actor.parameters[:] = flatten(start.float_layers)
+    practise(design, learner, round(STEPS * request.effort), rng, progress)
+    return best_policy(design, learner.actor, rng)
+
+
+def _world(design: Design, rng: np.random.Generator, shape: tuple[int, int]) -> WallWorld:
+    seed = training_seed(rng)
+    return WallWorld(design.profile, SCENARIOS["paper"], seed, shape, "none", FIRST_TRAINING_SEED)

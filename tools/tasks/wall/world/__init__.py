@@ -1,0 +1,1 @@
+"""Many simulated wheeled robots among walls."""

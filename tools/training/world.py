@@ -1,0 +1,44 @@
+"""What trainers, Gymnasium and the emulators need from a simulated world."""
+
+from typing import Protocol
+
+from ...controller.util.arrays import Bools, Floats, Shape
+
+
+class World(Protocol):
+    """A batch of robots. The last batch axis counts episodes; any before it share their draws."""
+
+    batch_shape: Shape
+    n_steps: int
+    """Length of an episode, in sample periods."""
+
+    @property
+    def failed(self) -> Bools:
+        """Who has lost the cable or touched a wall."""
+
+    def measure(self) -> Floats:
+        """What `Pilot.measure` would give now, with noise and delay: (*batch, fields)."""
+
+    def step(self, command: Floats) -> None:
+        """Advance by one sample period, with the scenario's delays."""
+
+    def move(self, command: Floats, duration_s: float) -> None:
+        """Advance by any short time with no delay, and keep score. The emulators use this."""
+
+    def reward(self) -> Floats:
+        """For the last step: (*batch)."""
+
+    def fitness(self) -> Floats:
+        """What training maximises, over the episode so far: (*batch)."""
+
+    def measures(self) -> dict[str, Floats]:
+        """The task's measures, by names that carry units, each (*batch)."""
+
+    def reset(self, which: Bools) -> None:
+        """Start new episodes for the robots marked, in a batch of one axis."""
+
+    def pose(self) -> Floats:
+        """(*batch, 3): x and y in metres, and heading counter-clockwise from +x."""
+
+    def outline(self, episode: int) -> list[Floats]:
+        """That episode's cable or walls, as (points, 2) lines."""

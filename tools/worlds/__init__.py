@@ -1,1 +1,0 @@
-"""Simulated robots and their surroundings, stepped in batches."""
