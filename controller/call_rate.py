@@ -1,21 +1,13 @@
-"""Mistakes in a user's own loop that would make a sound policy drive badly, without a sign."""
+"""Notices a user's loop that steps a pilot at the wrong rate."""
 
 import math
 
-import numpy as np
-
 from ..firmware_bridge.errors import PilotfishError
-from .util.arrays import Floats
 
 WINDOW_S, MIN_CALLS = 2.0, 10
 RATE_RATIO = 1.4
 """Calls may be this many times slower or faster than the policy's rate."""
 SUSTAINED_SHARE = 0.8
-PINNED_CALLS = 10
-RANGES = (
-    "These readings fall as a wall comes nearer, as distances do, but the policy takes IR "
-    "signals, which rise. Give it the signal, or the largest range minus each distance."
-)
 
 
 class CallRate:
@@ -50,20 +42,3 @@ class CallRate:
     def _restart(self) -> None:
         self._calls = self._slow = self._fast = 0
         self._span_s = 0.0
-
-
-class PinnedAtTop:
-    """Range sensors that see nothing all give their largest value. IR sensors give their least."""
-
-    def __init__(self) -> None:
-        self._calls = 0
-        self._top = math.nan
-
-    def check(self, readings: Floats) -> None:
-        values = np.asarray(readings).tolist()
-        top = max(values)
-        is_pinned = max(len(values) / 2, 3) <= values.count(top) < len(values)
-        self._calls = self._calls + 1 if is_pinned and top == self._top else 0
-        self._top = top
-        if self._calls >= PINNED_CALLS:
-            raise PilotfishError(RANGES)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from .bodies.wheeled import cruise_share
+from .bodies.wheeled.motion import cruise_share
 from .profile import Profile
 from .tasks.cable.rewards import working_speed_m_per_s
 
@@ -12,7 +12,7 @@ MIN_CABLE_SPEED_SHARE, MIN_WALL_SPEED_SHARE = 0.4, 0.2
 """Of the cruise."""
 
 
-def complaint(profile: Profile, score: Mapping[str, float]) -> str | None:
+def why_failed(profile: Profile, score: Mapping[str, float]) -> str | None:
     """Why these mean measures show a policy that cannot do its task, or None if it can."""
     return (_of_cable if profile.task == "cable" else _of_wall)(profile, score)
 

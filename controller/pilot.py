@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
-from .call_rate import RANGES, CallRate, PinnedAtTop
+from .call_rate import CallRate
 from .policy.fit import why_unable
 from .policy.fixed_point import to_fixed
 from .policy.policy import Policy
-from .policy.spec import Design
+from .policy.spec import PolicySpec
 from .profile import Profile, load_profile
 from .state import Status
 from .steering import Steering
@@ -25,16 +25,16 @@ class Pilot:
     """Drives one robot with one policy. Call `step` at `rate_hz`."""
 
     def __init__(
-        self, policy: Policy, robot: Profile | None = None, *, design: Design | None = None
+        self, policy: Policy, robot: Profile | None = None, *, spec: PolicySpec | None = None
     ) -> None:
-        """`design` is taken as it is, in place of `robot`: a replay repeats what once ran."""
+        """`spec` is taken as it is, in place of `robot`: a replay repeats what once ran."""
         self._policy = policy
-        if design is None:
+        if spec is None:
             policy.require_fit(robot)
-            design = policy.design_for(robot)
-        self.profile = design.profile
-        self.rate_hz = design.sample_rate_hz
-        self.steering = Steering(design)
+            spec = policy.spec_for(robot)
+        self.profile = spec.profile
+        self.rate_hz = spec.sample_rate_hz
+        self.steering = Steering(spec)
         self.state: Int16s = np.zeros(policy.n_inputs, np.int16)
         """The network's input at the last step."""
         self.notes: dict[str, Any] | None = None
@@ -42,7 +42,7 @@ class Pilot:
         self._last_t_s = self.steering.state.remember("last_t_s", np.full((), -math.inf))
         self.checks_use = True
         """Whether a wrong rate or kind of reading is an error. `run` has faults for those."""
-        self._call_rate, self._pinned = CallRate(self.rate_hz), PinnedAtTop()
+        self._call_rate = CallRate(self.rate_hz)
         self._tracker = None
         if self.profile.task == "cable":
             from .tasks.cable.detector.tracker import (
@@ -53,12 +53,12 @@ class Pilot:
 
     @property
     def policy(self) -> Policy:
-        """May be replaced between steps by one of the same design, with other weights and trim."""
+        """May be replaced between steps by one of the same spec, with other weights and trim."""
         return self._policy
 
     @policy.setter
     def policy(self, policy: Policy) -> None:
-        ours, theirs = self.steering.design, policy.design
+        ours, theirs = self.steering.spec, policy.spec
         problem = why_unable(theirs.profile, self.profile)
         for name in ("state", "sample_rate_hz", "samples_per_action", "actions"):
             if not problem and getattr(theirs, name) != getattr(ours, name):
@@ -66,7 +66,7 @@ class Pilot:
         if problem:
             raise PilotfishError(f"{policy.source} {problem}. Load a new Pilot with it instead.")
         self._policy = policy
-        self.steering.set_trim(policy.design.trim)
+        self.steering.set_trim(policy.spec.trim)
 
     @classmethod
     def load(
@@ -98,15 +98,9 @@ class Pilot:
         if not math.isfinite(t):
             raise PilotfishError(f"The time is {t}, but must be a finite number of seconds.")
         if self.checks_use:
-            self._check_use(measurement, t)
+            self._call_rate.check(t)
+            self.steering.state.check_readings(measurement)
         return self.command_from_state(self.observe(measurement), t, exploration)
-
-    def _check_use(self, measurement: Floats, t: float) -> None:
-        self._call_rate.check(t)
-        if self._tracker is None:
-            self._pinned.check(measurement)
-            if self.steering.state.readings_look_inverted:
-                raise PilotfishError(RANGES)
 
     def observe(self, measurement: Floats) -> Int16s:
         """The float half of `act`, whose last bit may differ between CPUs."""
@@ -140,10 +134,10 @@ class Pilot:
             )
         self.steering.command[...] = command
 
-    def limit(self, wish: Command, after: Command) -> Command:
+    def limit(self, setpoint: Command, after: Command) -> Command:
         """Someone else's command, within the same thrust and slew limits as the policy's."""
         self.note_sent(after)
-        first, second = self.steering.limit(np.array(wish, np.float32)).tolist()
+        first, second = self.steering.limit(np.array(setpoint, np.float32)).tolist()
         return first, second
 
     @property
@@ -154,7 +148,6 @@ class Pilot:
     def reset(self) -> None:
         """Forget all earlier readings, as at the start of a run."""
         self.steering.reset()
-        self.steering.state.readings_look_inverted = False
         if self._tracker is not None:
             self._tracker.reset()
 

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
+from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,20 +26,31 @@ class Status(IntEnum):
     """Given up: the command is zero."""
 
 
+class Input(NamedTuple):
+    """One of the network's inputs."""
+
+    name: str
+    meaning: str
+    """A sentence that defines it, and stands alone."""
+    unit: str = ""
+    """Empty for a pure number."""
+    is_mirrored: bool = False
+    """Whether it changes sign when left and right are swapped."""
+    echoes_command: bool = False
+    """Whether it repeats a command. Learning from a log must be able to go without it."""
+    follows_command: bool = False
+    """Whether it follows from the commands a little later, or a short log hardly stirs it."""
+
+
 class State(ABC):
     """Turns measurements into the network's inputs. Time passes by one sample period a call.
 
     All that it remembers lives in arrays registered with `remember` and changed in place, so
-    that saving, restoring and resetting need no code of its own.
+    that saving, restoring and resetting need no code of its own. Logs store those arrays by
+    name, so a released state keeps their names, shapes and types.
     """
 
-    input_names: tuple[str, ...]
-    command_echoes: frozenset[str] = frozenset()
-    """Inputs that repeat the commands. Learning from a log must be able to go without them."""
-    command_effects: frozenset[str] = frozenset()
-    """Those that follow from the commands a little later, or that a short log hardly stirs."""
-    readings_look_inverted = False
-    """Set for one robot whose readings were seen to fall as a wall comes nearer."""
+    inputs: tuple[Input, ...]
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         self.profile = profile
@@ -46,6 +58,10 @@ class State(ABC):
         self.memory: dict[str, NDArray[Any]] = {}
         self._initial: dict[str, NDArray[Any]] = {}
         self.status = self.remember("status", np.full(batch_shape, Status.WAITING, np.int8))
+
+    @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.inputs)
 
     def remember(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         """Register an array that starts with the batch axes, or a 0-d one that all robots share."""
@@ -68,6 +84,13 @@ class State(ABC):
     def guide(self, command: Floats) -> Floats:
         """What the task does outside the network, such as stopping when lost. May work in place."""
         return command
+
+    def unguide(self, commands: Floats) -> Floats:
+        """The outputs that `guide` turns into these (ticks, axes) commands, while tracking."""
+        return commands
+
+    def check_readings(self, measurement: Floats) -> None:  # noqa: B027
+        """Raise `PilotfishError` if a user's own loop gives one robot the wrong kind of reading."""
 
 
 def states_of(task: str) -> dict[str, type[State]]:

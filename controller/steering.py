@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .policy.spec import Design
+from .policy.spec import PolicySpec
 from .state import make_state
 from .util.arrays import Bools, Floats, Shape, feature_array
 
@@ -13,21 +13,21 @@ Decide = Callable[[Floats], Floats]
 
 
 class Steering:
-    def __init__(self, design: Design, batch_shape: Shape = ()) -> None:
-        self.design = design
-        self.state = make_state(design.state, design.profile, batch_shape)
-        self.period_s = 1 / design.sample_rate_hz
+    def __init__(self, spec: PolicySpec, batch_shape: Shape = ()) -> None:
+        self.spec = spec
+        self.state = make_state(spec.state, spec.profile, batch_shape)
+        self.period_s = 1 / spec.sample_rate_hz
         remember = self.state.remember
         self.command: Floats = remember("command", feature_array(batch_shape, 2))
         """The last command. Changed in place: copy it to keep it."""
-        self._wish: Floats = remember("wish", feature_array(batch_shape, 2))
+        self._setpoint: Floats = remember("wish", feature_array(batch_shape, 2))
         self._phase = remember("phase", np.zeros((), np.int64))
-        self._actions = np.array(design.actions, np.float32)
-        self._max_command = np.array(design.profile.limits.max_command, np.float32)
+        self._actions = np.array(spec.actions, np.float32)
+        self._max_command = np.array(spec.profile.limits.max_command, np.float32)
         self._min_command = -self._max_command
         self._wheel_limit = np.maximum(self._max_command, 1e-6)
-        self._slew_per_s = np.array(design.profile.limits.slew_per_s, np.float32)
-        self.set_trim(design.trim)
+        self._slew_per_s = np.array(spec.profile.limits.slew_per_s, np.float32)
+        self.set_trim(spec.trim)
 
     def set_trim(self, trim: Floats | tuple[float, float]) -> None:
         """For all robots, or (*batch, 2)."""
@@ -48,26 +48,30 @@ class Steering:
 
     def drive(self, outputs: Floats | None, elapsed_s: float | None = None) -> Floats:
         """Turn the network's outputs into the command. None holds the previous action."""
-        if self.design.samples_per_action > 1:
-            self._phase[...] = (self._phase + 1) % self.design.samples_per_action
+        if self.spec.samples_per_action > 1:
+            self._phase[...] = (self._phase + 1) % self.spec.samples_per_action
         if outputs is not None:
-            self._wish[...] = self._actions[outputs.argmax(-1)] if self.design.actions else outputs
-        wish = self._wish.copy(order="K")
-        np.minimum(np.maximum(wish, -1, out=wish), 1, out=wish)
-        wish = self.state.guide(wish)
+            self._setpoint[...] = (
+                self._actions[outputs.argmax(-1)] if self.spec.actions else outputs
+            )
+        setpoint = self._setpoint.copy(order="K")
+        np.minimum(np.maximum(setpoint, -1, out=setpoint), 1, out=setpoint)
+        setpoint = self.state.guide(setpoint)
         if self._trim is not None:
-            wish = wish * self._trim
-            if self.design.profile.task == "wall":  # Both wheels give way, so the curve is kept.
-                wish /= np.maximum((np.abs(wish) / self._wheel_limit).max(-1, keepdims=True), 1)
-        return self.limit(wish, elapsed_s)
+            setpoint = setpoint * self._trim
+            if self.spec.profile.task == "wall":  # Both wheels give way, so the curve is kept.
+                setpoint /= np.maximum(
+                    (np.abs(setpoint) / self._wheel_limit).max(-1, keepdims=True), 1
+                )
+        return self.limit(setpoint, elapsed_s)
 
-    def limit(self, wish: Floats, elapsed_s: float | None = None) -> Floats:
-        """Move the command as near to `wish` as the thrust and slew limits allow."""
+    def limit(self, setpoint: Floats, elapsed_s: float | None = None) -> Floats:
+        """Move the command as near to `setpoint` as the thrust and slew limits allow."""
         command = self.command
         max_change = self._slew_per_s * (self.period_s if elapsed_s is None else elapsed_s)
         lowest = command - max_change
         command += max_change
-        np.maximum(np.minimum(command, wish, out=command), lowest, out=command)
+        np.maximum(np.minimum(command, setpoint, out=command), lowest, out=command)
         np.minimum(command, self._max_command, out=command)
         return np.maximum(command, self._min_command, out=command)
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.bodies.wheeled import forward_sensors
+from pilotfish.controller.sensors.range.response import forward_sensors
 from pilotfish.tools.tasks.wall.world.arena import Arenas, Surroundings
 from pilotfish.tools.tasks.wall.world.score import Score
 from pilotfish.tools.tasks.wall.world.sensors import TRANSFORMS
@@ -51,7 +51,7 @@ def _read(enki, boards, robot):
 
 def drive(enki, policy, seed, transform="none", scenario="course", duration_s=None):
     """One run, in the arena and from the start that our own scenario would draw."""
-    pilot, profile = Pilot(policy), policy.design.profile
+    pilot, profile = Pilot(policy), policy.spec.profile
     ours = make_world(profile, scenario, seed, (1,))
     (outline,), ((x, y, heading),) = ours.outline(0), ours.pose().tolist()
     corners = 100 * (outline[:, 0] + 1j * outline[:, 1])

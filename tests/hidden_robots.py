@@ -24,6 +24,6 @@ def hidden_epuck(profile=None):
 def task_score(policy, robot, episodes=500, seed=0):
     """Training's own fitness, with the task's measures. The policy is told nothing of `robot`."""
     world = Trial(seed=seed).world(robot, episodes)
-    roll_out(world, policy.design, policy.decide)
+    roll_out(world, policy.spec, policy.decide)
     measures = world.measures() | {"score": world.fitness()}
     return {name: float(values.mean()) for name, values in measures.items()}

@@ -6,7 +6,7 @@ import numpy as np
 
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.policy import Policy
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import states_of
 
@@ -15,8 +15,8 @@ def random_policy(
     seed=0, robot="auv", hidden=(8,), activations=None, scale=1.0, actions=(), **profile_changes
 ):
     profile = load_profile(robot).replace(**profile_changes)
-    design = Design(profile, next(iter(states_of(profile.task))), actions=actions)
-    sizes = [len(design.input_names), *hidden, design.n_outputs]
+    spec = PolicySpec(profile, next(iter(states_of(profile.task))), actions=actions)
+    sizes = [len(spec.input_names), *hidden, spec.n_outputs]
     rng = np.random.default_rng(seed)
     layers = [
         Layer(rng.normal(0, scale / n_in**0.5, (n_out, n_in)), rng.normal(0, 0.2, n_out), kind)
@@ -24,4 +24,4 @@ def random_policy(
             pairwise(sizes), activations or ["tanh"] * (len(sizes) - 1), strict=True
         )
     ]
-    return Policy.from_float(design, layers, {"seed": seed}, rng.normal(size=(200, sizes[0])))
+    return Policy.from_float(spec, layers, {"seed": seed}, rng.normal(size=(200, sizes[0])))

@@ -30,7 +30,7 @@ def largest_differences(name):
 
 
 def test_every_state_has_its_sample():
-    sampled = {Policy.load(FOLDER / f"{name}.pfp").design.state for name in NAMES}
+    sampled = {Policy.load(FOLDER / f"{name}.pfp").spec.state for name in NAMES}
     assert sampled == {*states_of("cable"), *states_of("wall")}
 
 

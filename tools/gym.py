@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
-from ..controller.policy.spec import Design
+from ..controller.policy.spec import PolicySpec
 from ..controller.profile import Profile, load_profile
 from ..controller.steering import Steering
 from ..controller.util.arrays import Bools, Floats, Frame
@@ -52,8 +52,8 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
                 "task. Choose the other environment, or another robot."
             )
         self._task = task_named(task)
-        self.design = Design(profile, state_named(state or self._task.default_state, task))
-        self._steering = Steering(self.design, (num_envs,))
+        self.policy_spec = PolicySpec(profile, state_named(state or self._task.default_state, task))
+        self._steering = Steering(self.policy_spec, (num_envs,))
         self._max_episode_steps = max_episode_steps
         self._autoreset = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._autoreset, "render_modes": []}
@@ -74,7 +74,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
         world_seed = training_seed(self.np_random)
         scenario = next(iter(self._task.scenarios))
         self.world = self._task.make_world(
-            self.design.profile, scenario, world_seed, (self.num_envs,)
+            self.policy_spec.profile, scenario, world_seed, (self.num_envs,)
         )
         self._steering.reset()
         self._steps = np.zeros(self.num_envs, np.int64)
@@ -110,7 +110,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
         if actions.shape != (self.num_envs, 2) or np.isnan(actions).any():
             raise PilotfishError(
                 f"The actions are {actions!r:.80} of shape {actions.shape}, but each robot takes "
-                f"two numbers: {' and '.join(self.design.profile.command_names)}."
+                f"two numbers: {' and '.join(self.policy_spec.profile.axes)}."
             )
         return actions
 
@@ -150,11 +150,11 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         render_mode: str | None = None,
     ) -> None:
         self._batch = batch = TaskVectorEnv(1, task, robot, state, AutoresetMode.DISABLED)
-        self.design, self.input_names = batch.design, batch.input_names
+        self.policy_spec, self.input_names = batch.policy_spec, batch.input_names
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space
         self.render_mode = render_mode
-        self.metadata = self.metadata | {"render_fps": round(self.design.sample_rate_hz)}
+        self.metadata = self.metadata | {"render_fps": round(self.policy_spec.sample_rate_hz)}
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
@@ -171,7 +171,7 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         if self.render_mode is None:
             return None
         world, middle = self._batch.world, PICTURE_PX // 2
-        px_per_m = np.array([1, -1]) * PICTURE_PX / PICTURE_SPAN_M[self.design.profile.task]
+        px_per_m = np.array([1, -1]) * PICTURE_PX / PICTURE_SPAN_M[self.policy_spec.profile.task]
         pose = world.pose()[0]
         lines = [np.rint((line - pose[:2]) * px_per_m) + middle for line in world.outline(0)]
         picture = np.full((PICTURE_PX, PICTURE_PX, 3), 255, np.uint8)

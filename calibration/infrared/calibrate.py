@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...controller.bodies.wheeled import forward_sensors
 from ...controller.profile import Profile
+from ...controller.sensors.range.response import forward_sensors
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
 from ..result import Calibration, Estimate, Panel, Series, judge, rounded

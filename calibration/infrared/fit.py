@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import approx_fprime, least_squares
 
-from ...controller.bodies.wheeled import advance, ir_signal
+from ...controller.bodies.wheeled.motion import advance
 from ...controller.profile import Profile
+from ...controller.sensors.range.response import ir_signal
 from ...controller.util.arrays import Floats
 from ..uncertainty import covariance, robust_sigma, roughness
 from .sweep import Sweep

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.bodies.wheeled import advance
+from ...controller.bodies.wheeled.motion import advance
 from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError

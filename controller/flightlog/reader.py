@@ -86,7 +86,7 @@ class Log:
 
     @property
     def rate_hz(self) -> float:
-        return self.policy.design.sample_rate_hz
+        return self.policy.spec.sample_rate_hz
 
     def events(self) -> Iterator[Memory | tuple[int, Tick]]:
         """Saved memories and numbered ticks, in the order they happened."""

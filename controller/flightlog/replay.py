@@ -83,9 +83,9 @@ def replay(
 def _pilot_for(log: Log, other: Policy | None) -> Pilot:
     """The log's profile is the one that was in force, whatever today's rules would make of it."""
     policy = other or log.policy
-    design = policy.design_for(log.profile)
-    profile = design.profile.replace(course=log.profile.course) if other else log.profile
-    pilot = Pilot(policy, design=design._replace(profile=profile))
+    spec = policy.spec_for(log.profile)
+    profile = spec.profile.replace(course=log.profile.course) if other else log.profile
+    pilot = Pilot(policy, spec=spec._replace(profile=profile))
     if other is not None and pilot.rate_hz != log.rate_hz:
         raise PilotfishError(
             f"{other.source} runs at {pilot.rate_hz:g} Hz, but {log.path} was recorded at "
@@ -98,7 +98,7 @@ def _resumable_ticks(
     log: Log, pilot: Pilot, is_own: bool, outcome: Outcome, on_progress: Callable[[], None] | None
 ) -> Iterator[tuple[int, Tick]]:
     """The ticks for which the pilot's memory is known, with that memory and policy in place."""
-    logged, ours = log.policy.design, pilot.policy.design
+    logged, ours = log.policy.spec, pilot.policy.spec
     shares_memory = (ours.state, ours.samples_per_action) == (
         logged.state,
         logged.samples_per_action,
@@ -146,7 +146,7 @@ def _compare(pilot: Pilot, number: int, tick: Tick, is_own: bool) -> Difference 
     exploration = tick.notes.get("exploration") if is_own and tick.notes else None
     command: Command = pilot.command_from_state(state, tick.t_s, exploration)
     if difference is None and command != tick.asked:
-        names = pilot.profile.command_names
+        names = pilot.profile.axes
         return Difference(number, tick.t_s, "command", names, tick.asked, command)
     return difference
 

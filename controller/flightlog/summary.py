@@ -20,7 +20,7 @@ def summarise(path: PathLike) -> dict[str, Any]:
         "format": FORMAT_VERSION,
         "robot": log.profile.name,
         "task": log.profile.task,
-        "state": log.policy.design.state,
+        "state": log.policy.spec.state,
         "sha256": log.policy.sha256,
         "about": log.about,
         "rate_hz": log.rate_hz,

@@ -28,7 +28,7 @@ FIRST_HEADER_COPY_BYTES = 8192
 
 
 class LogWriter:
-    """An `Observer`. When the disk cannot keep up, it drops records and counts them.
+    """A `TickListener`. When the disk cannot keep up, it drops records and counts them.
 
     With `wait`, `record` waits for the disk instead: for runs in lockstep, never for a robot.
     It keeps references to frames, so a camera must not reuse their arrays.

@@ -88,7 +88,7 @@ async function follow() {
   byId("faults").textContent = past.join("\n") || "None";
   sight(now);
   figures(now);
-  bars("command", now.command_names, now.sent, now.asked);
+  bars("command", now.axes, now.sent, now.asked);
   bars("state", now.state_names, now.state);
   setTimeout(follow, now.has_ended ? RETRY_MS : PAUSE_MS);
 }

@@ -32,14 +32,14 @@ OLD_AFTER_S = 0.5
 
 
 class LiveView:
-    """An `Observer`. Port 0 takes any free one."""
+    """A `TickListener`. Port 0 takes any free one."""
 
     def __init__(self, pilot: Pilot, port: int = DEFAULT_PORT, is_shadow: bool = False) -> None:
         self._profile, self._is_shadow = pilot.profile, is_shadow
         self._constants = {
             "robot": pilot.profile.name,
             "target_hz": pilot.rate_hz,
-            "command_names": pilot.profile.command_names,
+            "axes": pilot.profile.axes,
             "state_names": pilot.steering.state.input_names,
         }
         self._recent: deque[Tick] = deque(maxlen=round(RATE_WINDOW_S * pilot.rate_hz) + 1)

@@ -13,7 +13,7 @@ from ..profile import profile_from_table
 from ..util.arrays import Int16s
 from .fixed_point import MAX_SHIFT, ONE, IntLayer, IntNetwork
 from .network import ACTIVATIONS, Layer
-from .spec import NO_TRIM, TRIM_RANGE, Design
+from .spec import NO_TRIM, TRIM_RANGE, PolicySpec
 
 FORMAT_VERSION = 1
 SIGNATURE = "pilotfish-policy"
@@ -26,7 +26,7 @@ MAX_SAMPLES_PER_ACTION = 1000
 
 
 class Contents(NamedTuple):
-    design: Design
+    spec: PolicySpec
     layers: Sequence[IntLayer]
     float_layers: Sequence[Layer]
     training: dict[str, Any]
@@ -35,14 +35,14 @@ class Contents(NamedTuple):
 
 
 def encode(contents: Contents) -> bytes:
-    design = contents.design
+    spec = contents.spec
     body = {
-        "profile": design.profile.to_stored_table(design.profile.task),
-        "state": design.state,
+        "profile": spec.profile.to_stored_table(spec.profile.task),
+        "state": spec.state,
         "state_scale": ONE,
-        "samples_per_action": design.samples_per_action,
-        "actions": design.actions,
-        **({} if design.trim == NO_TRIM else {"trim": design.trim}),
+        "samples_per_action": spec.samples_per_action,
+        "actions": spec.actions,
+        **({} if spec.trim == NO_TRIM else {"trim": spec.trim}),
         "layers": [
             {
                 "shape": layer.weights.shape,
@@ -131,7 +131,7 @@ def _parse(body: dict[str, Any]) -> Contents:
             )
         )
     first_trim, second_trim = map(float, body.get("trim", NO_TRIM))
-    design = Design(
+    spec = PolicySpec(
         profile_from_table(body["profile"], "its profile", is_stored=True),
         str(body["state"]),
         int(body["samples_per_action"]),
@@ -139,7 +139,7 @@ def _parse(body: dict[str, Any]) -> Contents:
         (first_trim, second_trim),
     )
     return Contents(
-        design,
+        spec,
         layers,
         float_layers,
         dict(body["training"]),
@@ -149,8 +149,8 @@ def _parse(body: dict[str, Any]) -> Contents:
 
 
 def _verify(contents: Contents) -> None:
-    design = contents.design
-    width = len(design.input_names)
+    spec = contents.spec
+    width = len(spec.input_names)
     for number, layer in enumerate(contents.layers, 1):
         n_out, n_in = layer.weights.shape
         _require(n_in == width, f"layer {number} takes {n_in} values but is given {width}")
@@ -161,11 +161,11 @@ def _verify(contents: Contents) -> None:
         )
         _require(not layer.can_overflow(), f"layer {number} could overflow")
         width = n_out
-    _require(width == design.n_outputs, f"it has {width} outputs instead of {design.n_outputs}")
-    _require(bool(np.all(np.abs(design.actions) <= 1)), "an action lies outside [-1, 1]")
-    _require(1 <= design.samples_per_action <= MAX_SAMPLES_PER_ACTION, "its rates are impossible")
+    _require(width == spec.n_outputs, f"it has {width} outputs instead of {spec.n_outputs}")
+    _require(bool(np.all(np.abs(spec.actions) <= 1)), "an action lies outside [-1, 1]")
+    _require(1 <= spec.samples_per_action <= MAX_SAMPLES_PER_ACTION, "its rates are impossible")
     lowest, highest = TRIM_RANGE
-    _require(all(lowest <= trim <= highest for trim in design.trim), "its trim is out of range")
+    _require(all(lowest <= trim <= highest for trim in spec.trim), "its trim is out of range")
     answers = IntNetwork(contents.layers).forward(contents.known_inputs)
     _require(
         answers.size > 0 and np.array_equal(answers, contents.known_outputs),

@@ -1,4 +1,4 @@
-"""A trained policy: its design, its integer network, and the float weights it came from."""
+"""A trained policy: its spec, its integer network, and the float weights it came from."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from . import fit as settings
 from .file import MAX_POLICY_BYTES, Contents, decode, encode
 from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
 from .network import Layer
-from .spec import NO_TRIM, Design
+from .spec import NO_TRIM, PolicySpec
 
 MAX_COMMAND_OUTPUT = 7.99
 """Commands are cut off at 1, so range beyond this would only cost resolution."""
@@ -31,7 +31,7 @@ class Policy(IntNetwork):
         super().__init__(contents.layers)
         self.data = data
         self.source = source
-        self.design: Design = contents.design
+        self.spec: PolicySpec = contents.spec
         self.layers: Sequence[IntLayer] = contents.layers
         self.float_layers: Sequence[Layer] = contents.float_layers
         self.training: dict[str, Any] = contents.training
@@ -45,18 +45,16 @@ class Policy(IntNetwork):
     @classmethod
     def from_float(
         cls,
-        design: Design,
+        spec: PolicySpec,
         layers: Sequence[Layer],
         training: dict[str, Any],
         sample_states: Floats | None = None,
     ) -> Self:
         """Quantise a trained network. `training` is plain data on how it was made."""
-        int_layers = quantise(
-            layers, sample_states, np.inf if design.actions else MAX_COMMAND_OUTPUT
-        )
+        int_layers = quantise(layers, sample_states, np.inf if spec.actions else MAX_COMMAND_OUTPUT)
         inputs = _known_inputs(int_layers[0])
         outputs = IntNetwork(int_layers).forward(inputs)
-        return cls(encode(Contents(design, int_layers, layers, training, inputs, outputs)))
+        return cls(encode(Contents(spec, int_layers, layers, training, inputs, outputs)))
 
     @classmethod
     def idle(cls, profile: Profile) -> Self:
@@ -64,7 +62,7 @@ class Policy(IntNetwork):
         state = next(iter(states_of(profile.task)))
         n_inputs = len(make_state(state, profile).input_names)
         layer = Layer(np.zeros((2, n_inputs)), np.zeros(2), "linear")
-        return cls.from_float(Design(profile, state), [layer], {"method": "idle"})
+        return cls.from_float(PolicySpec(profile, state), [layer], {"method": "idle"})
 
     def with_training(self, training: dict[str, Any]) -> Self:
         """The same network with another record of how it was made."""
@@ -81,11 +79,11 @@ class Policy(IntNetwork):
 
     @property
     def task(self) -> str:
-        return self.design.profile.task
+        return self.spec.profile.task
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return self.design.input_names
+        return self.spec.input_names
 
     def outputs(self, state: Int16s) -> Floats:
         """The integer network's outputs, scaled so that 1 is a full command."""
@@ -95,41 +93,41 @@ class Policy(IntNetwork):
         return self.outputs(to_fixed(features))
 
     @property
-    def complaint(self) -> str | None:
+    def why_failed(self) -> str | None:
         """Why its recorded score shows that it cannot do its task. None if it can, or has none."""
         score = self.training.get("score") or self.training.get("score_before_learning")
         try:
-            return pass_marks.complaint(self.design.profile, score) if score else None
+            return pass_marks.why_failed(self.spec.profile, score) if score else None
         except (LookupError, TypeError, ValueError):
             return "its record of its score is damaged"
 
     def require_able(self, how_to_insist: str = "add --insist") -> None:
-        if complaint := self.complaint:
+        if why_failed := self.why_failed:
             raise PilotfishError(
-                f"{self.source} failed its task in simulation: {complaint}. Train a better one. To "
-                f"use it all the same, with the robot secured, {how_to_insist}."
+                f"{self.source} failed its task in simulation: {why_failed}. Train a better one. "
+                f"To use it all the same, with the robot secured, {how_to_insist}."
             )
 
     def require_fit(self, robot: Profile | None) -> None:
         """Refuses a robot with a setting that this policy cannot honour."""
-        self.design_for(robot)
-        if robot and (problem := settings.why_unfit(self.design.profile, self.training, robot)):
+        self.spec_for(robot)
+        if robot and (problem := settings.why_unfit(self.spec.profile, self.training, robot)):
             raise PilotfishError(f"{self.source} {problem}.")
 
-    def design_for(self, robot: Profile | None) -> Design:
+    def spec_for(self, robot: Profile | None) -> PolicySpec:
         """This policy on `robot`. Refuses only a robot that it cannot drive at all."""
         if robot is None:
-            return self.design
-        trained = self.design.profile
+            return self.spec
+        trained = self.spec.profile
         if problem := settings.why_unable(trained, robot):
             raise PilotfishError(
                 f"{self.source} {problem}. Train a policy with this robot's profile."
             )
         # A trim makes up for a wrong profile, so a profile that has changed since voids it.
         body = "vehicle" if robot.task == "cable" else "wheels"
-        return self.design._replace(
+        return self.spec._replace(
             profile=settings.merged(trained, self.training, robot),
-            trim=self.design.trim if getattr(robot, body) == getattr(trained, body) else NO_TRIM,
+            trim=self.spec.trim if getattr(robot, body) == getattr(trained, body) else NO_TRIM,
         )
 
 

@@ -9,7 +9,7 @@ NO_TRIM = (1.0, 1.0)
 TRIM_RANGE = (0.25, 4.0)
 
 
-class Design(NamedTuple):
+class PolicySpec(NamedTuple):
     profile: Profile
     """The robot it is made for. This holds the task, the sample rate and the limits."""
     state: str

@@ -85,7 +85,7 @@ class Store:
 
     def flash(self, policy: Policy, name: str, robot: Profile | None = None) -> StoredPolicy:
         """Keep `policy` and make it active, if it fits `robot`, or else the policy it replaces."""
-        sha256, profile = policy.sha256, policy.design.profile
+        sha256, profile = policy.sha256, policy.spec.profile
         policy.require_fit(robot)
         with self._changing() as index:
             if robot is None:
@@ -182,7 +182,7 @@ class Store:
         replaced = self._first_sound(index, [*index.policies, *index.history][::-1])
         if replaced is not None:
             try:
-                policy.design_for(replaced.design.profile)
+                policy.spec_for(replaced.spec.profile)
             except PilotfishError as error:
                 raise PilotfishError(
                     f"{error} The robot was taken from {replaced.source}, the policy it would "

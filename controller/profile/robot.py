@@ -1,10 +1,13 @@
 """A whole robot: every section, and what must hold between them."""
 
-from ..bodies.underwater.settings import Cable, Vehicle
+from ..bodies.underwater.settings import Vehicle
 from ..bodies.underwater.thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
+from ..bodies.wheeled.settings import Wheels
 from ..links.ardusub.settings import ArduSub
 from ..sensors.camera.settings import Camera
-from ..tasks.wall.settings import Course, Infrared, Wheels
+from ..sensors.range.settings import Infrared
+from ..tasks.cable.settings import Cable
+from ..tasks.wall.settings import Course
 from .control import Control, Limits
 from .link import LinkSettings
 from .safety import Safety
@@ -47,5 +50,5 @@ class Profile(Section):
         check_layout(self.thrusters, self.thrust_curve, self.link.kind)
 
     @property
-    def command_names(self) -> tuple[str, str]:
+    def axes(self) -> tuple[str, str]:
         return ("surge", "yaw") if self.task == "cable" else ("left", "right")

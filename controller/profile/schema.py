@@ -192,3 +192,9 @@ def fold_keys(table: dict[str, Any]) -> dict[str, Any]:
             raise ProfileError(f"{plain_name} is given twice, in two spellings. Keep one.")
         folded[plain_name] = value
     return folded
+
+
+def check_ranges(**ranges: tuple[float, float]) -> None:
+    for name, (low, high) in ranges.items():
+        if low > high:
+            raise ProfileError(f"{name} is {[low, high]}, but must give the smaller value first.")

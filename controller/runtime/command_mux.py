@@ -14,17 +14,17 @@ UNUSABLE = frozenset({"no_reading", "stale_reading", "ir_implausible"})
 """Faults under which the pilot does not get the reading at all."""
 
 
-class Thought(NamedTuple):
+class Decision(NamedTuple):
     restarted: bool
     measurement: Floats | None = None
     state: Int16s | None = None
     asked: Command = STOP
-    wish: Command = STOP
+    setpoint: Command = STOP
     """What should drive the robot, if safety agrees."""
     notes: dict[str, Any] | None = None
 
 
-class Helm:
+class CommandMux:
     def __init__(self, pilot: Pilot, safety: Supervisor, commander: Commander | None) -> None:
         self._pilot, self._safety, self._commander = pilot, safety, commander
         pilot.checks_use = False
@@ -32,23 +32,23 @@ class Helm:
 
     def think(
         self, reading: Reading | None, faults: Faults, telemetry: Telemetry, t_s: float
-    ) -> Thought:
+    ) -> Decision:
         pilot, safety = self._pilot, self._safety
         if restarted := safety.restart_due:
             pilot.steering.reset()  # The tracker keeps its lock.
         if reading is None or any(name in UNUSABLE for name, _ in faults):
-            return Thought(restarted)
+            return Decision(restarted)
         if self._measured is None or self._measured[0] != reading.sequence:
             self._measured = reading.sequence, pilot.measure(reading.value)
         measurement = self._measured[1]
         asked = pilot.act(measurement, t_s)
-        wish, notes = asked, pilot.notes
+        setpoint, notes = asked, pilot.notes
         if self._commander is not None:
-            wish = STOP
+            setpoint = STOP
             if safety.may_drive:
                 order = self._ask(self._commander, reading, asked, telemetry, t_s)
-                wish, notes = pilot.limit(order, after=safety.sent), self._commander.notes
-        return Thought(restarted, measurement, pilot.state, asked, wish, notes)
+                setpoint, notes = pilot.limit(order, after=safety.sent), self._commander.notes
+        return Decision(restarted, measurement, pilot.state, asked, setpoint, notes)
 
     def _ask(
         self,

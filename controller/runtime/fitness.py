@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from ...firmware_bridge.errors import LinkError
 from ...firmware_bridge.link import Check
-from ..bodies.wheeled import forward_sensors
 from ..profile import BUILT_IN_ROBOTS, Profile
+from ..sensors.range.response import forward_sensors
 
 REPLY_SHARE_OF_PERIOD = 0.8
 OFFERED_RATES_HZ = (100, 50, 20, 15, 10, 8, 5, 4, 3, 2, 1)

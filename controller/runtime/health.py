@@ -5,10 +5,10 @@ from collections import deque
 from typing import Any
 
 from ...firmware_bridge.link import Telemetry
-from ..bodies.wheeled import forward_sensors
 from ..faults import Faults
 from ..profile import Profile
 from ..sensor import Reading
+from ..sensors.range.response import forward_sensors
 
 OVERRUN_WINDOW_S = 2.0
 MIN_SHARE_OF_RATE = 0.7

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ..pilot import STOP, Pilot
 from ..sensor import Sensor
-from .command_mux import Helm
+from .command_mux import CommandMux
 from .connection import Connection
 from .health import Health, Pace
 from .modes.commander import Commander
 from .schedule import Schedule
 from .supervisor import Supervisor
-from .tick import Observer, Tick
+from .tick import Tick, TickListener
 
 
 def drive(
@@ -18,13 +18,13 @@ def drive(
     robot: Connection,
     pilot: Pilot,
     safety: Supervisor,
-    observers: Sequence[Observer],
+    listeners: Sequence[TickListener],
     commander: Commander | None = None,
 ) -> None:
     """Run until `safety` has an ending. The caller stops the motors, however this returns."""
     health = Health(pilot.profile, sensor.is_recording)
     pace = Pace(pilot.profile, sensor.is_recording, pilot.profile.safety.countdown_s)
-    helm = Helm(pilot, safety, commander)
+    mux = CommandMux(pilot, safety, commander)
     schedule = Schedule(robot, pilot.rate_hz)
 
     while safety.ending is None:
@@ -41,8 +41,8 @@ def drive(
             + health.of_timing(0 if safety.reconnect_due else missed_ticks, now_s)
             + (() if safety.may_drive or safety.has_started else pace.faults())
         )
-        thought = helm.think(reading, faults, robot.telemetry, t_s)
-        command = safety.permit(thought.wish, pilot.status, thought.measurement, faults, t_s)
+        decision = mux.think(reading, faults, robot.telemetry, t_s)
+        command = safety.permit(decision.setpoint, pilot.status, decision.measurement, faults, t_s)
         decided_s = robot.now_s()
 
         sent = robot.send(command)
@@ -51,10 +51,10 @@ def drive(
 
         tick = Tick(
             t_s, safety.phase, pilot.status,
-            thought.restarted, thought.measurement, thought.state, thought.asked, sent,
+            decision.restarted, decision.measurement, decision.state, decision.asked, sent,
             late_s, decided_s - now_s, robot.now_s() - decided_s,
-            robot.telemetry, faults + robot.unconfirmed_stop(faults), thought.notes,
+            robot.telemetry, faults + robot.unconfirmed_stop(faults), decision.notes,
             safety.waiting_for,
         )  # fmt: skip
-        for observer in observers:
-            observer.record(tick, reading)
+        for listener in listeners:
+            listener.record(tick, reading)

@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..bodies.wheeled import expected_signal, sensors_facing
 from ..pilot import Command
 from ..profile import Profile
 from ..tasks.cable.measurement import FOUND, THETA
+from ..tasks.wall.sensing import expected_signal, sensors_facing
 from ..util.arrays import Floats
 
 SHORTEST_JUDGED_S = 3.0

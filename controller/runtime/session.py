@@ -10,10 +10,10 @@ from ..pilot import Pilot
 from ..sensor import Sensor
 from .connection import Connection
 from .loop import drive
-from .modes.commander import Commander, Onlooker
+from .modes.commander import Commander, Shadow
 from .signals import quit_requests
 from .supervisor import Plan, Supervisor
-from .tick import Ending, Observer
+from .tick import Ending, TickListener
 from .verdict import UNCONFIRMED_STOP
 
 
@@ -30,26 +30,26 @@ class Session(NamedTuple):
     tell: Callable[[str], None] = lambda _: None
     """Is told of any long wait during bring-up."""
 
-    def run(self, observe: Callable[[list[Check]], Sequence[Observer]] = lambda _: ()) -> Ending:
-        """`observe` gets what bring-up found, and returns those who watch the run.
+    def run(self, listen: Callable[[list[Check]], Sequence[TickListener]] = lambda _: ()) -> Ending:
+        """`listen` gets what bring-up found, and returns those who watch the run.
 
         A failed bring-up raises `LinkError`. A bug raises too, once the motors are stopped and
-        the observers closed.
+        the listeners closed.
         """
-        observers: Sequence[Observer] = ()
+        listeners: Sequence[TickListener] = ()
         profile = self.pilot.profile
-        commander = Onlooker() if self.shadow else self.commander
+        commander = Shadow() if self.shadow else self.commander
         safety = Supervisor(profile, self.plan._replace(follows=commander is None))
         robot = Connection(profile, self.port, self.clock, self.arm, self.shadow, self.tell)
         with quit_requests() as requests:
             try:
                 with robot:
                     try:
-                        observers = observe(robot.connect())
+                        listeners = listen(robot.connect())
                         sensor = self.camera or robot
                         if sensor is robot:  # Its readings come in answer to commands.
                             robot.send(None)
-                        drive(sensor, robot, self.pilot, safety, observers, commander)
+                        drive(sensor, robot, self.pilot, safety, listeners, commander)
                     finally:
                         requests.ending = True
                         robot.must_surface = _must_surface(safety.ending)
@@ -63,8 +63,8 @@ class Session(NamedTuple):
             finally:
                 assert safety.ending is not None
                 end = _with_stop(safety.ending, robot)
-                for observer in observers:
-                    observer.close(end)
+                for listener in listeners:
+                    listener.close(end)
         return end
 
 

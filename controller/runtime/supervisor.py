@@ -71,20 +71,20 @@ class Supervisor:
         return self._t_s >= self.started_at_s - ROUNDING
 
     def permit(
-        self, wish: Command, status: str, measurement: Floats | None, faults: Faults, t_s: float
+        self, setpoint: Command, status: str, measurement: Floats | None, faults: Faults, t_s: float
     ) -> Command | None:
         """The command to send, or None to stand by."""
-        if not self._plan.follows and sum(wish) <= 0:  # A person may back away.
+        if not self._plan.follows and sum(setpoint) <= 0:  # A person may back away.
             faults = tuple(fault for fault in faults if fault[0] != "obstacle")
         self._t_s, self.restart_due, self.waiting_for = t_s, False, ""
         self.reconnect_due = any(fault_named(name).consequence is RECONNECT for name, _ in faults)
         self._watch_faults(faults)
-        self._watch_task(wish, status, faults)
+        self._watch_task(setpoint, status, faults)
         if self.may_drive and not faults and not self.ending:
-            self.phase, self.sent = DRIVING, wish
+            self.phase, self.sent = DRIVING, setpoint
             if measurement is not None:
-                self._progress.note(status, measurement, wish)
-            return wish
+                self._progress.note(status, measurement, setpoint)
+            return setpoint
         if self.may_drive:
             self.phase = HOLDING
             self._holds += not self.ending
@@ -120,12 +120,12 @@ class Supervisor:
         elif not started and t_s - trouble.latest_at_s > self._limits.countdown_s:
             self._trouble = Trouble()  # It has passed, and the wait is for something else.
 
-    def _watch_task(self, wish: Command, status: str, faults: Faults) -> None:
+    def _watch_task(self, setpoint: Command, status: str, faults: Faults) -> None:
         limits, t_s = self._limits, self._t_s
         if t_s - self.started_at_s > self._plan.duration_s - ROUNDING:
             self.end("duration")
-        if self.may_drive and not faults and not self._within_limits(wish):
-            self.end("bad_command", f"{wish} after {self.sent}")
+        if self.may_drive and not faults and not self._within_limits(setpoint):
+            self.end("bad_command", f"{setpoint} after {self.sent}")
         waited_s = t_s - self._plan.start_delay_s - limits.countdown_s
         if not self.has_started and waited_s > limits.lock_timeout_s:
             no_lock = "no_lock", self._weak_lock or f"none was seen in {waited_s:.0f} s"
@@ -153,13 +153,13 @@ class Supervisor:
             return planned._replace(cause=cause, next_step=OFF_TASK_STEP, ok=False, task=failed)
         return planned._replace(task=TaskResult.DONE.value)
 
-    def _within_limits(self, wish: Command) -> bool:
+    def _within_limits(self, setpoint: Command) -> bool:
         """A check on the pilot, which applies the limits. Not a number fails it too."""
         limits = self._profile.limits
         return all(
             abs(new) <= largest + ROUNDING and abs(new - old) <= slew * self._period_s + ROUNDING
             for new, old, largest, slew in zip(
-                wish, self.sent, limits.max_command, limits.slew_per_s, strict=True
+                setpoint, self.sent, limits.max_command, limits.slew_per_s, strict=True
             )
         )
 

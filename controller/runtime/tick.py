@@ -63,7 +63,7 @@ class Ending(NamedTuple):
     """How often a fault stopped the robot on the way."""
 
 
-class Observer(Protocol):
+class TickListener(Protocol):
     def record(self, tick: Tick, reading: Reading | None) -> None:
         """Called on the control thread after the command is sent: be quick, and never block."""
 

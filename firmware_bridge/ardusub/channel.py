@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..clock import Clock
-from .operator import PilotWatch
+from .operator import OperatorWatch
 from .vehicle_state import VehicleState
 from .wire import (
     AUTOPILOT_COMPONENT,
@@ -69,7 +69,7 @@ class Channel:
     def __init__(self, port: ByteStream, clock: Clock, settings: Settings) -> None:
         self.clock, self.settings = clock, settings
         self.vehicle = VehicleState()
-        self.pilot = PilotWatch(settings.stick_rest)
+        self.pilot = OperatorWatch(settings.stick_rest)
         self.bytes_heard = self.frames_heard = 0
         self.other_autopilot_id: int | None = None
         self.sticks_sent_at_s = self._announced_at_s = -math.inf

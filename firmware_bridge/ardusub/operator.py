@@ -24,7 +24,7 @@ LOSS_SAMPLES, FIGHT_SAMPLES = 40, 400
 joystick at rest only weakens it, so that must outlast any spell of jitter."""
 
 
-class PilotWatch:
+class OperatorWatch:
     def __init__(self, stick_rest: float) -> None:
         self._stick_rest = stick_rest
         self.station_at_s = self.sticks_at_s = self.steered_at_s = self.button_at_s = -math.inf

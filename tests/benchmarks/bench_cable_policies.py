@@ -89,7 +89,7 @@ def bluerov2(cruise_m_per_s=0.3):
         hull, runs = as_published(profile, name), []
         for policy in policies:
             world = make_world(hull, "survey", 0, (2000,))
-            roll_out(world, policy.design, policy.decide)
+            roll_out(world, policy.spec, policy.decide)
             runs.append(world.measures())
         show(f"  on {name}, with the built-in profile", runs)
         show(f"  on {name}, with its own profile", [score(policy, hull) for policy in policies])

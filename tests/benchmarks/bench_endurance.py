@@ -48,7 +48,7 @@ def main(minutes=30):
     policy = fast_policy()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         policy.save("fast.pfp")
-        Path("fast.toml").write_text(profile_text(policy.design.profile))
+        Path("fast.toml").write_text(profile_text(policy.spec.profile))
         with fast_epuck() as port, in_background(keep_a_core_busy):
             summary, megabytes = watch(port, 60 * float(minutes))
             busy = load()

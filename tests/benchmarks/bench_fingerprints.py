@@ -21,7 +21,7 @@ TRAININGS = {
     "cable olpomdp": "auv --method olpomdp --effort 0.01",
     "cable bluerov2": "bluerov2 --effort 0.05",
     "cable perturb": f"auv --method perturb --from {SAMPLES}/cable.pfp --effort 0.05",
-    "cable imitate": f"auv --imitate {f'{SAMPLES}/states-v1/cable-observer.pflog ' * 20}",
+    "cable imitate": f"bluerov2 --imitate {f'{SAMPLES}/states-v1/cable-observer.pflog ' * 20}",
     "wall search": "epuck --effort 0.02 --side left",
     "wall pid": "epuck --method pid --effort 0.02",
     "wall actor-critic": "epuck --method actor-critic --effort 0.01",

@@ -67,7 +67,7 @@ def ours(policy, watch):
     emulated_write = wire.write
     wire.write = lambda data: (watch.write(data), emulated_write(data))
     watch.newest = lambda: Reading(watch.next_frame(), clock.now_s(), len(watch.times_s))
-    profile = policy.design.profile.replace(safety={"countdown_s": 0.2}, cable={"search_s": 30})
+    profile = policy.spec.profile.replace(safety={"countdown_s": 0.2}, cable={"search_s": 30})
     ending = Session(Pilot(policy, profile), wire, clock, Plan(1000), watch).run()
     assert ending.reason == "recording_ended", ending
 

@@ -34,10 +34,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         starts = {"random weights": None, **dict(imitations(profile, Path(folder)))}
     points = [starting_point(Request(profile, start=s), RUNS, rng) for s in starts.values()]
-    design, first = points[0]
+    spec, first = points[0]
     together = np.concatenate([network.parameters for _, network in points])
     learner = Olpomdp(SoftmaxNetwork(first.architecture, together), BASELINE_RATE, rng)
-    history = practise(design, learner, EPISODES, rng)
+    history = practise(spec, learner, EPISODES, rng)
 
     # (blocks of episodes, starts)
     curves = {

@@ -1,6 +1,6 @@
 """How much of the gap 30 minutes of `run --learn` close, and what they cost an unchanged robot.
 
-Ten robots learn as one batch, through the coach that `run` uses. With --loop N, N more each go
+Ten robots learn as one batch, through the schedule that `run` uses. With --loop N, N more each go
 through the real loop, protocol and rendered camera, in lockstep.
 """
 
@@ -27,10 +27,12 @@ ROBOTS = {"auv": ("cable.pfp", hidden_vehicle), "epuck": ("wall.pfp", hidden_epu
 
 
 def in_batch(start, robot):
-    coach, mishaps = practise(start, robot, DURATION_S, SEEDS, seed=1)
-    print(f"    each had {mishaps.mean():.1f} mishaps and {coach.fallbacks.mean():.1f} fallbacks")
-    print(f"    mean knobs: {coach.directions.describe(coach.rule.average.mean(0))}")
-    return [coach.directions.policy(point, {}) for point in coach.rule.average]
+    schedule, mishaps = practise(start, robot, DURATION_S, SEEDS, seed=1)
+    print(
+        f"    each had {mishaps.mean():.1f} mishaps and {schedule.fallbacks.mean():.1f} fallbacks"
+    )
+    print(f"    mean knobs: {schedule.knobs.describe(schedule.rule.average.mean(0))}")
+    return [schedule.knobs.policy(point, {}) for point in schedule.rule.average]
 
 
 def in_loop(start, robot, seed):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pilotfish.controller import Policy
 from pilotfish.controller.policy.network import Architecture, flatten, forward
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.tasks.cable.states import OBSERVER, PAPER
 from pilotfish.controller.tasks.wall.states import RAW
 from pilotfish.tools.tasks.cable.recipes import network_recipe, pid_recipe
@@ -21,15 +21,13 @@ BATCHES = {"cable": (64, 256), "wall": (16, 256)}
 """Candidates, and the episodes that each of them meets, as in training."""
 
 
-def millions_a_second(design, layers):
+def millions_a_second(spec, layers):
     """Over whole episodes of the task's usual scenario, with float weights as in training."""
-    task, batch = task_named(design.profile.task), BATCHES[design.profile.task]
+    task, batch = task_named(spec.profile.task), BATCHES[spec.profile.task]
     parameters = np.tile(flatten(layers), (batch[0], 1)).astype(np.float32)
     decide = partial(forward, Architecture.of(layers).layers(parameters))
-    world = task.make_world(design.profile, next(iter(task.scenarios)), 0, batch)
-    return (
-        np.prod(batch) * world.n_steps / cpu_seconds(lambda: roll_out(world, design, decide)) / 1e6
-    )
+    world = task.make_world(spec.profile, next(iter(task.scenarios)), 0, batch)
+    return np.prod(batch) * world.n_steps / cpu_seconds(lambda: roll_out(world, spec, decide)) / 1e6
 
 
 def start_of(recipe):
@@ -38,14 +36,14 @@ def start_of(recipe):
 
 def main():
     cable, wall = (Policy.load(SAMPLES / f"{task}.pfp") for task in BATCHES)
-    survey = cable.design.profile.replace(control={"cruise_m_per_s": 1.5})
+    survey = cable.spec.profile.replace(control={"cruise_m_per_s": 1.5})
     network, pid = network_recipe(survey, OBSERVER), pid_recipe(survey, PAPER)
-    raw = Design(wall.design.profile, RAW)
+    raw = PolicySpec(wall.spec.profile, RAW)
     cases = {
-        "cable, default state and network": (10, network.design, start_of(network)),
-        "cable, paper's state, linear": (10, pid.design, start_of(pid)),
+        "cable, default state and network": (10, network.spec, start_of(network)),
+        "cable, paper's state, linear": (10, pid.spec, start_of(pid)),
         "wall, raw readings, linear": (3, raw, reactive_layers(raw)),
-        "wall, default state and network": (1, wall.design, wall.float_layers),
+        "wall, default state and network": (1, wall.spec, wall.float_layers),
     }
     jobs = {name: partial(millions_a_second, *case[1:]) for name, case in cases.items()}
     for name, rates in interleave(jobs, ROUNDS).items():

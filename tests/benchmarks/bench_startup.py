@@ -31,7 +31,7 @@ SB3 = (
 
 def start(argv_for_port, drives):
     """Seconds to the first byte, the process's peak memory, and the same with its children."""
-    robot, heard_s = emulate(Policy.load(POLICY).design.profile), []
+    robot, heard_s = emulate(Policy.load(POLICY).spec.profile), []
     feed = robot.feed
     robot.feed = lambda *received: (heard_s.append(time.perf_counter()), feed(*received))
     with LiveRobot(robot) as live:

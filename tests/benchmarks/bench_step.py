@@ -82,10 +82,10 @@ def main():
     race("wall", wall, True)
     race("wide", widened(cable), False)
     ring = {"angles_deg": list(range(-180, 180, 15))}
-    design = wall.design._replace(profile=wall.design.profile.replace(ir=ring))
+    spec = wall.spec._replace(profile=wall.spec.profile.replace(ir=ring))
     for name, policy, settings in (
         ("8 IR sensors", wall, {}),
-        ("24 IR sensors", Policy.from_float(design, wall.float_layers, {}), {}),
+        ("24 IR sensors", Policy.from_float(spec, wall.float_layers, {}), {}),
         ("8 IR sensors, 64-wide network", widened(wall), {}),
         ("640 × 480 frames", cable, {}),
         ("4K frames", cable, {"n_readings": 20, "size": (3840, 2160)}),

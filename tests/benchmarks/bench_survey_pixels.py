@@ -54,7 +54,7 @@ class PixelWorld(CableWorld):
 
 
 def fly(world, policy):
-    roll_out(world, policy.design, policy.decide)
+    roll_out(world, policy.spec, policy.decide)
     measures = world.measures()
     return np.c_[measures["speed_m_per_s"], measures["lost"]]
 
@@ -88,8 +88,8 @@ def main(arguments=()):
     exact, pixels, pairs = [], [], []
     for seed, done in enumerate(range(0, options.episodes, EPISODES_AT_ONCE), options.seed):
         count = min(EPISODES_AT_ONCE, options.episodes - done)
-        exact.append(fly(CableWorld(policy.design.profile, seed, (count,), EXACT), policy))
-        world = PixelWorld(policy.design.profile, seed, count)
+        exact.append(fly(CableWorld(policy.spec.profile, seed, (count,), EXACT), policy))
+        world = PixelWorld(policy.spec.profile, seed, count)
         pixels.append(fly(world, policy))
         pairs += world.pairs
         so_far = np.vstack(exact).mean(0).round(3), np.vstack(pixels).mean(0).round(3)

@@ -18,7 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 from pilotfish.controller.policy.fixed_point import ONE, to_fixed
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import Profile, load_profile
 from pilotfish.tools.training.request import Request, task_named
 from pilotfish.tools.training.scoring import score, score_network
@@ -119,8 +119,8 @@ class Referee(BaseCallback):
         if self.elapsed_s >= self._check_at_s:
             self._check_at_s = min(CHECK_GROWTH * self.elapsed_s, self._limit_s)
             profile = self._race.profile
-            design = Design(profile, task_named(profile.task).default_state)
-            self.measures = score_network(design, self._decide)
+            spec = PolicySpec(profile, task_named(profile.task).default_state)
+            self.measures = score_network(spec, self._decide)
             self.won = self._race.is_won(self.measures)
             self._started_s = time.process_time() - self.elapsed_s
 

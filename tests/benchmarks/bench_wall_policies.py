@@ -49,9 +49,7 @@ def trained(profile, method="search", state=None, seeds=SEEDS):
         policies.append(train(Request(profile, seed, state, workers=WORKERS), method).policy)
         wall_s.append(time.perf_counter() - started_s)
         cpu_s.append(sum(os.times()[:4]) - started_cpu_s)
-    title = (
-        f"{profile.name} at {profile.control.rate_hz:g} Hz, {method}, {policies[0].design.state}"
-    )
+    title = f"{profile.name} at {profile.control.rate_hz:g} Hz, {method}, {policies[0].spec.state}"
     print(f"{title}: at most {max(wall_s):.1f} s, {max(cpu_s):.1f} CPU s", flush=True)
     return policies
 

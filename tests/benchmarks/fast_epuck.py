@@ -18,14 +18,14 @@ def fast_policy():
     """The sample's weights, at this rate."""
     policy = Policy.load(SAMPLES / "wall.pfp")
     changes = {"control": {"rate_hz": RATE_HZ}, "safety": {"countdown_s": 0.2}}
-    design = policy.design._replace(profile=policy.design.profile.replace(**changes))
-    return Policy.from_float(design, policy.float_layers, {})
+    spec = policy.spec._replace(profile=policy.spec.profile.replace(**changes))
+    return Policy.from_float(spec, policy.float_layers, {})
 
 
 def serve(announce):
     with suppress(OSError):  # A real robot does not wait for the host's other work.
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
-    with LiveRobot(emulate(fast_policy().design.profile)) as live:
+    with LiveRobot(emulate(fast_policy().spec.profile)) as live:
         announce(live.port)
         live.wait()
 

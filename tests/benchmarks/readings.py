@@ -24,7 +24,7 @@ def widened(policy, width=64):
     lift = Layer(np.eye(width), np.ones(width), "relu")
     layers = [first, lift, Layer(weights, last.bias - weights.sum(1), last.activation)]
     states = np.random.default_rng(0).normal(size=(200, policy.n_inputs))
-    return Policy.from_float(policy.design, layers, {}, states)
+    return Policy.from_float(policy.spec, layers, {}, states)
 
 
 def driving_pilot(policy, n_readings, seed=0):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.policy.network import Layer
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import make_state, states_of
 from pilotfish.controller.steering import Steering
@@ -19,7 +19,7 @@ from tests.support import SAMPLES
 def wild_policy(profile, state, seed=0):
     n_inputs = len(make_state(state, profile).input_names)
     weights = np.random.default_rng(seed).normal(0, 5, (2, n_inputs))
-    return Policy.from_float(Design(profile, state), [Layer(weights, np.ones(2), "linear")], {})
+    return Policy.from_float(PolicySpec(profile, state), [Layer(weights, np.ones(2), "linear")], {})
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -78,7 +78,7 @@ def test_memory_restores_resets_and_matches_the_trainers_batch(robot, state):
     assert drive(other, 60, 90) == commands[60:]
     pilot.reset()
     assert drive(pilot, 0, 90) == commands
-    batch = Steering(policy.design, (2, 3))
+    batch = Steering(policy.spec, (2, 3))
     batched = [
         batch.step(np.tile(row, (2, 3, 1)).astype(np.float32), policy.decide)[1, 2].copy()
         for row in seen

@@ -103,8 +103,8 @@ def test_the_picture_shows_what_the_robot_follows_beside_it(env_id):
 
 def test_it_takes_a_robot_and_a_state():
     env = gymnasium.make("pilotfish/Cable-v0", robot="bluerov2", state="paper").unwrapped
-    assert (env.design.profile.name, env.observation_space.shape) == ("bluerov2", (6,))
-    assert env.input_names == Steering(env.design).state.input_names
+    assert (env.spec.profile.name, env.observation_space.shape) == ("bluerov2", (6,))
+    assert env.input_names == Steering(env.spec).state.input_names
     with pytest.raises(PilotfishError, match="follows a wall"):
         gymnasium.make("pilotfish/Cable-v0", robot="epuck")
 

@@ -201,7 +201,7 @@ def test_a_policy_that_cannot_do_the_task_fails_and_spares_the_old_file():
 @pytest.mark.parametrize("task", ["cable", "wall"])
 def test_quantising_costs_under_one_percent(task):
     policy, trial = Policy.load(SAMPLES / f"{task}.pfp"), Trial(episodes=400)
-    exact = score_network(policy.design, lambda state: forward(policy.float_layers, state), trial)
+    exact = score_network(policy.spec, lambda state: forward(policy.float_layers, state), trial)
     assert score(policy, None, trial)["speed_m_per_s"].mean() > 0.99 * exact["speed_m_per_s"].mean()
 
 

@@ -40,10 +40,10 @@ def command(robot: str, out: Path, duration: float, seed: int, effort: float, fo
 
     with training_progress("1. Training") as progress:
         request = Request(profile, seed, effort=effort, workers=os.cpu_count() or 1)
-        policy, scores, complaint = train(request, progress=progress)
+        policy, scores, why_failed = train(request, progress=progress)
     click.echo(format_scores({"in simulation": scores}))
-    if complaint:
-        raise PilotfishError(f"The policy cannot do its task: {complaint}. Raise --effort.")
+    if why_failed:
+        raise PilotfishError(f"The policy cannot do its task: {why_failed}. Raise --effort.")
     policy.save(policy_path)
 
     tell("\n2. Flashing it over a serial line")

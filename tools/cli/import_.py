@@ -39,7 +39,7 @@ def command(
     """
     profile = load_profile(robot)
     check_output(output, POLICY, force, [model, robot])
-    policy, before, after, largest_error, complaint = import_network(
+    policy, before, after, largest_error, why_failed = import_network(
         model, profile, state, model_output, Trial(episodes=episodes)
     )
     policy.save(output)
@@ -48,7 +48,7 @@ def command(
             {
                 "policy": str(output),
                 "sha256": policy.sha256,
-                "ok": complaint is None,
+                "ok": why_failed is None,
                 "largest_error": largest_error,
                 "before": scores_as_data(before),
                 "after": scores_as_data(after),
@@ -57,11 +57,11 @@ def command(
     else:
         click.echo(format_scores({"before (float)": before, "after (integer)": after}))
     tell(
-        f"Wrote {output}, on the state {policy.design.state}. Quantising moved no command by more "
+        f"Wrote {output}, on the state {policy.spec.state}. Quantising moved no command by more "
         f"than {largest_error:.2%} of full."
     )
-    if complaint:
+    if why_failed:
         tell(
-            f"This network cannot do its task: {complaint.rstrip('.')}. Do not drive a robot with "
+            f"This network cannot do its task: {why_failed.rstrip('.')}. Do not drive a robot with "
             "it. Train for longer, and check --robot and --state."
         )

@@ -32,26 +32,26 @@ def command(path: Path, as_json: bool) -> None:
 
 
 def _facts(policy: Policy) -> dict[str, Any]:
-    design, profile = policy.design, policy.design.profile
+    spec, profile = policy.spec, policy.spec.profile
     return {
         "sha256": policy.sha256,
         "bytes": len(policy.data),
         "task": policy.task,
         "robot": profile.name,
-        "state": design.state,
+        "state": spec.state,
         "inputs": policy.input_names,
         "n_inputs": policy.n_inputs,
         "n_outputs": policy.n_outputs,
         "layers": [f"{len(layer.bias)} {layer.activation}" for layer in policy.layers],
-        "outputs": design.actions or profile.command_names,
-        "sample_rate_hz": design.sample_rate_hz,
-        "action_rate_hz": design.action_rate_hz,
+        "outputs": spec.actions or profile.axes,
+        "sample_rate_hz": spec.sample_rate_hz,
+        "action_rate_hz": spec.action_rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
         **({"side": profile.course.side} if policy.task == "wall" else {}),
-        "trim": design.trim,
+        "trim": spec.trim,
         "limits": profile.limits.to_table(),
         "training": policy.training,
-        **({"failed_because": policy.complaint} if policy.complaint else {}),
+        **({"failed_because": policy.why_failed} if policy.why_failed else {}),
     }
 
 

@@ -60,7 +60,7 @@ def _describe(outcome: Outcome, log: Log, other: Policy | None) -> list[str]:
     count = f"{outcome.mismatches:,} ticks ({outcome.mismatches / outcome.compared:.1%})"
     if other is None:
         return [*lines, f"{count} differ. The first: {_show(outcome.first, '{}')}"]
-    means = zip(log.profile.command_names, outcome.mean_difference, strict=True)
+    means = zip(log.profile.axes, outcome.mean_difference, strict=True)
     return [
         *lines,
         f"{other.source} would have acted otherwise on {count}, from {outcome.first.t_s:.2f} s on.",

@@ -133,16 +133,16 @@ def command(
         log_frames,
         view_port if view else None,
     )
-    if request.pilot.steering.design.trim != policy.design.trim:
+    if request.pilot.steering.spec.trim != policy.spec.trim:
         tell("The profile has changed since this policy learnt its trim, so that is left out.")
     for remark in remarks(profile, request.pilot.profile):
         tell(remark)
-    lesson = None
+    learning = None
     if mode == "learn":
-        from ...controller.runtime.modes.learn.saving import Lesson
+        from ...controller.runtime.modes.learn.saving import LearningRun
 
-        lesson = Lesson(request.pilot, request.plan.duration_s, output, policy_path)
-        request = request._replace(learner=lesson.learner)
+        learning = LearningRun(request.pilot, request.plan.duration_s, output, policy_path)
+        request = request._replace(learner=learning.learner)
 
     def note_run(reason: str = UNFINISHED, ok: bool = False) -> None:
         if store and mode == "policy":
@@ -152,7 +152,7 @@ def command(
     verdict = verdict_on_ending(outcome.ending)
     try:
         note_run(outcome.ending.reason, outcome.ending.ok)
-        _summarise(outcome, as_json, lesson.save() if lesson else None)
+        _summarise(outcome, as_json, learning.save() if learning else None)
     finally:  # Nothing may hide this, and Ctrl-C also ends the `tee` that the summary goes to.
         if not outcome.ending.stop_confirmed:
             raise PilotfishError(verdict.text)

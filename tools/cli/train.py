@@ -86,28 +86,28 @@ def command(
         as_written,
     )
     with training_progress(f"Training {profile.name}") as progress:
-        policy, scores, complaint = (
+        policy, scores, why_failed = (
             train_by_imitation([*imitate, *more_logs], request, progress)
             if imitate
             else train(request, method, progress)
         )
-    if complaint and output.exists():
+    if why_failed and output.exists():
         tell(f"Leaving {output} as it is.")
         output = failed_output
     policy.save(output)
     if as_json:
-        saved = {"policy": str(output), "sha256": policy.sha256, "ok": complaint is None}
+        saved = {"policy": str(output), "sha256": policy.sha256, "ok": why_failed is None}
         print_json(saved | scores_as_data(scores))
     else:
         click.echo(format_scores({str(output): scores}))
-    if complaint:
+    if why_failed:
         remedy = "Try a lower --cruise, a higher --effort or another --seed."
         if imitate:
             remedy = "Improve it first: " + command_line(
                 "train", robot, "--from", output, "-o", "POLICY"
             )
         raise PilotfishError(
-            f"The policy in {output} cannot do its task: {complaint.rstrip('.')}. Do not drive a "
+            f"The policy in {output} cannot do its task: {why_failed.rstrip('.')}. Do not drive a "
             f"robot with it. {remedy}"
         )
 

@@ -17,7 +17,7 @@ from ...controller.runtime.session import Session
 from ...controller.runtime.statistics import RunStatistics
 from ...controller.runtime.status import StatusLine
 from ...controller.runtime.supervisor import Plan
-from ...controller.runtime.tick import Ending, Observer
+from ...controller.runtime.tick import Ending, TickListener
 from ...controller.util.printable import one_line
 from ...controller.util.redaction import without_secrets
 from ...firmware_bridge.clock import Clock, RealClock
@@ -52,13 +52,13 @@ class RunRequest(NamedTuple):
     """None: a fresh name under logs/."""
     frames_per_s: float = DEFAULT_FRAMES_PER_S
     view_port: int | None = None
-    learner: Observer | None = None
+    learner: TickListener | None = None
 
     def run(self, tell: Callable[[str], None], on_start: Callable[[], None]) -> Outcome:
         """Bad input is refused before the port opens. `on_start` follows the checks."""
         profile, clock = self.pilot.profile, RealClock()
         statistics = RunStatistics(self.pilot.rate_hz)
-        observers: list[Observer] = [statistics]
+        listeners: list[TickListener] = [statistics]
         log, shadow = None, self.mode == "shadow"
         if self.record:
             check_new_log(self.log or default_log_path(profile.name))
@@ -66,7 +66,7 @@ class RunRequest(NamedTuple):
         def remark() -> str | None:
             return log.problem if log else None
 
-        def observe(checks: list[Check]) -> list[Observer]:
+        def listen(checks: list[Check]) -> list[TickListener]:
             nonlocal log
             checks = [*checks, Check("timing", stack.enter_context(realtime()))]
             for stage, finding in checks:
@@ -74,17 +74,17 @@ class RunRequest(NamedTuple):
             if self.view_port is not None:
                 from ...controller.liveview.view import LiveView
 
-                observers.append(view := LiveView(self.pilot, self.view_port, shadow))
+                listeners.append(view := LiveView(self.pilot, self.view_port, shadow))
                 tell(f"Live view: {view.url}")
             if self.record:
                 path = self.log or default_log_path(profile.name)
                 log = LogWriter(path, self.pilot, self._about(checks), self.frames_per_s)
-                observers.append(log)
+                listeners.append(log)
             on_start()
             tell(f"{CHECKS_PASSED} {self._what_comes_next()}")
-            status = StatusLine(sys.stderr, profile.command_names, remark, shadow)
+            status = StatusLine(sys.stderr, profile.axes, remark, shadow)
             put_this_thread_first()
-            return [status, *observers, *filter(None, [self.learner])]
+            return [status, *listeners, *filter(None, [self.learner])]
 
         with ExitStack() as stack:
             camera = self._camera(profile, clock, stack)
@@ -93,7 +93,7 @@ class RunRequest(NamedTuple):
             session = Session(
                 self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow, tell
             )
-            ending = session.run(observe)
+            ending = session.run(listen)
             return Outcome(ending, statistics, log)
 
     def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> "CameraFeed | None":

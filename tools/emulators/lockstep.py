@@ -6,7 +6,7 @@ from ...controller.pilot import Pilot
 from ...controller.runtime.modes.commander import Commander
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import Plan
-from ...controller.runtime.tick import Ending, Observer
+from ...controller.runtime.tick import Ending, TickListener
 from ...controller.sensor import Reading
 from ...controller.util.arrays import Frame
 from .robots import EmulatedRobot, EmulatedVehicle
@@ -49,7 +49,7 @@ class Rig:
         self,
         pilot: Pilot,
         duration_s: float,
-        observers: Sequence[Observer] = (),
+        listeners: Sequence[TickListener] = (),
         commander: Commander | None = None,
         *,
         arm: bool = True,
@@ -57,4 +57,4 @@ class Rig:
     ) -> Ending:
         plan, arm = Plan(duration_s), arm and not shadow
         session = Session(pilot, self.wire, self.clock, plan, self.camera, commander, arm, shadow)
-        return session.run(lambda _: observers)
+        return session.run(lambda _: listeners)

@@ -9,10 +9,10 @@ import jinja2
 import numpy as np
 
 from ...controller.bodies.underwater.dynamics import SURGE
-from ...controller.bodies.wheeled import cruise_share
+from ...controller.bodies.wheeled.motion import cruise_share
 from ...controller.policy.fixed_point import ONE, TANH_KNOTS, TANH_STEP_BITS
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.state import make_state
 from ...controller.tasks.cable.states.base import MAX_CRAB_ALLOWANCE, CableState
 from ...controller.util.arrays import Ints
@@ -39,31 +39,31 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
         trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"rows": _rows, "fixed": _fixed}
-    profile = policy.design.profile
+    profile = policy.spec.profile
     return environment.from_string(TEMPLATE.read_text("utf-8")).render(
         p=name,
         P=name.upper(),
         policy=policy,
-        design=policy.design,
+        spec=policy.spec,
         # Nothing that could end the comment, splice a line or form a trigraph.
         robot=re.sub(r"[^A-Za-z0-9 .,+()-]", "_", profile.name[:MAX_NAME_CHARACTERS]),
-        commands=profile.command_names,
+        commands=profile.axes,
         limits=profile.limits,
         sizes=[policy.n_inputs, *(len(layer.bias) for layer in policy.layers)],
         activations={layer.activation for layer in policy.layers},
         one=ONE,
         command_one=COMMAND_ONE,
         fixed_one=FIXED_ONE,
-        guide=_guide_constants(policy.design),
+        guide=_guide_constants(policy.spec),
         knots=TANH_KNOTS[: TANH_KNOTS.argmax() + 1],
         step=1 << TANH_STEP_BITS,
         step_bits=TANH_STEP_BITS,
     )
 
 
-def _guide_constants(design: Design) -> dict[str, float]:
+def _guide_constants(spec: PolicySpec) -> dict[str, float]:
     """What the state's `guide` works with while it is tracking."""
-    profile, state = design.profile, make_state(design.state, design.profile)
+    profile, state = spec.profile, make_state(spec.state, spec.profile)
     if not isinstance(state, CableState):
         return {"cruise": cruise_share(profile), "is_mirrored": profile.course.side == "left"}
     cruise, force_n = profile.control.cruise_m_per_s, float(state.model.force[0])

@@ -11,7 +11,7 @@ from ...controller.policy.fit import record_of
 from ...controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE
 from ...controller.policy.network import forward
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import NO_TRIM, Design
+from ...controller.policy.spec import NO_TRIM, PolicySpec
 from ...controller.profile import Profile
 from ...controller.state import make_state, states_of
 from ...controller.util.arrays import Floats
@@ -22,7 +22,7 @@ from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
 from ..training.trainer import state_named
 from .onnx_reader import OnnxNetwork
-from .onnx_writer import DESIGN_KEY
+from .onnx_writer import SPEC_KEY
 
 SAMPLED_EPISODES = 32
 MAX_MEAN_ERROR = 0.02
@@ -37,7 +37,7 @@ class Imported(NamedTuple):
     """The integer policy's, on the same episodes."""
     largest_error: float
     """Between the two networks' outputs on simulated states, as a share of full command."""
-    complaint: str | None
+    why_failed: str | None
     """Why the policy cannot do its task, if it cannot."""
 
 
@@ -45,14 +45,14 @@ def import_network(
     path: Path, robot: Profile, state: str | None, output: str | None, trial: Trial
 ) -> Imported:
     network = OnnxNetwork(path, output)
-    design = _design_of(network, path, robot, state)
-    _check_sizes(network, path, design)
+    spec = _spec_of(network, path, robot, state)
+    _check_sizes(network, path, spec)
 
     def decide(features: Floats) -> Floats:
         return forward(network.layers, _saturated(features))
 
-    states = _simulated_states(design, network)
-    policy = Policy.from_float(design, network.layers, {}, states)
+    states = _simulated_states(spec, network)
+    policy = Policy.from_float(spec, network.layers, {}, states)
     errors = np.abs(policy.decide(states).clip(-1, 1) - decide(states).clip(-1, 1))
     if errors.mean() > MAX_MEAN_ERROR:
         raise PilotfishError(
@@ -60,7 +60,7 @@ def import_network(
             f"average, and the limit is {MAX_MEAN_ERROR:.0%}. Its weights are too large or too "
             "uneven: train with weight decay, or without rescaling inputs that barely vary."
         )
-    before = summarise(score_network(design, decide, trial))
+    before = summarise(score_network(spec, decide, trial))
     after = summarise(score(policy, None, trial))
     record = {
         "method": "import",
@@ -70,15 +70,15 @@ def import_network(
         "score": {name: round(value.mean, 4) for name, value in after.items()},
     }
     policy = policy.with_training(record)
-    return Imported(policy, before, after, float(errors.max()), policy.complaint)
+    return Imported(policy, before, after, float(errors.max()), policy.why_failed)
 
 
-def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> Design:
+def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> PolicySpec:
     """A model that pilotfish exported says what it was trained for."""
-    design = Design(robot, task_named(robot.task).default_state)
-    if DESIGN_KEY in network.metadata:
+    spec = PolicySpec(robot, task_named(robot.task).default_state)
+    if SPEC_KEY in network.metadata:
         try:
-            told = json.loads(network.metadata[DESIGN_KEY])
+            told = json.loads(network.metadata[SPEC_KEY])
             if told["task"] != robot.task:
                 raise PilotfishError(
                     f"{path} follows a {one_line(told['task'])}, but {robot.name} follows a "
@@ -86,7 +86,7 @@ def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | No
                 )
             control = {name: told[name] for name in ("rate_hz", "cruise_m_per_s")}
             first_trim, second_trim = map(float, told.get("trim", NO_TRIM))
-            design = Design(
+            spec = PolicySpec(
                 robot.replace(control=control, course={"side": told["side"]}),
                 str(told["state"]),
                 int(told["samples_per_action"]),
@@ -95,31 +95,31 @@ def _design_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | No
             )
         except (ValueError, TypeError, LookupError) as error:
             raise PilotfishError(
-                f"The {DESIGN_KEY} metadata of {path} is damaged ({error}). Export it again."
+                f"The {SPEC_KEY} metadata of {path} is damaged ({error}). Export it again."
             ) from None
-    return design._replace(state=state_named(state or design.state, robot.task))
+    return spec._replace(state=state_named(state or spec.state, robot.task))
 
 
-def _check_sizes(network: OnnxNetwork, path: Path, design: Design) -> None:
-    profile = design.profile
+def _check_sizes(network: OnnxNetwork, path: Path, spec: PolicySpec) -> None:
+    profile = spec.profile
     n_inputs, n_outputs = network.layers[0].weights.shape[1], len(network.layers[-1].bias)
     widths = {name: len(make_state(name, profile).input_names) for name in states_of(profile.task)}
-    if n_inputs != widths[design.state]:
+    if n_inputs != widths[spec.state]:
         choices = ", ".join(f"{name} ({width})" for name, width in widths.items())
         raise PilotfishError(
-            f"{path} takes {n_inputs} inputs, but the state {design.state} of {profile.name} has "
-            f"{widths[design.state]}. Give the --robot and --state that it was trained on. "
+            f"{path} takes {n_inputs} inputs, but the state {spec.state} of {profile.name} has "
+            f"{widths[spec.state]}. Give the --robot and --state that it was trained on. "
             f"The states and their sizes: {choices}."
         )
-    if n_outputs != design.n_outputs:
+    if n_outputs != spec.n_outputs:
         raise PilotfishError(
-            f"{path} has {n_outputs} outputs, but must have {design.n_outputs}: "
-            f"{' and '.join(profile.command_names)}. Export the deterministic actions alone, or "
+            f"{path} has {n_outputs} outputs, but must have {spec.n_outputs}: "
+            f"{' and '.join(profile.axes)}. Export the deterministic actions alone, or "
             "name the model's output that holds them with --model-output."
         )
 
 
-def _simulated_states(design: Design, network: OnnxNetwork) -> Floats:
+def _simulated_states(spec: PolicySpec, network: OnnxNetwork) -> Floats:
     """Those that the network itself meets, on other episodes than it is scored on."""
     seen = []
 
@@ -127,8 +127,8 @@ def _simulated_states(design: Design, network: OnnxNetwork) -> Floats:
         seen.append(_saturated(features))
         return forward(network.layers, seen[-1])
 
-    world = usual_world(design.profile, FIRST_TRAINING_SEED, (SAMPLED_EPISODES,))
-    roll_out(world, design, decide)
+    world = usual_world(spec.profile, FIRST_TRAINING_SEED, (SAMPLED_EPISODES,))
+    roll_out(world, spec, decide)
     return np.concatenate(seen)
 
 

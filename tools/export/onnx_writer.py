@@ -10,7 +10,7 @@ from ...controller.policy.policy import Policy
 OPSET, IR_VERSION = 13, 7
 """Old enough for any runtime still in use."""
 OPERATOR_OF_ACTIVATION = {"tanh": "Tanh", "relu": "Relu"}
-DESIGN_KEY = "pilotfish.design"
+SPEC_KEY = "pilotfish.design"
 """Metadata on what the inputs and outputs mean, which `import` reads back."""
 
 
@@ -38,20 +38,20 @@ def onnx_model(policy: Policy) -> bytes:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    design, profile = policy.design, policy.design.profile
+    spec, profile = policy.spec, policy.spec.profile
     described = {
         "task": profile.task,
-        "state": design.state,
+        "state": spec.state,
         "inputs": policy.input_names,
-        "commands": profile.command_names,
-        "actions": design.actions,
-        "samples_per_action": design.samples_per_action,
+        "commands": profile.axes,
+        "actions": spec.actions,
+        "samples_per_action": spec.samples_per_action,
         "rate_hz": profile.control.rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
         "side": profile.course.side,
-        "trim": design.trim,
+        "trim": spec.trim,
     }
     helper.set_model_props(
-        model, {DESIGN_KEY: json.dumps(described), "pilotfish.sha256": policy.sha256}
+        model, {SPEC_KEY: json.dumps(described), "pilotfish.sha256": policy.sha256}
     )
     return bytes(model.SerializeToString())

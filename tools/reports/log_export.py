@@ -51,7 +51,7 @@ def _table(log: Log, batch: Columns) -> dict[str, NDArray[Any]]:
         "restarted": batch.restarted.astype(int),
     }
     for kind, commands in (("asked", batch.asked), ("sent", batch.sent)):
-        names = [f"{kind}_{name}" for name in log.profile.command_names]
+        names = [f"{kind}_{name}" for name in log.profile.axes]
         table.update(zip(names, commands.T, strict=True))
     table.update(zip(log.measurement_names, batch.measurement.T, strict=True))
     for name, values in zip(log.input_names, batch.state.T, strict=True):

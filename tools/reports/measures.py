@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.bodies.wheeled import expected_signal, sensors_facing
 from ...controller.faults import STOP_UNCONFIRMED
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.sensors.camera.geometry import View
 from ...controller.tasks.cable.measurement import FOUND, THETA, XG, YG
 from ...controller.tasks.cable.rewards import is_centred
+from ...controller.tasks.wall.sensing import expected_signal, sensors_facing
 from ...controller.util.arrays import Bools, Floats
 
 OUT_OF_SIGHT_S = 1.0

@@ -153,7 +153,7 @@ def _facts(digest: Digest) -> dict[str, str]:
     about = {str(name).replace("_", " "): _as_text(value) for name, value in log.about.items()}
     return {name: text for name, text in about.items() if text} | {
         "robot": f"{log.profile.name} ({log.profile.link.kind})",
-        "policy's state": f"{log.policy.design.state} at {log.rate_hz:g} Hz",
+        "policy's state": f"{log.policy.spec.state} at {log.rate_hz:g} Hz",
         "policy's SHA-256": log.policy.sha256,
         "log": f"{log.path}: {log.n_ticks:,} ticks, {len(log.frame_places):,} frames",
     }

@@ -38,7 +38,7 @@ def signals_of(log: Log, batch: Columns) -> dict[Signal, Floats]:
         Signal("bands", "blind"): (batch.status == "coasting") | (batch.status == "searching"),
         FAULT_BAND: np.fromiter(map(bool, batch.faults), float),
     }
-    for axis, name in enumerate(log.profile.command_names):
+    for axis, name in enumerate(log.profile.axes):
         signals[Signal("commands", f"{name} command", "sent")] = batch.sent[:, axis]
         asked = np.where(batch.measured, batch.asked[:, axis], np.nan)
         signals[Signal("commands", f"{name} command", "policy asked")] = asked

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.bodies.underwater.dynamics import Dynamics
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.state import Status, make_state
-from ...controller.tasks.wall.states.base import WallState
 from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
 
@@ -31,11 +29,11 @@ class Demonstration(NamedTuple):
     """(ticks, reactions, 2): what a network would have to give, 0, 1, 2... ticks later."""
 
 
-def read_demonstration(logs: Sequence[Log], design: Design) -> Demonstration:
+def read_demonstration(logs: Sequence[Log], spec: PolicySpec) -> Demonstration:
     """The states are computed afresh, so the logs may come from any policy and calibration."""
     parts, n_ticks = [], 0
     for log in logs:
-        _check_suits(log, design)
+        _check_suits(log, spec)
         log.read_through()
         if (n_ticks := n_ticks + log.n_ticks) > MAX_TICKS:
             raise PilotfishError(
@@ -43,33 +41,33 @@ def read_demonstration(logs: Sequence[Log], design: Design) -> Demonstration:
                 "minutes of good driving are enough: give fewer or shorter logs."
             )
     for log in logs:
-        parts.append(_following(log.columns(), design))
+        parts.append(_following(log.columns(), spec))
         if not len(parts[-1].states):
             raise PilotfishError(
-                f"In {log.path} nobody follows the {design.profile.task}, as far as the state "
-                f"{design.state} can tell. Leave it out. Note that --shadow sees a person's "
+                f"In {log.path} nobody follows the {spec.profile.task}, as far as the state "
+                f"{spec.state} can tell. Leave it out. Note that --shadow sees a person's "
                 "commands only through ArduSub: on other robots, record with --manual."
             )
     whole = Demonstration(*map(np.concatenate, zip(*parts, strict=True)))
-    if (following_s := len(whole.states) / design.sample_rate_hz) < MIN_FOLLOWING_S:
+    if (following_s := len(whole.states) / spec.sample_rate_hz) < MIN_FOLLOWING_S:
         raise PilotfishError(
-            f"The logs show {following_s:.0f} s of following the {design.profile.task}, and at "
+            f"The logs show {following_s:.0f} s of following the {spec.profile.task}, and at "
             f"least {MIN_FOLLOWING_S:.0f} s are needed. Record a few minutes, turning both ways."
         )
     return whole
 
 
-def _check_suits(log: Log, design: Design) -> None:
-    ours, theirs = design.profile, log.profile
+def _check_suits(log: Log, spec: PolicySpec) -> None:
+    ours, theirs = spec.profile, log.profile
     if log.about.get("mode") == "identify":
         raise PilotfishError(
             f"{log.path} holds the manoeuvre of `run --identify`, which follows nothing. Give it "
             "to `pilotfish calibrate dynamics`."
         )
-    if log.rate_hz != design.sample_rate_hz:
+    if log.rate_hz != spec.sample_rate_hz:
         raise PilotfishError(
             f"{log.path} was recorded at {log.rate_hz:g} Hz, but this policy is to run at "
-            f"{design.sample_rate_hz:g} Hz. Give logs of one rate, and add --rate {log.rate_hz:g}."
+            f"{spec.sample_rate_hz:g} Hz. Give logs of one rate, and add --rate {log.rate_hz:g}."
         )
     if ours.task == "wall" and theirs.course.side != ours.course.side:
         raise PilotfishError(
@@ -78,8 +76,8 @@ def _check_suits(log: Log, design: Design) -> None:
         )
 
 
-def _following(ticks: Columns, design: Design) -> Demonstration:
-    state = make_state(design.state, design.profile)
+def _following(ticks: Columns, spec: PolicySpec) -> Demonstration:
+    state = make_state(spec.state, spec.profile)
     states = np.zeros((len(ticks.t_s), len(state.input_names)), np.float32)
     tracking, sent = np.zeros(len(states), bool), ticks.sent.astype(np.float32)
     restarted = ticks.restarted | (np.diff(ticks.number, prepend=-2) > 1)
@@ -92,15 +90,9 @@ def _following(ticks: Columns, design: Design) -> Demonstration:
             states[index] = state.update(ticks.measurement[index], last_sent[index])
             tracking[index] = state.status == Status.TRACKING
 
-    # Undo what the state does to a network's outputs on their way to the motors.
-    if isinstance(state, WallState):
-        outputs = np.array([state.wheels(command)[:, 0] for command in sent]).reshape(-1, 2)
-    else:
-        model = Dynamics.of(design.profile)
-        outputs = sent + sent[:, :1] * [0, model.cross_force[1] / model.force[1]]
-
-    span = round(MAX_REACTION_S * design.sample_rate_hz) + 1
-    resting = _in_stretch(np.abs(sent).max(-1) < MOVING_COMMAND, PAUSE_S * design.sample_rate_hz)
+    outputs = state.unguide(sent)
+    span = round(MAX_REACTION_S * spec.sample_rate_hz) + 1
+    resting = _in_stretch(np.abs(sent).max(-1) < MOVING_COMMAND, PAUSE_S * spec.sample_rate_hz)
     driven = (ticks.phase == "driving") & ~resting & ~restarted & np.isfinite(sent).all(-1)
     later = np.flatnonzero(tracking[: max(0, len(states) - span)])[:, None] + np.arange(span)
     later = later[driven[later].all(-1)]

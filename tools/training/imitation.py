@@ -14,7 +14,7 @@ import numpy as np
 from ...controller.flightlog.reader import Log
 from ...controller.policy.network import Architecture, Layer, forward
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.state import make_state
 from ...controller.tasks.wall.states import RAW
 from ...controller.util.arrays import Floats, Ints
@@ -38,26 +38,29 @@ TRIAL_EPISODES = 24
 def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> Policy:
     logs = [Log(path) for path in paths]
     for log in logs:
-        log.policy.design_for(request.profile)
-    design = Design(request.profile, request.state or _usual_state(logs))
-    shown, rng = read_demonstration(logs, design), np.random.default_rng(request.seed)
-    shown_s = len(shown.states) / design.sample_rate_hz
-    state = make_state(design.state, design.profile)
-    if design.profile.task == "cable":
-        shown = _with_mirror_image(shown, mirror_signs(design.profile, design.state))
-    reactions = sorted({round(seconds * design.sample_rate_hz) for seconds in REACTIONS_S})
-    left_out = frozenset[str](), state.command_echoes, state.command_echoes | state.command_effects
-    masks = sorted({tuple(name not in names for name in state.input_names) for names in left_out})
+        log.policy.spec_for(request.profile)
+    spec = PolicySpec(request.profile, request.state or _usual_state(logs))
+    shown, rng = read_demonstration(logs, spec), np.random.default_rng(request.seed)
+    shown_s = len(shown.states) / spec.sample_rate_hz
+    state = make_state(spec.state, spec.profile)
+    if spec.profile.task == "cable":
+        shown = _with_mirror_image(shown, mirror_signs(spec.profile, spec.state))
+    reactions = sorted({round(seconds * spec.sample_rate_hz) for seconds in REACTIONS_S})
+    kept = (
+        (True, not i.echoes_command, not (i.echoes_command or i.follows_command))
+        for i in state.inputs
+    )
+    masks = sorted(set(zip(*kept, strict=True)))
     reaction, mask, decay = map(
         np.array, zip(*product(reactions, masks, WEIGHT_DECAYS), strict=True)
     )
     layers = _fit(shown, reaction, mask, decay, max(1, round(STEPS * request.effort)), rng)
     progress(0.5, "trying the fits")
 
-    finalists = np.argsort(-_trial(design, layers, rng))[:FINALISTS]
+    finalists = np.argsort(-_trial(spec, layers, rng))[:FINALISTS]
     fit, firmness = map(np.array, zip(*product(finalists, FIRMNESS), strict=True))
-    firmer = _steering_times(firmness, _picked(layers, fit), design.profile.task)
-    winner = int(_trial(design, firmer, rng).argmax())
+    firmer = _steering_times(firmness, _picked(layers, fit), spec.profile.task)
+    winner = int(_trial(spec, firmer, rng).argmax())
     best = fit[winner]
 
     wanted = shown.outputs[:, reaction[best]]
@@ -65,18 +68,18 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     training = {
         "logs": len(logs),
         "shown_s": round(shown_s, 1),
-        "reaction_s": round(int(reaction[best]) / design.sample_rate_hz, 2),
+        "reaction_s": round(int(reaction[best]) / spec.sample_rate_hz, 2),
         "firmness": float(firmness[winner]),
         "explained_share": round(float(1 - error / max(wanted.var(0).sum(), 1e-9)), 3),
     }
-    return Policy.from_float(design, _picked(firmer, winner), training)
+    return Policy.from_float(spec, _picked(firmer, winner), training)
 
 
-def _trial(design: Design, layers: Sequence[Layer], rng: np.random.Generator) -> Floats:
+def _trial(spec: PolicySpec, layers: Sequence[Layer], rng: np.random.Generator) -> Floats:
     """Each candidate's fitness."""
     seed = training_seed(rng)
-    world = usual_world(design.profile, seed, (len(layers[0].bias), TRIAL_EPISODES))
-    roll_out(world, design, partial(forward, layers))
+    world = usual_world(spec.profile, seed, (len(layers[0].bias), TRIAL_EPISODES))
+    roll_out(world, spec, partial(forward, layers))
     fitness: Floats = world.fitness().mean(-1)
     return fitness
 
@@ -99,7 +102,7 @@ def _usual_state(logs: Sequence[Log]) -> str:
     task = logs[0].profile.task
     if by_hand:
         return RAW if task == "wall" else task_named(task).default_state
-    return logs[0].policy.design.state
+    return logs[0].policy.spec.state
 
 
 def _with_mirror_image(shown: Demonstration, signs: Floats) -> Demonstration:

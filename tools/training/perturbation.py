@@ -1,4 +1,4 @@
-"""`run --learn` in simulation: the same coach, rule and measured score, for many robots."""
+"""`run --learn` in simulation: the same schedule, rule and measured score, for many robots."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from ...controller.policy.network import forward
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile
-from ...controller.runtime.modes.learn.schedule import Coach
+from ...controller.runtime.modes.learn.schedule import LearningSchedule
 from ...controller.runtime.modes.learn.score import Sensed
 from ...controller.state import Status
 from ...controller.steering import Steering
@@ -22,7 +22,7 @@ SPEED_NOISE_M_PER_S = 0.02
 
 
 class Practice(NamedTuple):
-    coach: Coach
+    schedule: LearningSchedule
     mishaps: Floats
     """How often each robot lost its cable or touched its wall, and was set down afresh."""
 
@@ -30,12 +30,14 @@ class Practice(NamedTuple):
 def train_by_perturbation(request: Request, progress: Progress) -> Policy:
     if request.start is None:
         raise PilotfishError("--method perturb adjusts a policy: name one with --from.")
-    design = request.start.design._replace(profile=request.profile)
-    start = Policy.from_float(design, request.start.float_layers, {})
+    spec = request.start.spec._replace(profile=request.profile)
+    start = Policy.from_float(spec, request.start.float_layers, {})
     seed = training_seed(np.random.default_rng(request.seed))
-    coach, _ = practise(start, request.profile, DURATION_S * request.effort, RUNS, seed, progress)
-    point = coach.rule.average.mean(0)
-    return coach.directions.policy(point, {"knobs": coach.directions.describe(point)})
+    schedule, _ = practise(
+        start, request.profile, DURATION_S * request.effort, RUNS, seed, progress
+    )
+    point = schedule.rule.average.mean(0)
+    return schedule.knobs.policy(point, {"knobs": schedule.knobs.describe(point)})
 
 
 def practise(
@@ -47,10 +49,10 @@ def practise(
     progress: Progress = no_progress,
 ) -> Practice:
     """The world is `robot`'s, whatever the policy's own profile believes."""
-    coach, rng = Coach(start, duration_s, runs, seed), np.random.default_rng(seed)
-    world = usual_world(robot.replace(control=start.design.profile.control), seed, (runs,))
-    steering = Steering(start.design, (runs,))
-    layers, rate_hz = coach.directions.layers(coach.points), start.design.sample_rate_hz
+    schedule, rng = LearningSchedule(start, duration_s, runs, seed), np.random.default_rng(seed)
+    world = usual_world(robot.replace(control=start.spec.profile.control), seed, (runs,))
+    steering = Steering(start.spec, (runs,))
+    layers, rate_hz = schedule.knobs.layers(schedule.points), start.spec.sample_rate_hz
     status, mishaps = steering.state.status, np.zeros(runs)
     distance_m: Floats = np.zeros(runs)
     for tick in range(round(duration_s * rate_hz)):
@@ -65,14 +67,14 @@ def practise(
             speed = (distance_m - before_m) * rate_hz * robot.camera.altitude_m / world.altitude_m
             speed += rng.normal(0, SPEED_NOISE_M_PER_S, runs)
         following = (status == Status.TRACKING) | (status == Status.COASTING)
-        if coach.note(Sensed(measurement, command, following, speed), tick / rate_hz):
-            layers = coach.directions.layers(coach.points)
-            steering.set_trim(coach.directions.trims(coach.points))
-            if not progress(tick / rate_hz / duration_s, f"score {coach.recent.mean():.2f}"):
+        if schedule.note(Sensed(measurement, command, following, speed), tick / rate_hz):
+            layers = schedule.knobs.layers(schedule.points)
+            steering.set_trim(schedule.knobs.trims(schedule.points))
+            if not progress(tick / rate_hz / duration_s, f"score {schedule.recent.mean():.2f}"):
                 break
         if (over := world.failed | (status == Status.LOST)).any():
             mishaps += over
             distance_m = distance_m * ~over
-            for part in (world, steering, coach.score):
+            for part in (world, steering, schedule.score):
                 part.reset(over)
-    return Practice(coach, mishaps)
+    return Practice(schedule, mishaps)

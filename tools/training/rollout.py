@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.steering import Decide, Steering
 from ...controller.util.arrays import Floats
 from .world import World
 
 
 def roll_out(
-    world: World, design: Design, decide: Decide, watch: Callable[[Floats], None] | None = None
+    world: World, spec: PolicySpec, decide: Decide, watch: Callable[[Floats], None] | None = None
 ) -> None:
     """Play the world's episodes to their end. `watch` gets each step's command."""
-    steering = Steering(design, world.batch_shape)
+    steering = Steering(spec, world.batch_shape)
     for _ in range(world.n_steps):
         command = steering.step(world.measure(), decide)
         world.step(command)

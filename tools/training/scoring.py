@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.profile import Profile
 from ...controller.steering import Decide
 from ...controller.util.arrays import Floats
@@ -66,15 +66,15 @@ def require_known(kind: str, name: str, task_name: str, known: list[str]) -> Non
 
 def score(policy: Policy, robot: Profile | None = None, trial: Trial = USUAL_TRIAL) -> Measures:
     """On `robot`, or else on the robot that the policy was trained for."""
-    return score_network(policy.design_for(robot), policy.decide, trial)
+    return score_network(policy.spec_for(robot), policy.decide, trial)
 
 
-def score_network(design: Design, decide: Decide, trial: Trial = USUAL_TRIAL) -> Measures:
-    _, episodes = trial.for_task(design.profile.task)
+def score_network(spec: PolicySpec, decide: Decide, trial: Trial = USUAL_TRIAL) -> Measures:
+    _, episodes = trial.for_task(spec.profile.task)
     batches = []
     for batch, start in enumerate(range(0, episodes, EPISODES_PER_BATCH)):
-        world = trial.world(design.profile, min(EPISODES_PER_BATCH, episodes - start), batch)
-        roll_out(world, design, decide)
+        world = trial.world(spec.profile, min(EPISODES_PER_BATCH, episodes - start), batch)
+        roll_out(world, spec, decide)
         batches.append(world.measures())
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
@@ -110,14 +110,14 @@ def trace(
     policy: Policy, robot: Profile | None, trial: Trial, episodes: int
 ) -> tuple[World, list[Floats]]:
     """A finished world, and each episode's (steps, 2) track up to any failure."""
-    design = policy.design_for(robot)
-    world = trial.world(design.profile, episodes)
+    spec = policy.spec_for(robot)
+    world = trial.world(spec.profile, episodes)
     positions, going = [world.pose()[:, :2].copy()], [~world.failed]
 
     def watch(_: Floats) -> None:
         positions.append(world.pose()[:, :2].copy())
         going.append(~world.failed)
 
-    roll_out(world, design, policy.decide, watch)
+    roll_out(world, spec, policy.decide, watch)
     tracks, kept = np.stack(positions, 1), np.stack(going, 1)
     return world, [track[keep] for track, keep in zip(tracks, kept, strict=True)]

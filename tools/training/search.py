@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from ...controller.policy.network import Architecture, flatten, forward
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import Design
+from ...controller.policy.spec import PolicySpec
 from ...controller.util.arrays import Floats, Shape
 from .request import Progress, Request, training_seed
 from .rollout import roll_out
@@ -29,7 +29,7 @@ class Stage(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    design: Design
+    spec: PolicySpec
     architecture: Architecture
     initial: Floats
     step_size: float | Floats
@@ -65,7 +65,7 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     with threadpool_limits(1), worker_map(min(request.workers, SHARDS)) as map_shards:
         for stage in schedule:
             points = np.array([optimiser.ask() for _ in range(recipe.population)])
-            score = partial(_score, recipe.design, recipe.architecture, stage, training_seed(rng))
+            score = partial(_score, recipe.spec, recipe.architecture, stage, training_seed(rng))
             shards = np.array_split(parameters_at(points), SHARDS)
             fitness = np.concatenate(list(map_shards(score, shards)))
             optimiser.tell(list(zip(points, -fitness, strict=True)))
@@ -75,7 +75,7 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     # Under noise the best single candidate is mostly lucky; the recent means' average is better.
     best = parameters_at(np.mean(means[-max(1, len(means) // 10) :], axis=0))
     training = {"generations": len(means), "population": recipe.population}
-    return Policy.from_float(recipe.design, recipe.architecture.layers(best), training)
+    return Policy.from_float(recipe.spec, recipe.architecture.layers(best), training)
 
 
 def _search_space(recipe: Recipe) -> tuple[int, Callable[[Floats], Floats]]:
@@ -99,10 +99,10 @@ def _continuing(recipe: Recipe, start: Policy) -> Recipe:
     """The given policy's network and state, searched near its weights."""
     architecture = Architecture.of(start.float_layers)
     step_size = recipe.step_size
-    if architecture != recipe.architecture or start.design.state != recipe.design.state:
+    if architecture != recipe.architecture or start.spec.state != recipe.spec.state:
         step_size = float(np.sum(np.abs(step_size)) / np.count_nonzero(step_size))
     return recipe._replace(
-        design=start.design._replace(profile=recipe.design.profile),
+        spec=start.spec._replace(profile=recipe.spec.profile),
         architecture=architecture,
         initial=flatten(start.float_layers),
         step_size=step_size / 3,
@@ -110,9 +110,9 @@ def _continuing(recipe: Recipe, start: Policy) -> Recipe:
 
 
 def _score(
-    design: Design, architecture: Architecture, stage: Stage, seed: int, parameters: Floats
+    spec: PolicySpec, architecture: Architecture, stage: Stage, seed: int, parameters: Floats
 ) -> Floats:
     world = stage.make_world(seed, (len(parameters), stage.episodes))
-    roll_out(world, design, partial(forward, architecture.layers(parameters)))
+    roll_out(world, spec, partial(forward, architecture.layers(parameters)))
     fitness: Floats = world.fitness().mean(-1, dtype=np.float64)
     return fitness

@@ -18,7 +18,7 @@ from .scoring import Estimate, require_known, score, summarise
 class Trained(NamedTuple):
     policy: Policy
     scores: dict[str, Estimate]
-    complaint: str | None
+    why_failed: str | None
     """Why the policy cannot do its task, if it cannot."""
 
 
@@ -38,14 +38,14 @@ def train(request: Request, method: str | None = None, progress: Progress = no_p
     method = (method or next(iter(methods))).lower()
     require_known("method", method, task_name, list(methods))
     if (start := request.start) is not None:
-        start.design_for(request.profile)
-        if request.state not in (None, start.design.state):
+        start.spec_for(request.profile)
+        if request.state not in (None, start.spec.state):
             raise PilotfishError(
-                f"{start.source} has the state {start.design.state}, and its weights mean nothing "
+                f"{start.source} has the state {start.spec.state}, and its weights mean nothing "
                 f"for {request.state}. Leave out --state, or --from."
             )
-        if start.design.trim != NO_TRIM:  # The simulated robot is as its profile says.
-            start = Policy.from_float(start.design._replace(trim=NO_TRIM), start.float_layers, {})
+        if start.spec.trim != NO_TRIM:  # The simulated robot is as its profile says.
+            start = Policy.from_float(start.spec._replace(trim=NO_TRIM), start.float_layers, {})
     return judge(methods[method](request._replace(start=start), progress), method, request)
 
 
@@ -70,4 +70,4 @@ def judge(policy: Policy, method: str, request: Request) -> Trained:
         "score": {name: round(value.mean, 4) for name, value in scores.items()},
     }
     policy = policy.with_training(record)
-    return Trained(policy, scores, policy.complaint)
+    return Trained(policy, scores, policy.why_failed)

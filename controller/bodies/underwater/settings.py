@@ -1,4 +1,4 @@
-"""The profile's sections on an underwater vehicle's dynamics, and on the cable it follows."""
+"""The profile's section on an underwater vehicle's dynamics."""
 
 from ...profile.schema import Decider, ProfileError, Section, key
 
@@ -45,14 +45,3 @@ class Vehicle(Section):
             raise ProfileError(f"delay_s is {list(self.delay_s)}, but the least must come first.")
         if not any(self.surge_drag):
             raise ProfileError("surge_drag is all zero, but speed is judged from it: give a drag.")
-
-
-class Cable(Section):
-    max_bend_per_m: float = key(
-        0.5, "Tightest bend to train for: 1 over its radius.", 0, 2, by=Decider.SIMULATION
-    )
-    max_current_m_per_s: float = key(
-        0.15, "Strongest current to train for.", 0, 2, by=Decider.SIMULATION
-    )
-    coast_s: float = key(2.0, "How long to drive on by memory where the cable is hidden.", 0, 10)
-    search_s: float = key(3.0, "How long to creep toward it after that, before stopping.", 0, 30)

@@ -30,7 +30,7 @@ class Commander(Protocol):
         """
 
 
-class Onlooker:
+class Shadow:
     """Drives nothing, so that the policy only computes."""
 
     notes: dict[str, Any] | None = None

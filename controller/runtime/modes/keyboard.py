@@ -46,7 +46,7 @@ class Keyboard:
         keys = _ARROW_CODE.sub(lambda code: _ARROWS.get(code[1], " "), self._typed()).lower()
         if "x" in keys:
             return None
-        # Keys that piled up during a countdown or a fault are not a wish to move now.
+        # Keys that piled up during a countdown or a fault are not a setpoint to move now.
         if keys and driven_s - self._polled_s < self._fresh_s:
             self._key, self._pressed_s = keys[-1], driven_s
         self._polled_s = driven_s

@@ -13,7 +13,7 @@ from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.policy.network import Layer
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import make_state, states_of
 from tests.flights import DONE, drive, fly, pilot_for, step
@@ -41,10 +41,10 @@ INEXACT = (
 
 
 def policy_with_state(robot, state, **design_options):
-    design = Design(load_profile(robot), state, **design_options)
-    n_inputs = len(make_state(state, design.profile).input_names)
-    weights = np.random.default_rng(0).normal(0, 0.4, (design.n_outputs, n_inputs))
-    return Policy.from_float(design, [Layer(weights, np.full(len(weights), 0.5), "tanh")], {})
+    spec = PolicySpec(load_profile(robot), state, **design_options)
+    n_inputs = len(make_state(state, spec.profile).input_names)
+    weights = np.random.default_rng(0).normal(0, 0.4, (spec.n_outputs, n_inputs))
+    return Policy.from_float(spec, [Layer(weights, np.full(len(weights), 0.5), "tanh")], {})
 
 
 def rough_ride(number):

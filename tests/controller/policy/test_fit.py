@@ -28,11 +28,11 @@ def saved(profile, **changes):
 
 
 def retrained(path, **flags):
-    """As `train` with flags leaves it: they changed the design, and not the profile's file."""
+    """As `train` with flags leaves it: they changed the spec, and not the profile's file."""
     policy = Policy.load(path)
-    profile = policy.design.profile
-    design = policy.design._replace(profile=profile.replace(**flags))
-    return Policy.from_float(design, policy.float_layers, record_of(profile))
+    profile = policy.spec.profile
+    spec = policy.spec._replace(profile=profile.replace(**flags))
+    return Policy.from_float(spec, policy.float_layers, record_of(profile))
 
 
 def changed(profile, name, key, value):
@@ -170,7 +170,7 @@ def test_a_policy_that_failed_its_task_is_used_only_by_one_who_insists():
     for line in ("flash bad.pfp --to card", "doctor auv --policy bad.pfp", "export bad.pfp -o p.h"):
         assert "failed its task" in pilotfish(*line.split(), status=1).output
         pilotfish(*line.split(), "--insist")
-    assert Store("card").active().complaint
+    assert Store("card").active().why_failed
     for source in (["--policy", "bad.pfp"], ["--store", "card"]):
         robot = emulate(AUV, 1)
         assert "--insist" in run_in_lockstep(robot, *run, *source, status=1).stderr

@@ -104,10 +104,10 @@ def test_the_tighter_limit_binds_and_the_rate_is_the_policys(data):
     robot = load_profile("auv").replace(
         limits={"max_command": [0.2, 1], "slew_per_s": [900, 0.5]}, control={"rate_hz": 50}
     )
-    design = policy.design_for(robot)
-    assert design.profile.limits.max_command[0] == 0.2
-    assert design.profile.limits.slew_per_s == (policy.design.profile.limits.slew_per_s[0], 0.5)
-    assert design.sample_rate_hz == 10
+    spec = policy.spec_for(robot)
+    assert spec.profile.limits.max_command[0] == 0.2
+    assert spec.profile.limits.slew_per_s == (policy.spec.profile.limits.slew_per_s[0], 0.5)
+    assert spec.sample_rate_hz == 10
 
 
 def test_run_refuses_a_wrong_policy_before_it_opens_the_port(data):
@@ -129,4 +129,4 @@ def test_run_refuses_a_wrong_policy_before_it_opens_the_port(data):
 
 def test_a_torque_policy_cannot_drive_a_vehicle_that_takes_a_rate(data):
     with pytest.raises(PilotfishError, match='yaw_demand = "torque"'):
-        Policy(data).design_for(load_profile("bluerov2"))
+        Policy(data).spec_for(load_profile("bluerov2"))

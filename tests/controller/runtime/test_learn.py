@@ -14,7 +14,7 @@ from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.runtime.modes.learn.knobs import Directions
+from pilotfish.controller.runtime.modes.learn.knobs import Knobs
 from pilotfish.controller.runtime.modes.learn.learner import Learner
 from pilotfish.controller.sensor import Reading
 from pilotfish.controller.tasks.cable.speedometer import Speedometer
@@ -41,7 +41,7 @@ def test_a_weak_wheel_is_found_and_the_result_is_a_new_policy_that_replays():
     assert Path("wall-learnt.pfp").read_text() == "from an earlier run"
     assert Store(Path("store")).active().data == start.data
     learnt = Policy.load(told["policy"])
-    assert learnt.design.trim[0] > 1.05 and learnt.design.trim[1] == 1
+    assert learnt.spec.trim[0] > 1.05 and learnt.spec.trim[1] == 1
     assert learnt.training["from"] == start.sha256 and learnt.training["checked"]
     assert min(learnt.training[key]["mean"] for key in ("start_score", "learnt_score")) > 0
 
@@ -56,9 +56,9 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
     profile = load_profile("auv").replace(
         limits={"max_command": (0.1, 0.3), "slew_per_s": (0.5, 1)}, safety={"countdown_s": 0.2}
     )
-    directions = Directions(Pilot.load(SAMPLES / "cable.pfp").policy)
-    policy = directions.policy(np.array([7.0, 0, 2]), {})
-    pilot = Pilot(policy, design=policy.design_for(profile))
+    knobs = Knobs(Pilot.load(SAMPLES / "cable.pfp").policy)
+    policy = knobs.policy(np.array([7.0, 0, 2]), {})
+    pilot = Pilot(policy, spec=policy.spec_for(profile))
     rig, learner = Rig(emulate_exactly(hidden_vehicle(), 1, 20)), Learner(pilot, 10, seed=0)
 
     class Unplugger:
@@ -97,19 +97,19 @@ def test_speed_comes_from_the_picture_and_from_the_profile_only_when_that_is_bla
 
 
 def test_a_trim_is_void_once_the_robot_has_been_calibrated():
-    learnt = Directions(Policy.load(SAMPLES / "cable.pfp")).policy(np.array([5.0, 0, 0]), {})
-    assert learnt.design_for(load_profile("auv")).trim[0] == pytest.approx(np.exp(0.75))
+    learnt = Knobs(Policy.load(SAMPLES / "cable.pfp")).policy(np.array([5.0, 0, 0]), {})
+    assert learnt.spec_for(load_profile("auv")).trim[0] == pytest.approx(np.exp(0.75))
     pilot = Pilot(learnt, hidden_vehicle())
-    assert pilot.steering.design.trim == (1, 1)
-    assert Learner(pilot, 60).coach.directions.trims(np.zeros(3)).tolist() == [1, 1]
+    assert pilot.steering.spec.trim == (1, 1)
+    assert Learner(pilot, 60).schedule.knobs.trims(np.zeros(3)).tolist() == [1, 1]
 
 
 def test_run_after_run_cannot_raise_a_trim_without_bound():
     policy = Policy.load(SAMPLES / "cable.pfp")
     for _ in range(3):
-        directions = Directions(policy)
-        policy = directions.policy(directions.highest, {})
-    assert policy.design.trim[0] == pytest.approx(np.exp(1.05), rel=1e-4)
+        knobs = Knobs(policy)
+        policy = knobs.policy(knobs.highest, {})
+    assert policy.spec.trim[0] == pytest.approx(np.exp(1.05), rel=1e-4)
 
 
 def test_what_cannot_be_saved_or_learnt_is_refused_before_the_port_opens():
@@ -119,7 +119,7 @@ def test_what_cannot_be_saved_or_learnt_is_refused_before_the_port_opens():
         Layer(np.zeros((512, start.n_inputs)), np.zeros(512), "tanh"),
         Layer(np.zeros((2, 512)), np.zeros(2), "linear"),
     ]
-    Policy.from_float(start.design, wide, {}).save("wide.pfp")
+    Policy.from_float(start.spec, wide, {}).save("wide.pfp")
     for extra, status, message in (
         (["wall.pfp", "--learn", "-o", "wall.pfp"], 1, "never replaces"),
         (["wall.pfp", "--learn", "-o", "nowhere/new.pfp"], 1, "writable folder"),
@@ -144,8 +144,8 @@ def test_learning_is_loaded_only_when_asked_for_and_needs_only_numpy():
 import sys, pilotfish.tools.cli.run
 assert not [name for name in sys.modules if ".learning" in name]
 from pilotfish.controller import Pilot
-from pilotfish.controller.learning.onboard_lesson import Lesson
-Lesson(Pilot.load({str(SAMPLES / "wall.pfp")!r}), 60, None, None)
+from pilotfish.controller.learning.onboard_lesson import LearningRun
+LearningRun(Pilot.load({str(SAMPLES / "wall.pfp")!r}), 60, None, None)
 assert not {{"cv2", "scipy", "cmaes", "pilotfish.tools.worlds"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -156,10 +156,10 @@ def test_any_network_can_be_adjusted_and_the_origin_is_the_policy_itself(robot):
     for seed in range(4):
         start = random_policy(seed, robot)
         if seed % 2:
-            design = start.design._replace(actions=((0.5, 0.2), (0.5, -0.2)))
-            start = Policy.from_float(design, start.float_layers, {})
-        directions, states = Directions(start), start.known_inputs
-        same, far = (directions.policy(share * directions.highest, {}) for share in (0, 1))
-        assert same.design == start.design and far.design.trim != start.design.trim
+            spec = start.spec._replace(actions=((0.5, 0.2), (0.5, -0.2)))
+            start = Policy.from_float(spec, start.float_layers, {})
+        knobs, states = Knobs(start), start.known_inputs
+        same, far = (knobs.policy(share * knobs.highest, {}) for share in (0, 1))
+        assert same.spec == start.spec and far.spec.trim != start.spec.trim
         assert np.allclose(same.outputs(states), start.outputs(states), atol=2e-3)
-        assert (far.forward(states) == same.forward(states)).all() == bool(start.design.actions)
+        assert (far.forward(states) == same.forward(states)).all() == bool(start.spec.actions)

@@ -52,14 +52,14 @@ class Header:
 def variant(name):
     sample, changes, trim = CASES[name]
     policy = Policy.load(SAMPLES / sample)
-    design = policy.design._replace(profile=policy.design.profile.replace(**changes), trim=trim)
-    return Policy.from_float(design, policy.float_layers, {})
+    spec = policy.spec._replace(profile=policy.spec.profile.replace(**changes), trim=trim)
+    return Policy.from_float(spec, policy.float_layers, {})
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_it_drives_as_the_pilot_does(name):
     policy = variant(name)
-    header, pilot, profile = Header(policy), Pilot(policy), policy.design.profile
+    header, pilot, profile = Header(policy), Pilot(policy), policy.spec.profile
     is_cable = policy.task == "cable"
     world = CableWorld(profile, 1, (1,)) if is_cable else make_world(profile, "course", 1, (1,))
     sent, errors = (0.0, 0.0), []
@@ -84,11 +84,11 @@ def test_it_drives_as_the_pilot_does(name):
 @pytest.mark.parametrize("name", ["wall, trim and limits", "cable, slow, trim"])
 def test_no_input_takes_a_command_past_the_limits(name):
     policy, rng = variant(name), np.random.default_rng(0)
-    header, limits = Header(policy), policy.design.profile.limits
+    header, limits = Header(policy), policy.spec.profile.limits
     for state in compiled.hard_inputs(policy, 2000):
         last = rng.uniform(-1, 1, 2) * limits.max_command
         extras = rng.choice([-32768, -900, 0, 900, 32767], 2) if policy.task == "cable" else ()
         command = header.command(np.ascontiguousarray(state), extras, last)
         assert (np.abs(command) <= limits.max_command).all()
-        most_change = np.divide(limits.slew_per_s, policy.design.sample_rate_hz) + 1 / COMMAND_ONE
+        most_change = np.divide(limits.slew_per_s, policy.spec.sample_rate_hz) + 1 / COMMAND_ONE
         assert (np.abs(command - last) <= most_change).all()

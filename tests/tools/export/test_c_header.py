@@ -41,8 +41,8 @@ def test_a_million_inputs_come_out_as_in_numpy(tmp_path, name):
 
 
 def test_tanh_agrees_at_every_input(tmp_path):
-    design, n_inputs = random_policy().design, random_policy().n_inputs
-    policy = Policy.from_float(design, [Layer(np.eye(2, n_inputs), np.zeros(2), "tanh")], {})
+    spec, n_inputs = random_policy().spec, random_policy().n_inputs
+    policy = Policy.from_float(spec, [Layer(np.eye(2, n_inputs), np.zeros(2), "tanh")], {})
     export(policy)
     inputs = np.arange(-32768, 32768, dtype=np.int16)[:, None].repeat(n_inputs, 1)
     outputs = compiled.on_this_computer(tmp_path, inputs, *UNDEFINED_BEHAVIOUR)

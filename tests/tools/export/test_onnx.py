@@ -72,17 +72,17 @@ def test_an_exported_policy_comes_back_with_its_design(robot, changes):
     assert f"but {other} follows" in import_model("p.onnx", robot=other, status=1).stderr
     assert "cannot do its task" in import_model("p.onnx", robot=robot).stderr
     imported = Policy.load("imported.pfp")
-    assert imported.design == policy.design
+    assert imported.spec == policy.spec
     assert np.array_equal(imported.layers[0].weights, policy.layers[0].weights)
 
 
 def test_a_learnt_trim_comes_back_too():
     policy = Policy.load(SAMPLES / "cable.pfp")
-    trimmed = policy.design._replace(trim=(1.5, 0.75))
+    trimmed = policy.spec._replace(trim=(1.5, 0.75))
     Policy.from_float(trimmed, policy.float_layers, {}).save("p.pfp")
     pilotfish("export", "p.pfp", "-o", "p.onnx")
     import_model("p.onnx")
-    assert Policy.load("imported.pfp").design.trim == (1.5, 0.75)
+    assert Policy.load("imported.pfp").spec.trim == (1.5, 0.75)
 
 
 @pytest.mark.parametrize("exporter", ["dynamo", "torchscript"])

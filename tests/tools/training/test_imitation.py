@@ -6,7 +6,7 @@ import pytest
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.tasks.cable.paper.trainer import likeliest_action_trial, starting_point
 from pilotfish.tools.training.demonstrations import read_demonstration
@@ -43,7 +43,7 @@ def test_a_person_at_the_wall_is_copied_from_several_logs():
     logs = ["0.pflog", "2.pflog"]
     policy = train_by_imitation(logs, Request(load_profile("epuck"), effort=0.3)).policy
     assert policy.training["score"]["in_band"] > 0.6
-    assert policy.design.state == "wall-raw/1" and policy.training["logs"] == 2
+    assert policy.spec.state == "wall-raw/1" and policy.training["logs"] == 2
     assert policy.training["score"]["speed_m_per_s"] == pytest.approx(0.05, abs=0.015)
 
 
@@ -55,7 +55,7 @@ def test_rests_and_faults_are_left_out_and_states_are_those_that_the_driver_had(
     pilot = Pilot.load(SAMPLES / "cable.pfp")
     ticks = fly("a.pflog", 450, pilot, script, frames_per_s=0)
     states, outputs = read_demonstration(
-        [Log("a.pflog")], Design(pilot.profile, "cable-observer/1")
+        [Log("a.pflog")], PolicySpec(pilot.profile, "cable-observer/1")
     )
     numbers = np.rint(outputs[:, 0, 1] * 1e3).astype(int)
     assert not set(numbers) & {*range(92, 200), *range(292, 310)} and len(numbers) > 280

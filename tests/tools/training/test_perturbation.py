@@ -8,11 +8,11 @@ from tests.support import SAMPLES, pilotfish
 
 def test_a_few_minutes_help_a_vehicle_unlike_its_profile():
     start, robot = Policy.load(SAMPLES / "cable.pfp"), hidden_vehicle()
-    coach, mishaps = practise(start, robot, 240, 10, seed=0)
-    learnt = coach.directions.policy(coach.rule.average.mean(0), {})
+    schedule, mishaps = practise(start, robot, 240, 10, seed=0)
+    learnt = schedule.knobs.policy(schedule.rule.average.mean(0), {})
     before, after = (task_score(policy, robot, 30)["score"] for policy in (start, learnt))
     assert after > before + 0.1 and mishaps.mean() < 0.5
-    assert np.mean(coach.result_tally.mean - coach.start_tally.mean) > 0.1
+    assert np.mean(schedule.result_tally.mean - schedule.start_tally.mean) > 0.1
 
 
 def test_the_rule_is_a_method_of_train():

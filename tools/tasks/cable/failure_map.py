@@ -44,13 +44,13 @@ class Grid(NamedTuple):
 
 def lost_shares(policy: Policy, robot: Profile | None, grid: Grid, seed: int) -> Floats:
     """(delays, currents, bends). All else is drawn as in `survey`; the policy is not told."""
-    design = policy.design_for(robot)
+    spec = policy.spec_for(robot)
     sweep = tuple(product(grid.currents_m_per_s, grid.bends_per_m))
     shares = []
     for delay_s in grid.delays_s:
-        late = design.profile.replace(vehicle={"delay_s": (delay_s, delay_s)})
+        late = spec.profile.replace(vehicle={"delay_s": (delay_s, delay_s)})
         world = CableWorld(late, seed, (EPISODES_PER_CELL * len(sweep),), Scenario(sweep=sweep))
-        roll_out(world, design, policy.decide)
+        roll_out(world, spec, policy.decide)
         shares.append(world.failed.reshape(EPISODES_PER_CELL, -1, len(grid.bends_per_m)).mean(0))
     return np.array(shares)
 
@@ -58,7 +58,7 @@ def lost_shares(policy: Policy, robot: Profile | None, grid: Grid, seed: int) ->
 def draw_failure_maps(
     policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: PathLike
 ) -> None:
-    grid = Grid.around(robot or next(iter(policies.values())).design.profile)
+    grid = Grid.around(robot or next(iter(policies.values())).spec.profile)
     figure = Figure((13, 3.5 * len(policies) + 0.4))
     figure.set_layout_engine("constrained", hspace=0.1)
     figure.suptitle(f"Percent of runs that lose the cable, of {EPISODES_PER_CELL} in each cell")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....controller.bodies.underwater.dynamics import YAW, Dynamics
 from ....controller.policy.network import Architecture
-from ....controller.policy.spec import Design
+from ....controller.policy.spec import PolicySpec
 from ....controller.profile import Profile
 from ....controller.state import make_state
 from ....controller.tasks.cable.rewards import working_speed_m_per_s
@@ -77,7 +77,7 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
         add(hidden.weights[-1, index], 1.0, BRAKING_GUESS.get(names[index], 0.0), 0.3)
     add(output.weights[0, -1], 1.0, 1.5 * surge_scale, 0.2 * surge_scale)
     add(output.bias[0], 1.0, surge, 0.3 * surge_scale)
-    return _recipe(Design(profile, state), architecture, initial, np.array(directions))
+    return _recipe(PolicySpec(profile, state), architecture, initial, np.array(directions))
 
 
 def pid_recipe(profile: Profile, state: str) -> Recipe:
@@ -90,13 +90,13 @@ def pid_recipe(profile: Profile, state: str) -> Recipe:
     start.weights[1] = _steering_guess(profile, state, names)
     step.bias[0] = 0.2 * surge_scale
     step.weights[1] = 0.15 * start.weights.max() * (mirror_signs(profile, state) < 0)
-    return _recipe(Design(profile, state), architecture, initial, step_size)
+    return _recipe(PolicySpec(profile, state), architecture, initial, step_size)
 
 
-def _recipe(design: Design, architecture: Architecture, initial: Floats, step: Floats) -> Recipe:
-    make_world = partial(CableWorld, design.profile, scenario=PRACTICE)
+def _recipe(spec: PolicySpec, architecture: Architecture, initial: Floats, step: Floats) -> Recipe:
+    make_world = partial(CableWorld, spec.profile, scenario=PRACTICE)
     stages = [Stage(make_world, generations, episodes) for generations, episodes in SCHEDULE]
-    return Recipe(design, architecture, initial, step, POPULATION, stages)
+    return Recipe(spec, architecture, initial, step, POPULATION, stages)
 
 
 def _cruising_surge(profile: Profile) -> tuple[float, float]:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ....controller.policy.network import Architecture, Layer, flatten
-from ....controller.policy.spec import Design
+from ....controller.policy.spec import PolicySpec
 from ....controller.state import Status
 from ....controller.steering import Steering
 from ....controller.util.arrays import Bools, Floats
 from ...training.backprop import Adam, activations, gradient
 from ...training.request import Progress
-from .ppo_signals import Coach
+from .ppo_signals import PpoSignals
 from .world.world import WallWorld
 
 ROBOTS = 2048
@@ -72,14 +72,16 @@ class _Practice:
     """The robots, and the two learners that share them."""
 
     def __init__(
-        self, design: Design, layers: Sequence[Layer], world: WallWorld, rng: np.random.Generator
+        self, spec: PolicySpec, layers: Sequence[Layer], world: WallWorld, rng: np.random.Generator
     ) -> None:
-        self._world, self._rng, self._coach = world, rng, Coach(design.profile)
-        self._steering = Steering(design, world.batch_shape)
+        self._world, self._rng, self._signals = world, rng, PpoSignals(spec.profile)
+        self._steering = Steering(spec, world.batch_shape)
         self._n_inputs = len(self._steering.state.input_names)
-        n_secrets = len(self._coach.secrets(world.truth()))
+        n_privileged = len(self._signals.privileged_inputs(world.truth()))
         self.actor = _Learner(layers)
-        self._critic = _Learner(random_layers((self._n_inputs + n_secrets, CRITIC_UNITS, 1), rng))
+        self._critic = _Learner(
+            random_layers((self._n_inputs + n_privileged, CRITIC_UNITS, 1), rng)
+        )
         self._steps_left = rng.uniform(0, EPISODE_STEPS, world.batch_shape)
 
     def play(self, noise: float) -> tuple[list[Batch], Floats]:
@@ -88,14 +90,14 @@ class _Practice:
         for _ in range(STEPS + 1):
             features = self._steering.observe(self._world.measure()).T
             truths.append(self._world.truth())
-            inputs = np.concatenate([features, self._coach.secrets(truths[-1])])
+            inputs = np.concatenate([features, self._signals.privileged_inputs(truths[-1])])
             means = activations(self.actor.layers, features)[-1]
             actions = means + noise * self._rng.standard_normal(means.shape, np.float32)
             steered = (self._steering.state.status == Status.TRACKING.value).astype(np.float32)
             values = activations(self._critic.layers, inputs)[-1][0]
             batches.append(Batch(inputs, means, actions, values, steered))
             self._world.step(self._steering.drive(actions.T))
-        rewards = np.array([self._coach.reward(now, before) for before, now in pairwise(truths)])
+        rewards = np.array([self._signals.reward(now, before) for before, now in pairwise(truths)])
         self._replace_robots(rewards.min(0) < NEAR_MISS_REWARD)
         return batches, rewards
 
@@ -128,14 +130,14 @@ class _Practice:
 
 
 def improve(
-    design: Design,
+    spec: PolicySpec,
     layers: Sequence[Layer],
     world: WallWorld,
     rounds: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> list[Layer]:
-    practice = _Practice(design, layers, world, rng)
+    practice = _Practice(spec, layers, world, rng)
     for index in range(rounds):
         noise = float(np.interp(index, (0, rounds), NOISE))
         batches, rewards = practice.play(noise)

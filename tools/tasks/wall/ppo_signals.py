@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ....controller.bodies.wheeled import cruise_share, forward_sensors
+from ....controller.bodies.wheeled.motion import cruise_share
 from ....controller.profile import Profile
+from ....controller.sensors.range.response import forward_sensors
 from ....controller.util.arrays import Floats
 from .world.world import Truth
 
@@ -22,7 +23,7 @@ WEIGHTS = {
 }
 
 
-class Coach:
+class PpoSignals:
     """Lengths are in units of the smallest starting gap, so that robots of any size learn alike."""
 
     def __init__(self, profile: Profile) -> None:
@@ -51,7 +52,7 @@ class Coach:
         reward: Floats = np.sum([WEIGHTS[name] * term for name, term in terms.items()], 0)
         return reward
 
-    def secrets(self, truth: Truth) -> Floats:
+    def privileged_inputs(self, truth: Truth) -> Floats:
         gap, aim = truth.gap_m * self._per_m, self._aim(truth)
         near = 4 / (np.maximum(truth.ray_gap_m * self._per_m, 0) + 2) - 0.7
         soon = gap + LOOK_AHEAD * truth.outward

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ....controller.bodies.wheeled import cruise_share
+from ....controller.bodies.wheeled.motion import cruise_share
 from ....controller.policy.network import Architecture, Layer, flatten
 from ....controller.policy.policy import Policy
-from ....controller.policy.spec import Design
+from ....controller.policy.spec import PolicySpec
 from ....controller.profile import Profile
 from ....controller.tasks.wall.states import LADDER, RAW
 from ....controller.util.arrays import Floats, Shape
@@ -31,10 +31,10 @@ MAX_RADII_PER_STEP, MIN_RADII_PER_STEP = 0.36, 0.15
 
 def train_network(request: Request, progress: Progress) -> Policy:
     start, rng = request.start, np.random.default_rng(request.seed)
-    state = start.design.state if start else request.state or LADDER
-    design = Design(_at_safe_speed(request.profile), state)
-    lesson = design._replace(profile=_in_long_steps(design.profile))
-    make_world = _world_maker(lesson.profile, design.sample_rate_hz)
+    state = start.spec.state if start else request.state or LADDER
+    spec = PolicySpec(_at_safe_speed(request.profile), state)
+    lesson = spec._replace(profile=_in_long_steps(spec.profile))
+    make_world = _world_maker(lesson.profile, spec.sample_rate_hz)
     layers = start.float_layers if start else starting_layers(lesson, rng)
     shares_done = []
 
@@ -55,19 +55,21 @@ def train_network(request: Request, progress: Progress) -> Policy:
         recipe = _recipe(lesson, layers, _trims(layers), stage)
         trimmed = search(recipe, request._replace(start=None), late)
         layers, training = trimmed.float_layers, training | trimmed.training
-    return Policy.from_float(design, layers, training)
+    return Policy.from_float(spec, layers, training)
 
 
 def train_reactive(request: Request, progress: Progress) -> Policy:
     """A linear rule, tuned by the search alone for as long as the default method takes."""
-    design = Design(_at_safe_speed(request.profile), request.state or RAW)
-    stage = Stage(_world_maker(design.profile, design.sample_rate_hz), 80, SEARCH_EPISODES)
-    return search(_recipe(design, reactive_layers(design), 0.25, stage), request, progress)
+    spec = PolicySpec(_at_safe_speed(request.profile), request.state or RAW)
+    stage = Stage(_world_maker(spec.profile, spec.sample_rate_hz), 80, SEARCH_EPISODES)
+    return search(_recipe(spec, reactive_layers(spec), 0.25, stage), request, progress)
 
 
-def _recipe(design: Design, layers: Sequence[Layer], step: float | Floats, stage: Stage) -> Recipe:
+def _recipe(
+    spec: PolicySpec, layers: Sequence[Layer], step: float | Floats, stage: Stage
+) -> Recipe:
     initial = flatten(layers).astype(np.float32)
-    return Recipe(design, Architecture.of(layers), initial, step, 16, [stage])
+    return Recipe(spec, Architecture.of(layers), initial, step, 16, [stage])
 
 
 def _trims(layers: Sequence[Layer]) -> Floats:

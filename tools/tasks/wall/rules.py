@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ....controller.bodies.wheeled import ir_signal, sensors_facing
 from ....controller.policy.network import Layer
-from ....controller.policy.spec import Design
+from ....controller.policy.spec import PolicySpec
+from ....controller.sensors.range.response import ir_signal
+from ....controller.tasks.wall.sensing import sensors_facing
 from ....controller.tasks.wall.states import LADDER
 from ....controller.tasks.wall.states.plain import FULL_SCALE
 from .ppo import random_layers
@@ -23,21 +24,21 @@ LADDER_UNITS: list[Unit] = [
 """Steer away; steer toward the wall; but no more sharply than round a corner; turn from ahead."""
 
 
-def starting_layers(design: Design, rng: np.random.Generator) -> list[Layer]:
+def starting_layers(spec: PolicySpec, rng: np.random.Generator) -> list[Layer]:
     """The state's hand-made rule, if it has one, beside random units that do not pull yet."""
-    names = design.input_names
+    names = spec.input_names
     hidden, output = random_layers((len(names), HIDDEN_UNITS, 2), rng)
-    output.bias[:] = 1 if design.state == LADDER else 0.5
-    for index, (by_name, bias, pull) in enumerate(LADDER_UNITS * (design.state == LADDER)):
+    output.bias[:] = 1 if spec.state == LADDER else 0.5
+    for index, (by_name, bias, pull) in enumerate(LADDER_UNITS * (spec.state == LADDER)):
         hidden.weights[index] = [by_name.get(name, 0.0) for name in names]
         hidden.bias[index], output.weights[:, index] = bias, pull
     return [hidden, output]
 
 
-def reactive_layers(design: Design) -> list[Layer]:
+def reactive_layers(spec: PolicySpec) -> list[Layer]:
     """The classical rule on raw readings: steer by the lead sensor's error, turn from the front."""
-    profile = design.profile
-    names = design.input_names
+    profile = spec.profile
+    names = spec.input_names
     side, lead, front, far_front = sensors_facing(profile, (-90, -46, -17, 17))
     gap_m = np.array([np.mean(profile.course.start_gap_m)])
     level = FULL_SCALE * float(ir_signal(gap_m, profile.ir)[0]) / profile.ir.peak

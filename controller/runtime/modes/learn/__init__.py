@@ -1,1 +1,1 @@
-"""Learning rules that the laptop's trainers and the vehicle share."""
+"""`run --learn`: turning a few knobs of a policy while it drives, by a score that it measures."""

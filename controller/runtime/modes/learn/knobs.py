@@ -37,21 +37,21 @@ KNOBS = {
 }
 
 
-class Directions:
+class Knobs:
     """Turns points, (..., knobs) in probe steps, into changed copies of one policy."""
 
     def __init__(self, start: Policy) -> None:
         self.start = start
         self._architecture = Architecture.of(start.float_layers)
         self._weights = flatten(start.float_layers)
-        self._log_trim = np.log(start.design.trim)
+        self._log_trim = np.log(start.spec.trim)
         # The outputs of a network with a table of actions are no commands.
-        self.knobs = {
+        self.by_name = {
             name: knob
             for name, knob in KNOBS[start.task].items()
-            if knob.kind == "trim" or not start.design.actions
+            if knob.kind == "trim" or not start.spec.actions
         }
-        knobs = self.knobs.values()
+        knobs = self.by_name.values()
         self._changes = np.array([knob.step * self._change(knob) for knob in knobs])
         trims = self._changes[:, -2:]
         taken = trims @ self._log_trim / np.maximum(np.square(trims).sum(-1), 1e-9)
@@ -71,13 +71,13 @@ class Directions:
 
     def policy(self, point: Floats, training: dict[str, Any]) -> Policy:
         first, second = self.trims(point).tolist()
-        design = self.start.design._replace(trim=(first, second))
-        return Policy.from_float(design, self.layers(point), training)
+        spec = self.start.spec._replace(trim=(first, second))
+        return Policy.from_float(spec, self.layers(point), training)
 
     def describe(self, point: Floats) -> dict[str, float]:
         """How far each knob has been turned: an addend for a bias, and else a factor."""
         turned = {}
-        for (name, knob), steps in zip(self.knobs.items(), point.tolist(), strict=True):
+        for (name, knob), steps in zip(self.by_name.items(), point.tolist(), strict=True):
             change = steps * knob.step
             as_trim = float(np.exp(change * np.abs(knob.axis).sum()))
             turned[name] = round({"bias": change, "gain": 1 + change}.get(knob.kind, as_trim), 3)

@@ -1,4 +1,4 @@
-"""`run --learn`: the coach, attached to a real pilot.
+"""`run --learn`: the schedule, attached to a real pilot.
 
 All its work is done after a tick's command has gone out. Each policy that it tries is a whole,
 checked integer policy, which goes into the log before it drives, so the run replays exactly.
@@ -17,7 +17,7 @@ from ....sensor import Reading
 from ....util.arrays import Floats
 from ...tick import Ending, Tick
 from .result import Measured, Result
-from .schedule import Coach
+from .schedule import LearningSchedule
 from .score import Sensed
 
 MAX_POLICY_BYTES = 32_768
@@ -25,19 +25,19 @@ MAX_POLICY_BYTES = 32_768
 
 
 class Learner:
-    """An `Observer` that changes its pilot's policy."""
+    """A `TickListener` that changes its pilot's policy."""
 
     def __init__(self, pilot: Pilot, duration_s: float, seed: int = 0) -> None:
-        given, design = pilot.policy, pilot.steering.design
+        given, spec = pilot.policy, pilot.steering.spec
         if len(given.data) > MAX_POLICY_BYTES:
             raise PilotfishError(
                 f"{given.source} takes {len(given.data):,} bytes, and --learn can adjust at most "
                 f"{MAX_POLICY_BYTES:,} within a tick. Use a smaller network."
             )
         self._pilot, self._given = pilot, given
-        on_this_robot = Policy.from_float(design, given.float_layers, {})
-        self._start = given if design.trim == given.design.trim else on_this_robot
-        self.coach = Coach(on_this_robot, duration_s, 1, seed)
+        on_this_robot = Policy.from_float(spec, given.float_layers, {})
+        self._start = given if spec.trim == given.spec.trim else on_this_robot
+        self.schedule = LearningSchedule(on_this_robot, duration_s, 1, seed)
         self._next: Policy | None = None
         self._began_s: float | None = None
         self._driven_s = 0.0
@@ -60,28 +60,30 @@ class Learner:
             speed = np.array([self._speedometer.along_cable(reading, tick.measurement, tick.sent)])
         following = np.array([tick.status in ("tracking", "coasting")])
         sensed = Sensed(tick.measurement[None], np.array([tick.sent]), following, speed)
-        if self.coach.note(sensed, self._driven_s):
-            self._announce(self.coach.points[0])
+        if self.schedule.note(sensed, self._driven_s):
+            self._announce(self.schedule.points[0])
 
     def close(self, ending: Ending) -> None:
         self._pilot.policy, self._pilot.notes = self._start, None
 
     def _announce(self, point: Floats) -> None:
         """The next tick carries the policy into the log, and the one after drives with it."""
-        policy = self.coach.directions.policy(point, {}) if point.any() else self._start
+        policy = self.schedule.knobs.policy(point, {}) if point.any() else self._start
         if policy.data != self._pilot.policy.data:
             self._next, self._pilot.notes = policy, {"policy": pack_learnt(policy, self._given)}
 
     def result(self) -> Result:
-        coach = self.coach
-        point, checked = coach.rule.average[0], bool(coach.result_tally.count[0])
+        schedule = self.schedule
+        point, checked = schedule.rule.average[0], bool(schedule.result_tally.count[0])
         result = Result(
             None,
-            Measured.of(coach.start_tally, coach.window_s),
-            Measured.of(coach.result_tally if checked else coach.probe_tally, coach.window_s),
+            Measured.of(schedule.start_tally, schedule.window_s),
+            Measured.of(
+                schedule.result_tally if checked else schedule.probe_tally, schedule.window_s
+            ),
             checked,
-            int(coach.fallbacks[0]),
-            coach.directions.describe(point),
+            int(schedule.fallbacks[0]),
+            schedule.knobs.describe(point),
         )
         if not point.any():
             return result
@@ -97,4 +99,4 @@ class Learner:
             "score_before_learning": given.get("score") or given.get("score_before_learning"),
         }
         training |= {name: value for name, value in inherited.items() if value}
-        return result._replace(policy=coach.directions.policy(point, training))
+        return result._replace(policy=schedule.knobs.policy(point, training))

@@ -11,7 +11,7 @@ LEARNING_RATE = 0.25
 """In probe steps, for a difference of the usual size."""
 HALF_RATE_PAIRS = 60
 SHRINKAGE = 0.03
-"""Pulls toward the start, so that directions which do not matter cannot wander off."""
+"""Pulls toward the start, so that knobs which do not matter cannot wander off."""
 FULL_SHRINKAGE_PAIRS = 120
 """After these, the evidence counts for more and more against that pull."""
 MAX_SURPRISE = 2.0

@@ -18,7 +18,7 @@ class Saved(NamedTuple):
     data: dict[str, Any]
 
 
-class Lesson:
+class LearningRun:
     def __init__(
         self, pilot: Pilot, duration_s: float, output: Path | None, policy_path: Path | None
     ) -> None:

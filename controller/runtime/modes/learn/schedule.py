@@ -10,7 +10,7 @@ import numpy as np
 
 from ....policy.policy import Policy
 from ....util.arrays import Bools, Floats
-from .knobs import Directions
+from .knobs import Knobs
 from .perturbation import Perturbation
 from .score import Sensed, score_for
 
@@ -53,14 +53,12 @@ class Tally:
         return deviation
 
 
-class Coach:
+class LearningSchedule:
     def __init__(self, start: Policy, duration_s: float, runs: int, seed: int) -> None:
-        profile = start.design.profile
-        self.directions = directions = Directions(start)
+        profile = start.spec.profile
+        self.knobs = knobs = Knobs(start)
         self.score = score_for(profile, runs)
-        self.rule = Perturbation(
-            runs, directions.lowest, directions.highest, np.random.default_rng(seed)
-        )
+        self.rule = Perturbation(runs, knobs.lowest, knobs.highest, np.random.default_rng(seed))
         self.points: Floats = np.zeros_like(self.rule.centre)
         """What each run is to drive with now."""
         self.start_tally, self.result_tally = Tally(runs), Tally(runs)
@@ -79,8 +77,8 @@ class Coach:
         """For how many more windows the starting policy drives."""
         self._fresh = Tally(runs)
         self._beaten_at = np.full(runs, -np.inf)
-        self._trims = directions.trims(self.points)
-        self._sums, self._wish_sums = np.zeros(runs), np.zeros((runs, 2))
+        self._trims = knobs.trims(self.points)
+        self._sums, self._setpoint_sums = np.zeros(runs), np.zeros((runs, 2))
         self._ticks = self._windows = 0
         self._begun = self._checking = False
         self._probes: tuple[Floats, Floats] = self.points, self.points
@@ -95,14 +93,14 @@ class Coach:
         settling = int(SETTLING_SHARE * self._window_ticks)
         if self._ticks > settling:
             self._sums += rewards
-            self._wish_sums += sensed.command / self._trims
+            self._setpoint_sums += sensed.command / self._trims
         if self._ticks < self._window_ticks:
             return False
         counted = self._ticks - settling
         scores = self._sums / counted
-        self._learn(scores + self.score.hint(self._wish_sums / counted))
+        self._learn(scores + self.score.hint(self._setpoint_sums / counted))
         self._watch(scores)
-        self._sums[:] = self._wish_sums[:] = self._ticks = 0
+        self._sums[:] = self._setpoint_sums[:] = self._ticks = 0
         self._windows += 1
         self._checking = driven_s >= self._check_from_s
         self._choose()
@@ -147,4 +145,4 @@ class Coach:
             self._probes = self.rule.probes()
         wanted = self.rule.average if self._checking else self._probes[self._windows % 2]
         self.points = wanted * (self._rest == 0)[:, None]
-        self._trims = self.directions.trims(self.points)
+        self._trims = self.knobs.trims(self.points)

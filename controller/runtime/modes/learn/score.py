@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....bodies.wheeled import cruise_share, ir_signal, sensor_bearings_deg, sensors_facing
+from ....bodies.wheeled.motion import cruise_share
 from ....profile import Profile
+from ....sensors.range.response import ir_signal
 from ....tasks.cable.measurement import THETA, YG
 from ....tasks.cable.rewards import (
     CENTRED_HALF_FRAMES,
@@ -18,6 +19,7 @@ from ....tasks.cable.rewards import (
     tracking_reward,
     working_speed_m_per_s,
 )
+from ....tasks.wall.sensing import sensor_bearings_deg, sensors_facing
 from ....util.arrays import Bools, Floats
 
 SPEED_FILTER_S = 0.5
@@ -54,8 +56,8 @@ class Score(ABC):
     @abstractmethod
     def __call__(self, sensed: Sensed) -> Floats: ...
 
-    def hint(self, mean_wish: Floats) -> Floats | float:
-        """Added to a window's score for learning alone. The wish is the command before its trim."""
+    def hint(self, mean_setpoint: Floats) -> Floats | float:
+        """Added to a window's score for learning alone. The setpoint is untrimmed."""
         return 0.0
 
     @abstractmethod
@@ -146,13 +148,13 @@ class WallScore(Score):
         score: Floats = following * in_band * (1 + pace) - SQUEEZE_COST * squeeze**2
         return score
 
-    def hint(self, mean_wish: Floats) -> Floats:
+    def hint(self, mean_setpoint: Floats) -> Floats:
         """Most wall is straight, so a well trimmed robot seldom has to hold a turn.
 
         Corners make the score itself far too noisy to find a wheel's weakness from.
         """
-        turn = np.abs(mean_wish[:, 0] - mean_wish[:, 1])
-        cost: Floats = HELD_TURN_COST * turn / np.maximum(mean_wish.max(-1), 0.3 * self._cruise)
+        turn = np.abs(mean_setpoint[:, 0] - mean_setpoint[:, 1])
+        cost: Floats = HELD_TURN_COST * turn / np.maximum(mean_setpoint.max(-1), 0.3 * self._cruise)
         return -cost
 
     def reset(self, which: Bools) -> None:

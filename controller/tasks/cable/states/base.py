@@ -101,6 +101,10 @@ class CableState(State):
         rows[0] = surge
         return command
 
+    def unguide(self, commands: Floats) -> Floats:
+        outputs: Floats = commands + commands[:, :1] * [0, -self.yaw_per_surge]
+        return outputs
+
     def crab_allowance(self) -> Floats | float:
         """Speed through the water, over the cruise along the cable that it makes good.
 

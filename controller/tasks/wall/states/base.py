@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ....bodies.wheeled import cruise_share
+from .....firmware_bridge.errors import PilotfishError
+from ....bodies.wheeled.motion import cruise_share
 from ....profile import Profile
 from ....state import State
-from ....util.arrays import Floats, Shape
+from ....util.arrays import Bools, Floats, Shape
+from .misuse import RANGES, PinnedAtTop
 
 
 class WallState(State):
@@ -24,6 +26,9 @@ class WallState(State):
         self.n_sensors = len(profile.ir.angles_deg)
         # A real robot's readings may have any scale. Simulated ones fit in single precision.
         self.reading_type = np.float32 if batch_shape else np.float64
+        self.readings_look_inverted = False
+        """Set for one robot whose readings were seen to fall as a wall comes nearer."""
+        self._pinned = PinnedAtTop()
         self._statuses = self.status.reshape(-1)
         self._cruise = np.float32(cruise_share(profile))
         self._wheel_order = slice(None, None, 1 if profile.course.side == "right" else -1)
@@ -47,3 +52,16 @@ class WallState(State):
 
     def guide(self, command: Floats) -> Floats:
         return command[..., self._wheel_order] * self._cruise
+
+    def unguide(self, commands: Floats) -> Floats:
+        outputs: Floats = commands[:, self._wheel_order] / self._cruise
+        return outputs
+
+    def check_readings(self, measurement: Floats) -> None:
+        self._pinned.check(measurement)
+        if self.readings_look_inverted:
+            raise PilotfishError(RANGES)
+
+    def reset(self, which: Bools | None = None) -> None:
+        super().reset(which)
+        self.readings_look_inverted = False

@@ -5,9 +5,9 @@ Readings are only ever compared, so no increasing transform of them changes an i
 
 import numpy as np
 
-from ....bodies.wheeled import sensors_facing
 from ....profile import Profile
 from ....util.arrays import Floats, Shape
+from ..sensing import sensors_facing
 from .search import WallSearch
 
 ROLES = {"side": -90, "lead": -46, "front": -17, "far_front": 17, "far_lead": 46, "rear": -150}

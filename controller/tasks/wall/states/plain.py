@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ....bodies.wheeled import sensor_bearings_deg, sensors_facing
 from ....profile import Profile
 from ....state import Status
 from ....util.arrays import Floats, Shape
+from ..sensing import sensor_bearings_deg, sensors_facing
 from .base import WallState
 
 WINDOW_S = 1.0

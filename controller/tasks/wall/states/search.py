@@ -5,10 +5,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from ....bodies.wheeled import ir_signal, sensor_bearings_deg, sensors_facing
 from ....profile import Profile
+from ....sensors.range.response import ir_signal
 from ....state import Status
 from ....util.arrays import Bools, Floats, Ints, Shape
+from ..sensing import sensor_bearings_deg, sensors_facing
 from .base import WallState
 from .survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey
 
@@ -46,7 +47,7 @@ class WallSearch(WallState):
         self._turned_rad = self.rows("turned_rad")
         self._searched_s = self.rows("searched_s")
         self._from_afar = self.rows("from_afar", dtype=bool)
-        self._wish = self.rows("search_wish", 2)
+        self._setpoint = self.rows("search_wish", 2)
 
         self._period_s = 1 / profile.control.rate_hz
         self.step_m = wheels.top_speed_m_per_s * float(self._cruise) * self._period_s
@@ -88,7 +89,7 @@ class WallSearch(WallState):
         self._searched_s[robots] += self._period_s
         overdue = self._searched_s[robots] > self.profile.course.search_s
         self.mode[robots[overdue]] = Mode.GIVEN_UP
-        self._wish[:, robots] = 0
+        self._setpoint[:, robots] = 0
         if len(seeking := self._in(Mode.SEEK, robots)):
             self._seek(seeking, readings[:, seeking], wheels[:, seeking])
         if len(surveying := self._in(Mode.SURVEY, robots)):
@@ -100,7 +101,7 @@ class WallSearch(WallState):
 
     def guide(self, command: Floats) -> Floats:
         if self.mode.any():
-            command = self.batched(np.where(self.mode, self._wish, self.flat(command)))
+            command = self.batched(np.where(self.mode, self._setpoint, self.flat(command)))
         return super().guide(command)
 
     def _in(self, mode: Mode, robots: Ints) -> Ints:
@@ -109,14 +110,14 @@ class WallSearch(WallState):
 
     def _enter(self, mode: Mode, robots: Ints) -> None:
         self.mode[robots] = mode
-        self._turned_rad[robots] = self._risen_m[:, robots] = self._wish[:, robots] = 0
+        self._turned_rad[robots] = self._risen_m[:, robots] = self._setpoint[:, robots] = 0
 
     def _survey(self, robots: Ints, readings: Floats) -> None:
         slot = (self._turned_rad[robots] / SAMPLE_RAD).astype(np.intp)
         # Filling the next slot too leaves no hole if something else has driven the wheels.
         for ahead in (1, 0):
             self._samples[np.minimum(slot + ahead, SAMPLES - 1), :, robots] = readings.T
-        self._wish[:, robots] = self._turn_left
+        self._setpoint[:, robots] = self._turn_left
         if len(done := robots[slot >= SAMPLES - 1]):
             self._conclude(done)
 
@@ -145,7 +146,7 @@ class WallSearch(WallState):
         sure = above & (risen_m > RISE_RADII * self.profile.wheels.body_radius_m)
         sure &= readings >= self._floor[:, robots].max(0)
         # What it nears may be the tip of a corner, closer than any ray shows.
-        self._wish[:, robots] = self._ahead * np.where(sure.any(0), 0.5, 1)
+        self._setpoint[:, robots] = self._ahead * np.where(sure.any(0), 0.5, 1)
         hint = self._hint(np.where(sure, readings, self._floor[:, robots]), robots)
         faint = (hint > FAINTEST_COUNTS) & (hint < 1)
         self._enter(Mode.SURVEY, robots[sure.any(0) & ~faint])
@@ -164,7 +165,7 @@ class WallSearch(WallState):
         depths = (self.ladder[..., robots] >= readings).sum(0)
         goals = self._goals[mode]
         apart_deg = self._bearings_deg[depths.argmin(0)] - self._bearings_deg[goals].mean()
-        self._wish[:, robots] = self._turn_left * np.where(apart_deg % 360 < 180, 0.7, -0.7)
+        self._setpoint[:, robots] = self._turn_left * np.where(apart_deg % 360 < 180, 0.7, -0.7)
         goal_depth = depths[goals].min(0)
         if mode is Mode.LINE_UP:
             # A tip just found must not be left to hide between the lead sensor and the side one.

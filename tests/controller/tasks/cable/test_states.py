@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pilotfish.controller.bodies.underwater.dynamics import Dynamics, Hull
 from pilotfish.controller.policy.policy import Policy
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import Status, make_state
 from pilotfish.controller.steering import Steering
@@ -88,7 +88,7 @@ def test_the_observer_counts_the_turns_that_it_commands_while_blind():
 
 @every_state
 def test_it_waits_then_tracks_coasts_creeps_and_stops(name):
-    steering = Steering(Design(AUV, name))
+    steering = Steering(PolicySpec(AUV, name))
     statuses, commands = [], []
     for measurement in [NOTHING] * 80 + [seen()] * 10 + [NOTHING] * 60:
         commands.append(steering.step(measurement, lambda _: np.ones(2)).copy())
@@ -100,19 +100,21 @@ def test_it_waits_then_tracks_coasts_creeps_and_stops(name):
 
 
 @every_state
-@pytest.mark.parametrize("wish", [1.0, -1.0])
-def test_no_network_can_go_much_faster_than_the_cruise(name, wish):
-    steering, speeds = Steering(Design(AUV, name)), []
+@pytest.mark.parametrize("setpoint", [1.0, -1.0])
+def test_no_network_can_go_much_faster_than_the_cruise(name, setpoint):
+    steering, speeds = Steering(PolicySpec(AUV, name)), []
     hull, velocity, thrust = Hull(Dynamics.of(AUV)), np.zeros(3), np.zeros(2)
     for _ in range(100):
-        hull.advance(velocity, thrust, steering.step(seen(), lambda _: np.array([wish, 0])), 0.1)
+        hull.advance(
+            velocity, thrust, steering.step(seen(), lambda _: np.array([setpoint, 0])), 0.1
+        )
         speeds.append(abs(velocity[0]))
     assert max(speeds) < 0.33 and speeds[-1] == pytest.approx(0.3, abs=0.005)
 
 
 def test_a_known_weak_thruster_is_cancelled():
     weak = AUV.replace(vehicle={"port_thrust": 0.6})
-    steering = Steering(Design(weak, OBSERVER))
+    steering = Steering(PolicySpec(weak, OBSERVER))
     hull, velocity, thrust = Hull(Dynamics.of(weak)), np.zeros(3), np.zeros(2)
     commands = (steering.step(seen(), lambda _: np.array([0.2, 0])) for _ in range(50))
     assert abs(sum(hull.advance(velocity, thrust, command, 0.1) for command in commands)) < 0.01
@@ -122,8 +124,8 @@ def test_a_known_weak_thruster_is_cancelled():
 @settings(max_examples=6)
 @given(st.integers(0, 2**32), st.sampled_from(["auv", "bluerov2"]), st.sampled_from([1, 10, 200]))
 def test_one_robot_is_steered_like_a_batch_whatever_it_sees(name, seed, robot, rate_hz):
-    design = Design(load_profile(robot).replace(control={"rate_hz": rate_hz}), name)
-    one, batch = Steering(design), Steering(design, (2, 3))
+    spec = PolicySpec(load_profile(robot).replace(control={"rate_hz": rate_hz}), name)
+    one, batch = Steering(spec), Steering(spec, (2, 3))
     for measurement in random_measurements(seed, (40, 2, 3)):
         features = batch.observe(measurement)
         # What comes with a missed frame must not matter.
@@ -137,7 +139,7 @@ def test_one_robot_is_steered_like_a_batch_whatever_it_sees(name, seed, robot, r
 def test_the_default_policy_keeps_turning_toward_a_cable_far_to_either_side(sample):
     policy = Policy.load(SAMPLES / sample)
     offsets = np.array([-0.95, -0.6, -0.2, 0.2, 0.6, 0.95])
-    steering = Steering(policy.design, offsets.shape)
+    steering = Steering(policy.spec, offsets.shape)
     measurement = np.array([seen(xg=xg) for xg in offsets])
     yaws = np.array([steering.step(measurement, policy.decide)[:, 1].copy() for _ in range(60)])
     assert (yaws * np.sign(offsets) > 0.02).all()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.policy.spec import Design
+from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import Status, make_state
 from pilotfish.controller.steering import Steering
@@ -23,7 +23,7 @@ TURNING = np.float32([-1, 1])
 @pytest.fixture(scope="module")
 def drive():
     """Readings (steps, robots, sensors) and the commands before them, along real tracks."""
-    world, steering = make_world(EPUCK, "course", 3, (4,)), Steering(POLICY.design, (4,))
+    world, steering = make_world(EPUCK, "course", 3, (4,)), Steering(POLICY.spec, (4,))
     readings, commands = [], []
     for _ in range(120):
         readings.append(world.measure().copy())
@@ -146,7 +146,7 @@ def test_without_a_wall_it_gives_up_in_time_and_stops():
     robot = EPUCK.replace(course={"search_s": 5, "corners_m": [[0, 0], [40, 0], [0, 40]]})
     robot = robot.replace(course={"start_gap_m": [5, 5]})
     world = make_world(robot, "course", 0, (200,))
-    steering = Steering(Design(robot, LADDER), (200,))
+    steering = Steering(PolicySpec(robot, LADDER), (200,))
     for _ in range(102):
         world.step(steering.step(world.measure(), POLICY.decide))
         assert not (steering.state.status == Status.TRACKING).any()

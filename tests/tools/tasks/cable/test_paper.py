@@ -17,7 +17,7 @@ def test_reproduce_writes_four_figures_with_their_numbers(tmp_path, monkeypatch)
     printed = json.loads(result.stdout)["as printed, sampling: return"]
     assert len(tables["learning"]) == 4 and np.isclose(tables["learning"][:, 1].mean(), printed)
     assert abs(tables["centring"][0, 2]) > 15, "The detector should see the cable askew."
-    assert len(Policy.load(out / "cable-olpomdp.pfp").design.actions) == 5
+    assert len(Policy.load(out / "cable-olpomdp.pfp").spec.actions) == 5
 
 
 def test_a_file_in_place_of_the_folder_is_refused(tmp_path):

@@ -46,7 +46,7 @@ def test_the_default_policy_reaches_a_cable_that_starts_anywhere_in_the_frame():
     policy = Policy.load(SAMPLES / "cable.pfp")
     pool = AUV.replace(cable={"max_current_m_per_s": 0})
     world = CableWorld(pool, 0, (500,), Scenario(duration_s=15, anywhere_share=1))
-    roll_out(world, policy.design, policy.decide)
+    roll_out(world, policy.spec, policy.decide)
     assert world.failed.mean() < 0.05
     assert np.quantile(np.abs(world.exact_measurement()[:, 2]), 0.9) < 0.3
 
@@ -54,8 +54,8 @@ def test_the_default_policy_reaches_a_cable_that_starts_anywhere_in_the_frame():
 @pytest.mark.parametrize("model", MODELS)
 def test_one_bluerov2_policy_holds_the_cable_on_every_published_model(model):
     policy = Policy.load(SAMPLES / "bluerov2.pfp")
-    world = make_world(as_published(policy.design.profile, model), "survey", 0, (300,))
-    roll_out(world, policy.design, policy.decide)
+    world = make_world(as_published(policy.spec.profile, model), "survey", 0, (300,))
+    roll_out(world, policy.spec, policy.decide)
     assert world.failed.mean() <= 0.02 and world.measures()["speed_m_per_s"].mean() > 0.15
 
 
@@ -73,14 +73,14 @@ def test_a_pid_has_constant_surge_and_no_hidden_layer():
 def test_a_search_can_use_the_papers_state_and_carry_on_from_its_result():
     first = trained("search", state="cable-paper/1")
     second = trained("search", start=first)
-    assert second.design.state == "cable-paper/1" and second.n_inputs == 6
+    assert second.spec.state == "cable-paper/1" and second.n_inputs == 6
     assert 0 < np.abs(flatten(second.float_layers) - flatten(first.float_layers)).max() < 0.5
 
 
 def test_the_two_olpomdp_methods_differ_and_have_the_papers_network():
     printed, baseline = (trained(name, effort=0.001) for name in ("olpomdp-printed", "olpomdp"))
     assert [layer.weights.shape for layer in printed.layers] == [(3, 6), (5, 3)]
-    assert printed.design.actions == baseline.design.actions and printed.data != baseline.data
+    assert printed.spec.actions == baseline.spec.actions and printed.data != baseline.data
     rng = np.random.default_rng(0)
     _, network = olpomdp.starting_point(Request(AUV, start=baseline), 1, rng)
     assert np.array_equal(network.parameters[0], flatten(baseline.float_layers))
@@ -90,8 +90,8 @@ def test_olpomdp_learns_and_a_supply_policy_gives_it_a_head_start():
     rng = np.random.default_rng(0)
 
     def history(start, episodes):
-        design, network = olpomdp.starting_point(Request(FAST, start=start), 100, rng)
-        return olpomdp.practise(design, Olpomdp(network, BASELINE_RATE, rng), episodes, rng)
+        spec, network = olpomdp.starting_point(Request(FAST, start=start), 100, rng)
+        return olpomdp.practise(spec, Olpomdp(network, BASELINE_RATE, rng), episodes, rng)
 
     alone, supplied = history(None, 40), history(Policy.load(SAMPLES / "cable.pfp"), 2)
     assert alone.lost[-5:].mean() < alone.lost[:5].mean() - 0.1
@@ -99,11 +99,11 @@ def test_olpomdp_learns_and_a_supply_policy_gives_it_a_head_start():
 
 
 def test_a_policy_that_stands_still_or_loses_the_cable_fails_the_task():
-    def complaint(lost, speed):
-        return pass_marks.complaint(AUV, {"lost": lost, "speed_m_per_s": speed})
+    def why_failed(lost, speed):
+        return pass_marks.why_failed(AUV, {"lost": lost, "speed_m_per_s": speed})
 
-    assert complaint(0.01, 0.3) is None
-    assert "loses" in complaint(0.5, 0.3) and "m/s" in complaint(0.0, 0.02)
+    assert why_failed(0.01, 0.3) is None
+    assert "loses" in why_failed(0.5, 0.3) and "m/s" in why_failed(0.0, 0.02)
 
 
 def test_losses_grow_with_current_and_delay():

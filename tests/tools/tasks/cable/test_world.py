@@ -39,8 +39,8 @@ def measured_by_search(world, episode):
 def test_the_quick_camera_agrees_with_a_search_of_the_whole_cable(sample, tolerance):
     policy = sampled(sample)
     clear = Scenario(anywhere_share=0.5, reach_altitudes=(9, 9))
-    world = CableWorld(policy.design.profile, 1, (24,), clear)
-    steering, errors = Steering(policy.design, (24,)), []
+    world = CableWorld(policy.spec.profile, 1, (24,), clear)
+    steering, errors = Steering(policy.spec, (24,)), []
     for step in range(120):
         world.step(steering.step(world.measure(), policy.decide))
         if step % 30 == 5:
@@ -80,7 +80,7 @@ def test_the_pose_moves_as_the_vehicles_speeds_say_and_progress_is_along_the_cab
         poses.append(world.pose())
         velocities.append(world.velocity.copy())
 
-    roll_out(world, policy.design, policy.decide, watch)
+    roll_out(world, policy.spec, policy.decide, watch)
     (x, y, heading), (u, v, r) = np.transpose(poses, (2, 0, 1)), np.transpose(velocities, (2, 0, 1))
     travelled = np.trapezoid((u - 1j * v) * np.exp(1j * heading), dx=0.1, axis=0)
     assert np.abs(travelled - (x[-1] - x[0] + 1j * (y[-1] - y[0]))).max() < 0.02

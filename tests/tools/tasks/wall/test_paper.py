@@ -21,4 +21,4 @@ def test_reproduce_writes_three_figures_with_their_numbers(tmp_path, monkeypatch
     first = tables["transforms"][0]
     assert abs(float(first["none"]) - numbers[f"{first['learner']}: return"]) < 0.01
     assert abs(numbers["distances, realistic sensors: share of it under affine"] - 1) < 0.01
-    assert Policy.load("out/wall-distances-realistic.pfp").design.action_rate_hz == 1
+    assert Policy.load("out/wall-distances-realistic.pfp").spec.action_rate_hz == 1

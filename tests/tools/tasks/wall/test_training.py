@@ -105,4 +105,4 @@ def test_cruise_and_rate_bind_the_speed(short_runs):
 
 def test_a_policy_that_stands_still_cannot_do_the_task():
     idle = {"collided": 0, "in_band": 1, "speed_m_per_s": 0}
-    assert "m/s" in pass_marks.complaint(POLICY.design.profile, idle)
+    assert "m/s" in pass_marks.why_failed(POLICY.spec.profile, idle)

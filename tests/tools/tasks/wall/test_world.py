@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
-from pilotfish.controller.bodies.wheeled import ir_signal
 from pilotfish.controller.profile import ProfileError, load_profile
+from pilotfish.controller.sensors.range.response import ir_signal
 from pilotfish.tools.tasks.wall.world.world import STALL_S, make_world
 
 EPUCK = load_profile("epuck")

@@ -52,21 +52,21 @@ def reproduce(
     """Write each figure as a PNG beside a CSV, and return the headline numbers."""
     rng = np.random.default_rng(seed)
     # The paper has no cap on speed: its surge action alone sets that.
-    design = olpomdp.paper_design(load_profile("auv").replace(control={"cruise_m_per_s": 1.5}))
-    network = olpomdp.random_network(design, RUNS * len(VARIANTS), rng)
+    spec = olpomdp.paper_design(load_profile("auv").replace(control={"cruise_m_per_s": 1.5}))
+    network = olpomdp.random_network(spec, RUNS * len(VARIANTS), rng)
     learner = Olpomdp(network, np.repeat(np.array([*VARIANTS.values()], np.float32), RUNS), rng)
     episodes = max(1, round(olpomdp.EPISODES * effort))
-    history = olpomdp.practise(design, learner, episodes, rng, progress)
+    history = olpomdp.practise(spec, learner, episodes, rng, progress)
     numbers = _learning_curves(history, out_dir)
-    trial = olpomdp.likeliest_action_trial(design, network, rng).measures()
+    trial = olpomdp.likeliest_action_trial(spec, network, rng).measures()
     for index, variant in enumerate(VARIANTS):
         for name in ("return", "lost", "centred", "distance_m"):
             runs = trial[name][index * RUNS : (index + 1) * RUNS]
             numbers[f"{variant}, likeliest action: {name}"] = float(runs.mean())
 
     with_baseline = SoftmaxNetwork(network.architecture, network.parameters[-RUNS:])
-    policy = olpomdp.best_policy(design, with_baseline, len(history.returns), rng)
-    judge(policy, "olpomdp", Request(design.profile, seed)).policy.save(out_dir / POLICY_NAME)
+    policy = olpomdp.best_policy(spec, with_baseline, len(history.returns), rng)
+    judge(policy, "olpomdp", Request(spec.profile, seed)).policy.save(out_dir / POLICY_NAME)
     _action_map(policy, out_dir)
     return numbers | _lap(policy, out_dir) | _centring(policy, out_dir)
 
@@ -110,9 +110,9 @@ def _action_map(policy: Policy, out_dir: Path) -> None:
 
 def _lap(policy: Policy, out_dir: Path) -> Numbers:
     scenario = cable_scenarios.PAPER._replace(duration_s=LAP_S, anywhere_share=0.0)
-    world = CableWorld(policy.design.profile, 0, (1,), scenario)
+    world = CableWorld(policy.spec.profile, 0, (1,), scenario)
     positions = [world.pose()[0, :2]]
-    roll_out(world, policy.design, policy.decide, lambda _: positions.append(world.pose()[0, :2]))
+    roll_out(world, policy.spec, policy.decide, lambda _: positions.append(world.pose()[0, :2]))
     measures = {name: float(values[0]) for name, values in world.measures().items()}
     title = f"{measures['distance_m']:.1f} m in {LAP_S:.0f} s, {measures['centred']:.0%} centred"
     track = Track(title, world.outline(0), np.array(positions), bool(measures["lost"]))
@@ -135,7 +135,7 @@ class _AngleRecorder:
 
 def _attempts(policy: Policy) -> Iterable[tuple[Floats, Floats]]:
     """Times and detected angles in a pool: clear still water, and a straight cable askew."""
-    pool = policy.design.profile.replace(
+    pool = policy.spec.profile.replace(
         cable={"max_bend_per_m": 0, "max_current_m_per_s": 0}, safety={"countdown_s": 0.5}
     )
     vehicles = (EmulatedVehicle(pool, seed, ATTEMPT_S, hardships=()) for seed in range(100))

@@ -8,7 +8,7 @@ import numpy as np
 from .....controller.bodies.underwater.dynamics import Dynamics
 from .....controller.policy.network import Architecture, flatten, forward
 from .....controller.policy.policy import Policy
-from .....controller.policy.spec import Design
+from .....controller.policy.spec import PolicySpec
 from .....controller.profile import Profile
 from .....controller.state import make_state
 from .....controller.steering import Steering
@@ -41,26 +41,26 @@ class History(NamedTuple):
     distance_m: Floats
 
 
-def paper_design(profile: Profile, state: str = PAPER) -> Design:
+def paper_design(profile: Profile, state: str = PAPER) -> PolicySpec:
     surge = min(1.0, Dynamics.of(profile).surge_to_hold(ACTION_SPEED_M_PER_S))
     yaw = ACTION_YAW
     actions = ((surge, yaw), (surge, -yaw), (-surge, yaw), (-surge, -yaw), (surge, 0.0))
-    return Design(profile, state, actions=actions)
+    return PolicySpec(profile, state, actions=actions)
 
 
-def paper_architecture(design: Design) -> Architecture:
-    n_inputs = len(design.input_names)
-    return Architecture((n_inputs, HIDDEN_UNITS, len(design.actions)), ("tanh", "linear"))
+def paper_architecture(spec: PolicySpec) -> Architecture:
+    n_inputs = len(spec.input_names)
+    return Architecture((n_inputs, HIDDEN_UNITS, len(spec.actions)), ("tanh", "linear"))
 
 
-def random_network(design: Design, runs: int, rng: np.random.Generator) -> SoftmaxNetwork:
-    architecture = paper_architecture(design)
+def random_network(spec: PolicySpec, runs: int, rng: np.random.Generator) -> SoftmaxNetwork:
+    architecture = paper_architecture(spec)
     weights = rng.uniform(-INITIAL_WEIGHT, INITIAL_WEIGHT, (runs, architecture.n_parameters))
     return SoftmaxNetwork(architecture, weights.astype(np.float32))
 
 
 def practise(
-    design: Design,
+    spec: PolicySpec,
     learner: Olpomdp,
     episodes: int,
     rng: np.random.Generator,
@@ -68,8 +68,8 @@ def practise(
 ) -> History:
     """Every run learns from episodes of its own, sampling its actions."""
     runs = len(learner.trace)
-    world = _world(design, rng, (runs,))
-    steering, one_hot = Steering(design, (runs,)), np.eye(len(design.actions), dtype=np.float32)
+    world = _world(spec, rng, (runs,))
+    steering, one_hot = Steering(spec, (runs,)), np.eye(len(spec.actions), dtype=np.float32)
     rows = []
     for episode in range(1, episodes + 1):
         learner.start_episode()
@@ -91,54 +91,52 @@ def practise(
 
 
 def likeliest_action_trial(
-    design: Design, network: SoftmaxNetwork, rng: np.random.Generator
+    spec: PolicySpec, network: SoftmaxNetwork, rng: np.random.Generator
 ) -> CableWorld:
     """Finished episodes (runs, TRIAL_EPISODES), driven as `run` drives: no sampling."""
-    world = _world(design, rng, (len(network.parameters), TRIAL_EPISODES))
-    roll_out(world, design, partial(forward, network.architecture.layers(network.parameters)))
+    world = _world(spec, rng, (len(network.parameters), TRIAL_EPISODES))
+    roll_out(world, spec, partial(forward, network.architecture.layers(network.parameters)))
     return world
 
 
 def best_policy(
-    design: Design, network: SoftmaxNetwork, episodes: int, rng: np.random.Generator
+    spec: PolicySpec, network: SoftmaxNetwork, episodes: int, rng: np.random.Generator
 ) -> Policy:
     """By the tracking reward: the paper's own return would prefer a run that gives up early."""
-    best = likeliest_action_trial(design, network, rng).fitness().mean(-1).argmax()
+    best = likeliest_action_trial(spec, network, rng).fitness().mean(-1).argmax()
     layers = network.architecture.layers(network.parameters[best])
-    return Policy.from_float(
-        design, layers, {"episodes": episodes, "runs": len(network.parameters)}
-    )
+    return Policy.from_float(spec, layers, {"episodes": episodes, "runs": len(network.parameters)})
 
 
 def train_olpomdp(request: Request, progress: Progress, baseline: bool = True) -> Policy:
     rng = np.random.default_rng(request.seed)
-    design, network = starting_point(request, RUNS_PER_POLICY, rng)
+    spec, network = starting_point(request, RUNS_PER_POLICY, rng)
     learner = Olpomdp(network, BASELINE_RATE * baseline, rng)
-    history = practise(design, learner, max(1, round(EPISODES * request.effort)), rng, progress)
-    return best_policy(design, network, len(history.returns), rng)
+    history = practise(spec, learner, max(1, round(EPISODES * request.effort)), rng, progress)
+    return best_policy(spec, network, len(history.returns), rng)
 
 
 def starting_point(
     request: Request, runs: int, rng: np.random.Generator
-) -> tuple[Design, SoftmaxNetwork]:
+) -> tuple[PolicySpec, SoftmaxNetwork]:
     """Random weights; those of a policy of this kind; or a fit to any other, the supply policy."""
-    design, start = paper_design(request.profile, request.state or PAPER), request.start
+    spec, start = paper_design(request.profile, request.state or PAPER), request.start
     if start is None:
-        return design, random_network(design, runs, rng)
+        return spec, random_network(spec, runs, rng)
     architecture = Architecture.of(start.float_layers)
     *hidden, last = architecture.activations
-    same_state = request.state in (None, start.design.state)
-    if start.design.actions and same_state and set(hidden) <= {"tanh"} and last == "linear":
-        design = start.design._replace(profile=request.profile, samples_per_action=1)
+    same_state = request.state in (None, start.spec.state)
+    if start.spec.actions and same_state and set(hidden) <= {"tanh"} and last == "linear":
+        spec = start.spec._replace(profile=request.profile, samples_per_action=1)
         weights = flatten(start.float_layers)
     else:
-        architecture = paper_architecture(design)
-        weights = fit_actions(design, *_lessons_from(start, design, rng), rng)
-    return design, SoftmaxNetwork(architecture, np.tile(weights.astype(np.float32), (runs, 1)))
+        architecture = paper_architecture(spec)
+        weights = fit_actions(spec, *_lessons_from(start, spec, rng), rng)
+    return spec, SoftmaxNetwork(architecture, np.tile(weights.astype(np.float32), (runs, 1)))
 
 
 def fit_actions(
-    design: Design, features: Floats, commands: Floats, rng: np.random.Generator
+    spec: PolicySpec, features: Floats, commands: Floats, rng: np.random.Generator
 ) -> Floats:
     """Weights under which the five actions, sampled, give these commands on average."""
     from scipy.optimize import minimize
@@ -150,7 +148,7 @@ def fit_actions(
     shares = np.stack([ahead * starboard, ahead * port, *astern, ahead * (1 - abs(turn))], -1)
     shares = 0.95 * shares + 0.01  # An action that is never tried can never be learned.
     network = SoftmaxNetwork(
-        architecture := paper_architecture(design),
+        architecture := paper_architecture(spec),
         np.zeros((len(features), architecture.n_parameters)),
     )
 
@@ -162,18 +160,18 @@ def fit_actions(
         # Without this decay the tanh units saturate, and OLPOMDP could not move them.
         return loss + 1e-3 * float(weights @ weights), gradient + 2e-3 * weights
 
-    guess = random_network(design, 1, rng).parameters[0]
+    guess = random_network(spec, 1, rng).parameters[0]
     fitted: Floats = minimize(cross_entropy, guess, jac=True, method="L-BFGS-B", tol=1e-6).x
     return fitted
 
 
 def _lessons_from(
-    supply: Policy, design: Design, rng: np.random.Generator
+    supply: Policy, spec: PolicySpec, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The learner's state and the supply policy's command, while that one drives."""
-    world = _world(design, rng, (LESSON_EPISODES,))
-    driver = Steering(supply.design._replace(profile=design.profile), world.batch_shape)
-    watcher = make_state(design.state, design.profile, world.batch_shape)
+    world = _world(spec, rng, (LESSON_EPISODES,))
+    driver = Steering(supply.spec._replace(profile=spec.profile), world.batch_shape)
+    watcher = make_state(spec.state, spec.profile, world.batch_shape)
     features, commands = [], []
     for _ in range(world.n_steps):
         measurement, going = world.measure(), ~world.failed
@@ -183,5 +181,5 @@ def _lessons_from(
     return np.concatenate(features)[::LESSON_STRIDE], np.concatenate(commands)[::LESSON_STRIDE]
 
 
-def _world(design: Design, rng: np.random.Generator, batch_shape: tuple[int, ...]) -> CableWorld:
-    return CableWorld(design.profile, training_seed(rng), batch_shape, cable_scenarios.PAPER)
+def _world(spec: PolicySpec, rng: np.random.Generator, batch_shape: tuple[int, ...]) -> CableWorld:
+    return CableWorld(spec.profile, training_seed(rng), batch_shape, cable_scenarios.PAPER)

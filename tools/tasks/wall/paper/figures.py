@@ -77,19 +77,17 @@ def reproduce(
 
 
 def _learn(profile: Profile, state: str, effort: float, seed: int, progress: Progress) -> Outcome:
-    rng, design = np.random.default_rng(seed), actor_critic.paper_design(profile, state)
-    learner = actor_critic.new_learner(design, actor_critic.RUNS_PER_POLICY, rng)
-    curve = actor_critic.practise(
-        design, learner, round(actor_critic.STEPS * effort), rng, progress
-    )
-    policy = actor_critic.best_policy(design, learner.actor, rng)
+    rng, spec = np.random.default_rng(seed), actor_critic.paper_design(profile, state)
+    learner = actor_critic.new_learner(spec, actor_critic.RUNS_PER_POLICY, rng)
+    curve = actor_critic.practise(spec, learner, round(actor_critic.STEPS * effort), rng, progress)
+    policy = actor_critic.best_policy(spec, learner.actor, rng)
     return Outcome(policy, curve, np.array([_mean_return(policy, name) for name in TRANSFORMS]))
 
 
 def _mean_return(policy: Policy, transform: str) -> float:
     """The reward is always that of the true readings: only the policy's input is transformed."""
-    world = make_world(policy.design.profile, "paper", 0, (TRIAL_EPISODES,), transform)
-    roll_out(world, policy.design, policy.decide)
+    world = make_world(policy.spec.profile, "paper", 0, (TRIAL_EPISODES,), transform)
+    roll_out(world, policy.spec, policy.decide)
     return float(world.measures()["return"].mean())
 
 

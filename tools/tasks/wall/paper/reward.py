@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .....controller.bodies.wheeled import cruise_share, sensors_facing
+from .....controller.bodies.wheeled.motion import cruise_share
 from .....controller.profile import Profile
+from .....controller.tasks.wall.sensing import sensors_facing
 from .....controller.util.arrays import Floats
 
 FULL_SIGNAL_SHARE = 1 / 8

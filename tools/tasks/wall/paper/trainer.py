@@ -6,7 +6,7 @@ import numpy as np
 
 from .....controller.policy.network import Architecture, flatten, forward
 from .....controller.policy.policy import Policy
-from .....controller.policy.spec import Design
+from .....controller.policy.spec import PolicySpec
 from .....controller.profile import Profile
 from .....controller.steering import Steering
 from .....controller.tasks.wall.states import PAPER
@@ -31,14 +31,14 @@ RUNS_PER_POLICY = 4
 TRIAL_EPISODES = 64
 
 
-def paper_design(profile: Profile, state: str = PAPER) -> Design:
+def paper_design(profile: Profile, state: str = PAPER) -> PolicySpec:
     speed = min(profile.control.cruise_m_per_s, RADII_PER_S * profile.wheels.body_radius_m)
     profile = profile.replace(control={"cruise_m_per_s": speed})
-    return Design(profile, state, samples_per_action=round(profile.control.rate_hz))
+    return PolicySpec(profile, state, samples_per_action=round(profile.control.rate_hz))
 
 
-def new_learner(design: Design, runs: int, rng: np.random.Generator) -> ActorCritic:
-    n_inputs = len(design.input_names)
+def new_learner(spec: PolicySpec, runs: int, rng: np.random.Generator) -> ActorCritic:
+    n_inputs = len(spec.input_names)
 
     def network(n_outputs: int, activation: str) -> Approximator:
         architecture = Architecture((n_inputs, HIDDEN_UNITS, n_outputs), ("tanh", activation))
@@ -49,7 +49,7 @@ def new_learner(design: Design, runs: int, rng: np.random.Generator) -> ActorCri
 
 
 def practise(
-    design: Design,
+    spec: PolicySpec,
     learner: ActorCritic,
     steps: int,
     rng: np.random.Generator,
@@ -60,12 +60,12 @@ def practise(
     rewards = []
     for update in range(updates):
         if update % EPISODE_STEPS == 0:
-            world, steering = _world(design, rng, shape), Steering(design, shape)
+            world, steering = _world(spec, rng, shape), Steering(spec, shape)
             states = steering.observe(world.measure()).swapaxes(-1, -2)
         means = learner.actor(states)
         spread = np.interp(update, (0, updates), NOISE)
         commands = (means + rng.normal(0, spread, means.shape)).clip(-1, 1).astype(np.float32)
-        for _ in range(design.samples_per_action):
+        for _ in range(spec.samples_per_action):
             world.step(steering.drive(commands.swapaxes(-1, -2)))
             features = steering.observe(world.measure())
         reward, next_states = world.reward(), features.swapaxes(-1, -2)
@@ -77,35 +77,33 @@ def practise(
     return np.array(rewards)
 
 
-def best_policy(design: Design, actor: Approximator, rng: np.random.Generator) -> Policy:
+def best_policy(spec: PolicySpec, actor: Approximator, rng: np.random.Generator) -> Policy:
     """The run that earns most in the first part of fresh episodes, without exploration noise."""
-    world = _world(design, rng, (len(actor.parameters), TRIAL_EPISODES))
+    world = _world(spec, rng, (len(actor.parameters), TRIAL_EPISODES))
     world.n_steps //= 3
-    roll_out(world, design, partial(forward, actor.layers))
+    roll_out(world, spec, partial(forward, actor.layers))
     layers = actor.architecture.layers(
         actor.parameters[world.measures()["return"].mean(-1).argmax()]
     )
-    return Policy.from_float(design, layers, {"runs": len(actor.parameters)})
+    return Policy.from_float(spec, layers, {"runs": len(actor.parameters)})
 
 
 def train_actor_critic(request: Request, progress: Progress) -> Policy:
     rng, start = np.random.default_rng(request.seed), request.start
-    design = paper_design(
-        request.profile, request.state or (start.design.state if start else PAPER)
-    )
-    learner = new_learner(design, RUNS_PER_POLICY, rng)
+    spec = paper_design(request.profile, request.state or (start.spec.state if start else PAPER))
+    learner = new_learner(spec, RUNS_PER_POLICY, rng)
     if start is not None:
         same_network = Architecture.of(start.float_layers) == learner.actor.architecture
-        if not same_network or start.design.state != design.state:
+        if not same_network or start.spec.state != spec.state:
             raise PilotfishError(
                 f"{start.source} has another network or state than this method's, so it cannot "
                 "carry on from it. Leave out --from, or use the default method."
             )
         learner.actor.parameters[:] = flatten(start.float_layers)
-    practise(design, learner, round(STEPS * request.effort), rng, progress)
-    return best_policy(design, learner.actor, rng)
+    practise(spec, learner, round(STEPS * request.effort), rng, progress)
+    return best_policy(spec, learner.actor, rng)
 
 
-def _world(design: Design, rng: np.random.Generator, shape: tuple[int, int]) -> WallWorld:
+def _world(spec: PolicySpec, rng: np.random.Generator, shape: tuple[int, int]) -> WallWorld:
     seed = training_seed(rng)
-    return WallWorld(design.profile, SCENARIOS["paper"], seed, shape, "none", FIRST_TRAINING_SEED)
+    return WallWorld(spec.profile, SCENARIOS["paper"], seed, shape, "none", FIRST_TRAINING_SEED)

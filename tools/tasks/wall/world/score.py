@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .....controller.bodies.wheeled import cruise_share
+from .....controller.bodies.wheeled.motion import cruise_share
 from .....controller.profile import Profile
 from .....controller.util.arrays import Bools, Floats, Ints
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from .....controller.bodies.wheeled import ir_signal
 from .....controller.profile import Profile
+from .....controller.sensors.range.response import ir_signal
 from .....controller.util.arrays import Floats, Ints
 
 TRANSFORMS: dict[str, Callable[[Floats], Floats]] = {

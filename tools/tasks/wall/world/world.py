@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .....controller.bodies.wheeled import advance, cruise_share, forward_sensors
+from .....controller.bodies.wheeled.motion import advance, cruise_share
 from .....controller.profile import Profile, ProfileError
+from .....controller.sensors.range.response import forward_sensors
 from .....controller.util.arrays import Bools, Floats, Ints, Shape
 from ..paper.reward import PaperReward
 from .arena import Arenas, Surroundings, ray_fan

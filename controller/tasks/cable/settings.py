@@ -1,0 +1,14 @@
+"""The profile's section on the cable and the water around it."""
+
+from ...profile.schema import Decider, Section, key
+
+
+class Cable(Section):
+    max_bend_per_m: float = key(
+        0.5, "Tightest bend to train for: 1 over its radius.", 0, 2, by=Decider.SIMULATION
+    )
+    max_current_m_per_s: float = key(
+        0.15, "Strongest current to train for.", 0, 2, by=Decider.SIMULATION
+    )
+    coast_s: float = key(2.0, "How long to drive on by memory where the cable is hidden.", 0, 10)
+    search_s: float = key(3.0, "How long to creep toward it after that, before stopping.", 0, 30)
