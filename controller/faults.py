@@ -10,9 +10,11 @@ Faults = tuple[tuple[str, str], ...]
 
 
 class Consequence(Enum):
-    HOLD = "stop, and go on if it passes"
-    RECONNECT = "stop, resynchronise, and go on if that works"
+    """Gravest first."""
+
     END = "stop and end the run"
+    RECONNECT = "stop, resynchronise, and go on if that works"
+    HOLD = "stop, and go on if it passes"
 
 
 class Fault(NamedTuple):
@@ -21,50 +23,25 @@ class Fault(NamedTuple):
     next_step: str
     must_surface: bool = False
     """Nothing may go on holding the vehicle's depth after it."""
+    spoils_reading: bool = False
+    """The pilot does not get the reading at all."""
+    dates_reading: bool = False
+    """The reading no longer shows the present."""
+    allows_retreat: bool = False
+    """A person or a manoeuvre may still back away."""
 
 
-HOLD, RECONNECT, END = Consequence
+END, RECONNECT, HOLD = Consequence
 STOP_UNCONFIRMED = "stop_unconfirmed"
 """Joins a tick's faults after safety has decided: it is the result of another, and only told."""
 
 FAULTS = {
-    "leak": Fault(END, "The leak sensor is wet", "Surface and power down now.", True),
-    "kill_switch": Fault(END, "The kill switch is open", "Close it, then start a new run."),
     "low_battery": Fault(END, "The battery is low", "Charge or change it.", True),
-    "too_deep": Fault(
-        END,
-        "The vehicle passed its depth limit",
-        "Check its buoyancy, or safety.max_depth_m.",
-        True,
-    ),
     "pilot_takeover": Fault(
         END, "The pilot took over", "To hand over again, centre the sticks and start a new run."
     ),
-    "kill_forgotten": Fault(
-        END,
-        "The board restarted, so it cannot tell whether its kill switch was opened",
-        "Check its supply and its USB cable, then start a new run.",
-    ),
-    "tether_lost": Fault(END, "The ground station went silent", "Check the tether."),
-    "camera_tilt": Fault(
-        END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."
-    ),
-    "input_hold": Fault(
-        END, "The pilot pressed input hold", "With the hold released, start a new run."
-    ),
     "settings_changed": Fault(
         END, "The vehicle no longer obeys as it did", "Put that right, then start a new run."
-    ),
-    "cable_lost": Fault(
-        END,
-        "The cable is lost",
-        "Look at the last frames in the report. Try a lower speed or a greater altitude.",
-    ),
-    "wall_lost": Fault(END, "No wall was found", "Start the robot nearer to a wall."),
-    "no_lock": Fault(
-        END,
-        "There was no steady lock on the cable",
-        "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more.",
     ),
     "gave_up": Fault(END, "The manoeuvre cannot go on", ""),
     "bad_command": Fault(
@@ -94,23 +71,13 @@ FAULTS = {
     ),
     "not_ready": Fault(HOLD, "The vehicle is not ready", "Then start a new run."),
     "no_reading": Fault(
-        HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`."
+        HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`.", spoils_reading=True
     ),
     "slow_sensor": Fault(
         HOLD, "Readings come too slowly", "Raise the sensor's rate, or train with a lower --rate."
     ),
     "stale_reading": Fault(
-        HOLD, "The newest reading is too old", "Check the camera's or the robot's connection."
-    ),
-    "camera_frozen": Fault(
-        HOLD, "The camera repeats one picture", "Restart the camera or its stream."
-    ),
-    "ir_implausible": Fault(
-        HOLD, "An IR reading is impossible", "Check the link, and safety.ir_full_scale."
-    ),
-    "ir_stuck": Fault(END, "IR readings do not change as the robot moves", "Restart the robot."),
-    "obstacle": Fault(
-        HOLD, "Something is too near ahead", "Clear the way, or start 2 cm beside the wall."
+        HOLD, "The newest reading is too old", "Check the camera's or the robot's connection.", spoils_reading=True, dates_reading=True
     ),
     "overrun": Fault(
         HOLD,
@@ -119,25 +86,23 @@ FAULTS = {
     ),
     STOP_UNCONFIRMED: Fault(HOLD, "The stop is not confirmed", ""),
 }
-"""Gravest first: of several faults, the first listed is the one that a run's ending names."""
+"""The faults of every robot. The registry adds those of each part as it loads it."""
 
-PLANNED_ENDINGS = {
-    "duration": "The run reached its duration.",
-    "finished": "The manoeuvre is finished.",
-    "recording_ended": "The recording ended.",
-    "interrupted": "The run was stopped by the user.",
-}
 
 
 def fault_named(name: str) -> Fault:
-    """A fault of a link's own, which the table lacks, ends the run."""
+    """A fault that nobody declared ends the run."""
     return FAULTS.get(name) or Fault(END, f"The robot reports {name}", "See its link's page.")
 
 
 def gravest(faults: Faults) -> tuple[str, str]:
-    order = list(FAULTS)
-    unlisted = order.index("crash")  # The last that ends a run.
-    return min(faults, key=lambda fault: order.index(fault[0]) if fault[0] in FAULTS else unlisted)
+    """By consequence, then those that bring a vehicle up, then in the table's order."""
+
+    def rank(named: tuple[str, str]) -> tuple[int, bool, int]:
+        fault, order = fault_named(named[0]), [*FAULTS, named[0]].index(named[0])
+        return list(Consequence).index(fault.consequence), not fault.must_surface, order
+
+    return min(faults, key=rank)
 
 
 def describe(name: str, detail: str, at_s: float | None = None) -> str:
@@ -145,9 +110,3 @@ def describe(name: str, detail: str, at_s: float | None = None) -> str:
     return f"{cause}: {detail.rstrip('.')}." if detail else f"{cause}."
 
 
-def ending(reason: str, detail: str = "") -> Ending:
-    """Whoever stops the motors fills in `stop_confirmed`."""
-    if reason in PLANNED_ENDINGS:
-        return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
-    next_step = fault_named(reason).next_step
-    return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)

@@ -16,9 +16,9 @@ from .state import Status
 from .steering import Steering
 from .util.arrays import Floats, Int16s
 from .util.files import PathLike
+from .registry import task_of
+from .interfaces import Command
 
-Command = tuple[float, float]
-STOP: Command = (0.0, 0.0)
 
 
 class Pilot:
@@ -43,13 +43,10 @@ class Pilot:
         self.checks_use = True
         """Whether a wrong rate or kind of reading is an error. `run` has faults for those."""
         self._call_rate = CallRate(self.rate_hz)
-        self._tracker = None
-        if self.profile.task == "cable":
-            from .tasks.cable.detector.tracker import (
-                CableTracker,
-            )  # An e-puck run never loads OpenCV.
-
-            self._tracker = CableTracker(self.profile.camera)
+        self.task = task_of(self.profile)
+        self.axes = self.profile.axes
+        """The names of a command's values, in order."""
+        self._measurer = self.task.measurer(self.profile)
 
     @property
     def policy(self) -> Policy:
@@ -83,32 +80,35 @@ class Pilot:
             policy.require_able("pass insist=True")
         return cls(policy, robot)
 
-    def step(self, reading: Any, t: float) -> Command:
-        """A frame or the IR readings, and the time in seconds, to two commands in [-1, 1]."""
-        return self.act(self.measure(reading), t)
+    def step(self, reading: Any, t: float, **others: Any) -> Command:
+        """Readings and the time in seconds, to a command. Further sensors go by their names."""
+        return self.act(self.measure(reading, **others), t)
 
-    def measure(self, reading: Any) -> Floats:
-        """Where the cable lies in a frame, or the IR readings as floats."""
-        if self._tracker is not None:
-            return self._tracker.measure(_as_frame(reading))
-        return _as_infrared(reading, len(self.profile.ir.angles_deg))
+    def measure(self, reading: Any, **others: Any) -> Floats:
+        """The task's measurement, such as where a line lies in a frame."""
+        sensors = self.task.sensors
+        names = [sensor.name for sensor in sensors[1:]]
+        if others.keys() != set(names):
+            raise PilotfishError(
+                f"Besides its {sensors[0].name}, this policy takes {', '.join(names) or 'nothing'}"
+                f", but was given {', '.join(others) or 'nothing'}."
+            )
+        given = zip(sensors, (reading, *map(others.get, names)), strict=True)
+        return self._measurer.measure(*(each.accept(value, self.profile) for each, value in given))
 
-    def act(self, measurement: Floats, t: float, exploration: Floats | None = None) -> Command:
-        """`exploration` is added to the network's outputs, before any limit."""
+    def act(self, measurement: Floats, t: float) -> Command:
         if not math.isfinite(t):
             raise PilotfishError(f"The time is {t}, but must be a finite number of seconds.")
         if self.checks_use:
             self._call_rate.check(t)
             self.steering.state.check_readings(measurement)
-        return self.command_from_state(self.observe(measurement), t, exploration)
+        return self.command_from_state(self.observe(measurement), t)
 
     def observe(self, measurement: Floats) -> Int16s:
         """The float half of `act`, whose last bit may differ between CPUs."""
         return to_fixed(self.steering.observe(measurement))
 
-    def command_from_state(
-        self, state: Int16s, t: float, exploration: Floats | None = None
-    ) -> Command:
+    def command_from_state(self, state: Int16s, t: float) -> Command:
         """The exact half of `act`: from the state on, every machine computes the same bits."""
         self.state = state
         # Calls that come early get a smaller step, so the slew limit holds in real time.
@@ -116,29 +116,25 @@ class Pilot:
         self._last_t_s[...] = t
         is_early = 0 <= elapsed_s < self.steering.period_s * (1 - 1e-6)
         outputs = self._policy.outputs(state) if self.steering.action_due else None
-        if outputs is not None and exploration is not None:
-            outputs = outputs + np.asarray(exploration, np.float32)
-        first, second = self.steering.drive(outputs, elapsed_s if is_early else None).tolist()
-        return first, second
+        return tuple(self.steering.drive(outputs, elapsed_s if is_early else None).tolist())
 
     def note_sent(self, command: Command) -> None:
         """Tell the pilot what the robot really got, if something overrode its command."""
         try:
-            first, second = command
-            is_valid = math.isfinite(first) and math.isfinite(second)
+            is_valid = len(command) == len(self.axes) and all(map(math.isfinite, command))
         except (TypeError, ValueError):
             is_valid = False
         if not is_valid:
             raise PilotfishError(
-                f"The command sent is {command!r:.80}, but must be two finite shares of full."
+                f"The command sent is {command!r:.80}, but must be a finite share of full for "
+                f"each of {', '.join(self.axes)}."
             )
         self.steering.command[...] = command
 
     def limit(self, setpoint: Command, after: Command) -> Command:
         """Someone else's command, within the same thrust and slew limits as the policy's."""
         self.note_sent(after)
-        first, second = self.steering.limit(np.array(setpoint, np.float32)).tolist()
-        return first, second
+        return tuple(self.steering.limit(np.array(setpoint, np.float32)).tolist())
 
     @property
     def status(self) -> str:
@@ -148,8 +144,7 @@ class Pilot:
     def reset(self) -> None:
         """Forget all earlier readings, as at the start of a run."""
         self.steering.reset()
-        if self._tracker is not None:
-            self._tracker.reset()
+        self._measurer.reset()
 
     def save_memory(self) -> dict[str, bytes]:
         """All that `act` remembers."""
@@ -167,25 +162,5 @@ class Pilot:
 _STATUS_NAMES = {status.value: status.name.lower() for status in Status}
 
 
-def _as_frame(reading: Any) -> Any:
-    frame = np.asarray(reading)
-    is_picture = frame.ndim == 2 or (frame.ndim == 3 and frame.shape[2] in (1, 3, 4))
-    if frame.dtype != np.uint8 or not is_picture or frame.size == 0:
-        raise PilotfishError(
-            f"The reading is {frame.dtype} of shape {frame.shape}, but this policy takes a uint8 "
-            "frame: grey (height, width) or BGR (height, width, 3)."
-        )
-    return frame
 
 
-def _as_infrared(reading: Any, n_sensors: int) -> Floats:
-    try:
-        values = np.array(reading, np.float64)
-        if values.shape == (n_sensors,) and all(map(math.isfinite, values.tolist())):
-            return values
-    except (TypeError, ValueError):
-        pass
-    raise PilotfishError(
-        f"The reading is {reading!r:.80}, but this policy takes {n_sensors} finite IR values, "
-        "in the robot's own sensor order."
-    )

@@ -1,4 +1,8 @@
-"""What every state vector offers, for one robot or for thousands."""
+"""What every state vector offers, for one robot or for thousands.
+
+A state's name never changes its meaning once released, since stored policies depend on it: a
+changed state gets the next version, beside the old.
+"""
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
@@ -12,6 +16,7 @@ from numpy.typing import NDArray
 from ..firmware_bridge.errors import PilotfishError
 from .profile import Profile
 from .util.arrays import Bools, Floats, Shape
+from .registry import task_of
 
 
 class Status(IntEnum):
@@ -40,6 +45,10 @@ class Input(NamedTuple):
     """Whether it repeats a command. Learning from a log must be able to go without it."""
     follows_command: bool = False
     """Whether it follows from the commands a little later, or a short log hardly stirs it."""
+
+    @property
+    def definition(self) -> str:
+        return f"{self.meaning} [{self.unit}]" if self.unit else self.meaning
 
 
 class State(ABC):
@@ -93,13 +102,14 @@ class State(ABC):
         """Raise `PilotfishError` if a user's own loop gives one robot the wrong kind of reading."""
 
 
-def states_of(task: str) -> dict[str, type[State]]:
-    states: dict[str, type[State]] = import_module(f".tasks.{task}.states", __package__).STATES
-    return states
+
+
+def default_state(profile: Profile) -> str:
+    return next(iter(task_of(profile).states))
 
 
 def make_state(name: str, profile: Profile, batch_shape: Shape = ()) -> State:
-    states = states_of(profile.task)
+    states = task_of(profile).states
     if name not in states:
         raise PilotfishError(
             f"The state {name!r} is unknown here; for the {profile.task} task there are "

@@ -7,6 +7,7 @@ import numpy as np
 from .policy.spec import PolicySpec
 from .state import make_state
 from .util.arrays import Bools, Floats, Shape, feature_array
+from .registry import task_of
 
 Decide = Callable[[Floats], Floats]
 """A network: (*batch, inputs) to (*batch, outputs)."""
@@ -17,20 +18,21 @@ class Steering:
         self.spec = spec
         self.state = make_state(spec.state, spec.profile, batch_shape)
         self.period_s = 1 / spec.sample_rate_hz
-        remember = self.state.remember
-        self.command: Floats = remember("command", feature_array(batch_shape, 2))
+        remember, n_axes = self.state.remember, len(spec.profile.axes)
+        self._keeps_curve = task_of(spec.profile).body.keeps_curve
+        self.command: Floats = remember("command", feature_array(batch_shape, n_axes))
         """The last command. Changed in place: copy it to keep it."""
-        self._setpoint: Floats = remember("wish", feature_array(batch_shape, 2))
+        self._setpoint: Floats = remember("wish", feature_array(batch_shape, n_axes))
         self._phase = remember("phase", np.zeros((), np.int64))
         self._actions = np.array(spec.actions, np.float32)
         self._max_command = np.array(spec.profile.limits.max_command, np.float32)
         self._min_command = -self._max_command
-        self._wheel_limit = np.maximum(self._max_command, 1e-6)
+        self._nonzero_limit = np.maximum(self._max_command, 1e-6)
         self._slew_per_s = np.array(spec.profile.limits.slew_per_s, np.float32)
         self.set_trim(spec.trim)
 
-    def set_trim(self, trim: Floats | tuple[float, float]) -> None:
-        """For all robots, or (*batch, 2)."""
+    def set_trim(self, trim: Floats | tuple[float, ...]) -> None:
+        """For all robots, or (*batch, axes)."""
         factors = np.asarray(trim, np.float32)
         self._trim: Floats | None = factors if (factors != 1).any() else None
 
@@ -59,9 +61,9 @@ class Steering:
         setpoint = self.state.guide(setpoint)
         if self._trim is not None:
             setpoint = setpoint * self._trim
-            if self.spec.profile.task == "wall":  # Both wheels give way, so the curve is kept.
+            if self._keeps_curve:
                 setpoint /= np.maximum(
-                    (np.abs(setpoint) / self._wheel_limit).max(-1, keepdims=True), 1
+                    (np.abs(setpoint) / self._nonzero_limit).max(-1, keepdims=True), 1
                 )
         return self.limit(setpoint, elapsed_s)
 

@@ -55,8 +55,13 @@ class Telemetry(NamedTuple):
     battery_v: float | None = None
     depth_m: float | None = None
     yaw_rate_rad_per_s: float | None = None
-    pilot_command: tuple[float, float] | None = None
-    """A person's surge and yaw sticks, in [-1, 1]."""
+    pilot_command: tuple[float, ...] | None = None
+    """The operator's sticks, as a command."""
+    other: dict[str, tuple[float, ...]] | None = None
+    """New readings, by the names of sensors that have no field above."""
+
+    def reading_of(self, sensor: str) -> object:
+        return getattr(self, sensor) if sensor in self._fields else (self.other or {}).get(sensor)
 
 
 class Handover(NamedTuple):

@@ -8,14 +8,14 @@ import math
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.faults import ending
+from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.runtime.tick import Tick
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.tasks.cable.measurement import DETECTOR_FIELDS
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 
 from .random_policies import random_policy
 from .support import SAMPLES

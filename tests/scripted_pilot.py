@@ -10,7 +10,7 @@ from pilotfish.controller.links.ardusub.sticks import Sticks
 from pilotfish.firmware_bridge.ardusub.wire import Axes
 from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 
 REACTION_S = 0.25
 TREMOR_S = 0.5

@@ -1,4 +1,4 @@
-"""Both tasks as Gymnasium environments. Importing this module registers them.
+"""The tasks as Gymnasium environments. Importing this module registers them.
 
 An observation is exactly what a policy's network gets in `run`, and an action goes through the
 same steering and limits as its outputs do. So an imported network drives as it was trained.
@@ -21,13 +21,14 @@ from ..controller.steering import Steering
 from ..controller.util.arrays import Bools, Floats, Frame
 from ..controller.util.files import PathLike
 from ..firmware_bridge.errors import PilotfishError
-from .training.request import task_named, training_seed
+from .lab import lab_named
+from .training.request import training_seed
 from .training.trainer import state_named
+from ..controller.state import default_state
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
 """Each one's task and default robot."""
 PICTURE_PX = 400
-PICTURE_SPAN_M = {"cable": 6.0, "wall": 1.0}
 
 Info = dict[str, Any]
 
@@ -51,18 +52,18 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
                 f"{profile.name} follows a {profile.task}, but this environment is for the {task} "
                 "task. Choose the other environment, or another robot."
             )
-        self._task = task_named(task)
-        self.policy_spec = PolicySpec(profile, state_named(state or self._task.default_state, task))
+        self._lab = lab_named(task)
+        self.policy_spec = PolicySpec(profile, state_named(state or default_state(profile), task))
         self._steering = Steering(self.policy_spec, (num_envs,))
         self._max_episode_steps = max_episode_steps
         self._autoreset = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._autoreset, "render_modes": []}
         self.num_envs = num_envs
-        self.input_names = self._steering.state.input_names
+        self.inputs, self.input_names = self.policy_spec.inputs, self.policy_spec.input_names
         self.single_observation_space = Box(
             INT16_MIN / ONE, INT16_MAX / ONE, (len(self.input_names),), np.float32
         )
-        self.single_action_space = Box(-1.0, 1.0, (2,), np.float32)
+        self.single_action_space = Box(-1.0, 1.0, (len(profile.axes),), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -72,10 +73,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
         super().reset(seed=seed)
         # Never a seed that `evaluate` and `import` score on.
         world_seed = training_seed(self.np_random)
-        scenario = next(iter(self._task.scenarios))
-        self.world = self._task.make_world(
-            self.policy_spec.profile, scenario, world_seed, (self.num_envs,)
-        )
+        self.world = self._lab.usual_world(self.policy_spec.profile, world_seed, (self.num_envs,))
         self._steering.reset()
         self._steps = np.zeros(self.num_envs, np.int64)
         self._ended: Bools = np.zeros(self.num_envs, bool)
@@ -107,10 +105,10 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
 
     def _checked(self, actions: Floats) -> Floats:
         actions = np.asarray(actions, np.float32)
-        if actions.shape != (self.num_envs, 2) or np.isnan(actions).any():
+        if actions.shape != self.action_space.shape or np.isnan(actions).any():
             raise PilotfishError(
                 f"The actions are {actions!r:.80} of shape {actions.shape}, but each robot takes "
-                f"two numbers: {' and '.join(self.policy_spec.profile.axes)}."
+                f"a number for each of {', '.join(self.policy_spec.profile.axes)}."
             )
         return actions
 
@@ -140,7 +138,7 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
 class TaskEnv(gymnasium.Env[Floats, Floats]):
     """One robot. On an episode's last step, `info` has the task's measures."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
 
     def __init__(
         self,
@@ -151,6 +149,7 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
     ) -> None:
         self._batch = batch = TaskVectorEnv(1, task, robot, state, AutoresetMode.DISABLED)
         self.policy_spec, self.input_names = batch.policy_spec, batch.input_names
+        self.inputs = batch.inputs
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space
         self.render_mode = render_mode
@@ -167,11 +166,11 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         return observation[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), measures
 
     def render(self) -> Frame | None:
-        """From above, centred on the robot: an arrow for it, and the cable or the walls."""
+        """From above, centred on the robot: an arrow for it, and what it follows."""
         if self.render_mode is None:
             return None
         world, middle = self._batch.world, PICTURE_PX // 2
-        px_per_m = np.array([1, -1]) * PICTURE_PX / PICTURE_SPAN_M[self.policy_spec.profile.task]
+        px_per_m = np.array([1, -1]) * PICTURE_PX / lab_named(self.policy_spec.profile.task).picture_span_m
         pose = world.pose()[0]
         lines = [np.rint((line - pose[:2]) * px_per_m) + middle for line in world.outline(0)]
         picture = np.full((PICTURE_PX, PICTURE_PX, 3), 255, np.uint8)

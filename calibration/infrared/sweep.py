@@ -8,7 +8,6 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ...controller.flightlog.reader import is_log
-from ...controller.pilot import STOP
 from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...controller.pilot import Command, Pilot
+from ...controller.interfaces import Command
+from ...controller.pilot import Pilot
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import DRIVING, Plan
 from ...controller.runtime.tick import Ending, Tick
-from ...controller.sensor import Reading
+from ...controller.interfaces import Reading
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.errors import PilotfishError

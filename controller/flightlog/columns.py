@@ -37,14 +37,14 @@ class Columns(NamedTuple):
     """Only notes that are a number or a list of them; NaN on ticks without."""
 
 
-def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int) -> Columns:
+def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int, n_axes: int) -> Columns:
     """Join `ticks` records."""
 
     def joined(name: str) -> list[Any]:
         return list(chain.from_iterable(record[name] for record in records))
 
-    def pairs(name: str) -> Floats:
-        return np.fromiter(chain.from_iterable(joined(name)), np.float64).reshape(n_ticks, 2)
+    def commands(name: str) -> Floats:
+        return np.fromiter(chain.from_iterable(joined(name)), np.float64).reshape(n_ticks, n_axes)
 
     def floats(name: str) -> Floats:
         return np.array(joined(name), np.float64).reshape(n_ticks)
@@ -83,8 +83,8 @@ def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int) -> Col
         measured,
         measurement,
         state,
-        pairs("asked"),
-        pairs("sent"),
+        commands("asked"),
+        commands("sent"),
         floats("late_s"),
         floats("think_s"),
         floats("send_s"),

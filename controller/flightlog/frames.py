@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.tick import Tick
-from ..sensor import Reading
+from ..interfaces import Reading
 from ..util.arrays import Floats, Frame
 
 BEFORE_FAULT_S, AFTER_FAULT_S = 3.0, 2.0
@@ -47,7 +47,7 @@ class FramePicker:
         is_searching = tick.status == "searching"
         if tick.faults or is_searching or self._fault_names:
             names = {name for name, _ in tick.faults}
-            if is_searching:  # By the time the cable counts as lost, the cause is long out of view.
+            if is_searching:  # By the time the search is given up, the cause is long out of view.
                 names.add("searching")
             if names - self._fault_names:
                 picked = self.take_recent()
@@ -84,7 +84,7 @@ class FramePicker:
 
 
 def shrink(image: Frame, max_side_px: int = MAX_SIDE_PX) -> Frame:
-    import cv2  # An e-puck run never loads OpenCV.
+    import cv2  # A run without a camera never loads OpenCV.
 
     height, width = image.shape[:2]
     scale = max_side_px / max(height, width)
@@ -94,11 +94,6 @@ def shrink(image: Frame, max_side_px: int = MAX_SIDE_PX) -> Frame:
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def annotate(image: Frame, measurement: Floats | None) -> Frame:
-    """With the detected line. A frame that safety kept from the detector gets no caption."""
-    from ..tasks.cable.detector.overlay import draw_overlay
-
-    return image if measurement is None else draw_overlay(image, measurement)
 
 
 def to_jpeg(image: Frame) -> bytes:

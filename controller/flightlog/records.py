@@ -15,19 +15,16 @@ Entry = tuple[int, Tick, bytes | None, bytes | None, Record | None]
 """A tick's number, the tick, its measurement and state as bytes, and the memory after it."""
 
 
-def measurement_names(profile: Profile) -> tuple[str, ...]:
-    if profile.task == "cable":
-        return DETECTOR_FIELDS
-    return tuple(f"ir{index}" for index in range(len(profile.ir.angles_deg)))
 
 
 def header_record(pilot: Pilot, about: dict[str, Any]) -> Record:
     return {
         "kind": "header",
         "about": about,
-        "profile": pilot.profile.to_stored_table(pilot.profile.task),
+        "profile": pilot.profile.to_stored_table(),
         "policy": pilot.policy.data,
-        "measurement_names": measurement_names(pilot.profile),
+        "axes": pilot.axes,
+        "measurement_names": pilot.task.measurement_names(pilot.profile),
     }
 
 

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
-from ..pilot import Command, Pilot
+from ..interfaces import Command
+from ..pilot import Pilot
 from ..policy.policy import Policy
 from ..runtime.tick import Tick
 from ..util.arrays import Int16s
 from .learnt import unpack_learnt
 from .reader import Log, Memory
+from ..policy.fit import values_of, with_values
+from ..profile.schema import Decider
 
 STATE_TOLERANCE = 1
 """numpy's float functions differ between CPUs, by enough to round an int16 the other way."""
@@ -53,7 +56,7 @@ class Outcome:
     """After a gap, until the next saved memory."""
     mismatches: int = 0
     first: Difference | None = None
-    mean_difference: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    mean_difference: list[float] = field(default_factory=list)
     """Of each command, over the ticks compared."""
     stretches: list[Stretch] = field(default_factory=list)
     """Those with the widest differences, in order of time."""
@@ -63,7 +66,7 @@ def replay(
     log: Log, other: Policy | None = None, on_progress: Callable[[], None] | None = None
 ) -> Outcome:
     """`other` sees the same measurements and the same sent commands as the logged policy did."""
-    outcome, totals = Outcome(), [0.0, 0.0]
+    outcome, totals = Outcome(), [0.0] * len(log.profile.axes)
     pilot = _pilot_for(log, other)
     for number, tick in _resumable_ticks(log, pilot, other is None, outcome, on_progress):
         if tick.restarted:
@@ -84,7 +87,9 @@ def _pilot_for(log: Log, other: Policy | None) -> Pilot:
     """The log's profile is the one that was in force, whatever today's rules would make of it."""
     policy = other or log.policy
     spec = policy.spec_for(log.profile)
-    profile = spec.profile.replace(course=log.profile.course) if other else log.profile
+    profile = log.profile
+    if other:
+        profile = with_values(spec.profile, values_of(log.profile, Decider.LATEST))
     pilot = Pilot(policy, spec=spec._replace(profile=profile))
     if other is not None and pilot.rate_hz != log.rate_hz:
         raise PilotfishError(
@@ -143,8 +148,7 @@ def _compare(pilot: Pilot, number: int, tick: Tick, is_own: bool) -> Difference 
         logged, replayed = tuple(tick.state[off].tolist()), tuple(state[off].tolist())
         difference = Difference(number, tick.t_s, "state", names, logged, replayed)
         state = tick.state
-    exploration = tick.notes.get("exploration") if is_own and tick.notes else None
-    command: Command = pilot.command_from_state(state, tick.t_s, exploration)
+    command: Command = pilot.command_from_state(state, tick.t_s)
     if difference is None and command != tick.asked:
         names = pilot.profile.axes
         return Difference(number, tick.t_s, "command", names, tick.asked, command)
@@ -163,7 +167,7 @@ def _count(outcome: Outcome, difference: Difference, totals: list[float]) -> Non
     outcome.first = outcome.first or difference
     if difference.kind != "command":
         return
-    for axis in range(2):
+    for axis in range(len(totals)):
         totals[axis] += abs(difference.logged[axis] - difference.replayed[axis])
     stretch = outcome.stretches[-1] if outcome.stretches else None
     if stretch is None or difference.t_s - stretch.from_s >= STRETCH_S:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..pilot import Pilot
 from ..runtime.tick import Ending, Tick
-from ..sensor import Reading
+from ..interfaces import Reading
 from ..util.files import PathLike
 from .blocks import seal
 from .frames import MAX_RECENT_BYTES, FramePicker, Shot
@@ -44,7 +44,7 @@ class LogWriter:
         wait: bool = False,
     ) -> None:
         self._pilot, self._wait = pilot, wait
-        self._picker = FramePicker(frames_per_s) if pilot.profile.task == "cable" else None
+        self._picker = FramePicker(frames_per_s) if pilot.task.sensors[0].gives_frames else None
         self._header = seal(header_record(pilot, about))
         self._file = LogFile(path)
         self.path = self._file.path

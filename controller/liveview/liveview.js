@@ -50,8 +50,8 @@ function sight(now) {
   dim(byId("sight"), now.old?.reading);
   byId("frame").hidden = !now.jpeg;
   if (now.jpeg) byId("frame").src = `data:image/jpeg;base64,${now.jpeg}`;
-  // The ring is drawn by the server from numbers alone.
-  byId("ring").innerHTML = now.ring ?? (now.jpeg ? "" : "<p>No reading yet</p>");
+  // This is drawn by the server from numbers alone.
+  byId("ring").innerHTML = now.svg ?? (now.jpeg ? "" : "<p>No reading yet</p>");
 }
 
 // A bad verdict stays up however old it is: it may say that the motors are turning.

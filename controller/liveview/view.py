@@ -13,13 +13,12 @@ from collections import deque
 from typing import Any
 
 from ..faults import RECONNECT, STOP_UNCONFIRMED, describe, fault_named
-from ..flightlog.frames import annotate, shrink, to_jpeg
+from ..flightlog.frames import shrink, to_jpeg
 from ..pilot import Pilot
 from ..policy.fixed_point import ONE
 from ..runtime.tick import Ending, Tick
 from ..runtime.verdict import verdict_on_ending, verdict_on_tick
-from ..sensor import Reading
-from ..sensors.range.ring import ir_ring_svg
+from ..interfaces import Reading
 from .server import PageServer
 
 DEFAULT_PORT = 8642
@@ -35,7 +34,7 @@ class LiveView:
     """A `TickListener`. Port 0 takes any free one."""
 
     def __init__(self, pilot: Pilot, port: int = DEFAULT_PORT, is_shadow: bool = False) -> None:
-        self._profile, self._is_shadow = pilot.profile, is_shadow
+        self._profile, self._task, self._is_shadow = pilot.profile, pilot.task, is_shadow
         self._constants = {
             "robot": pilot.profile.name,
             "target_hz": pilot.rate_hz,
@@ -85,7 +84,7 @@ class LiveView:
         names = {name for name, _ in tick.faults}
         return {
             "tick": self._ending is not None or age_s > OLD_AFTER_S,
-            "reading": bool(names & {"stale_reading", "camera_frozen"}),
+            "reading": any(fault_named(name).dates_reading for name in names),
             "telemetry": any(fault_named(name).consequence is RECONNECT for name in names),
         }
 
@@ -112,11 +111,12 @@ class LiveView:
     def _picture(self, tick: Tick, reading: Reading | None) -> dict[str, str]:
         if reading is None:
             return {}
-        if self._profile.task != "cable":
-            return {"ring": ir_ring_svg(reading.value, self._profile)}
+        if not (sensor := self._task.sensors[0]).gives_frames:
+            return {"svg": sensor.draw_svg(reading.value, self._profile)}
         with self._drawing:
             if self._drawn[0] != reading.sequence:
-                jpeg = to_jpeg(annotate(shrink(reading.value), tick.measurement))
+                frame, found = shrink(reading.value), tick.measurement
+                jpeg = to_jpeg(frame if found is None else self._task.annotate(frame, found))
                 self._drawn = reading.sequence, base64.b64encode(jpeg).decode()
             return {"jpeg": self._drawn[1]}
 

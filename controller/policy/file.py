@@ -14,6 +14,8 @@ from ..util.arrays import Int16s
 from .fixed_point import MAX_SHIFT, ONE, IntLayer, IntNetwork
 from .network import ACTIVATIONS, Layer
 from .spec import NO_TRIM, TRIM_RANGE, PolicySpec
+from ..registry import task_of
+from ..profile import Profile
 
 FORMAT_VERSION = 1
 SIGNATURE = "pilotfish-policy"
@@ -37,12 +39,13 @@ class Contents(NamedTuple):
 def encode(contents: Contents) -> bytes:
     spec = contents.spec
     body = {
-        "profile": spec.profile.to_stored_table(spec.profile.task),
+        "profile": spec.profile.to_stored_table(),
+        **_names(spec.profile),
         "state": spec.state,
         "state_scale": ONE,
         "samples_per_action": spec.samples_per_action,
         "actions": spec.actions,
-        **({} if spec.trim == NO_TRIM else {"trim": spec.trim}),
+        **({} if set(spec.trims) == {1} else {"trim": spec.trim}),
         "layers": [
             {
                 "shape": layer.weights.shape,
@@ -61,6 +64,10 @@ def encode(contents: Contents) -> bytes:
         "known_outputs": contents.known_outputs.astype("<i2").tobytes(),
     }
     return seal(FORMAT_VERSION, msgpack.packb(body))
+
+
+def _names(profile: Profile) -> dict[str, tuple[str, ...]]:
+    return {"axes": profile.axes, "measurement_names": task_of(profile).measurement_names(profile)}
 
 
 def seal(version: int, body: bytes) -> bytes:
@@ -130,14 +137,17 @@ def _parse(body: dict[str, Any]) -> Contents:
                 stored["activation"],
             )
         )
-    first_trim, second_trim = map(float, body.get("trim", NO_TRIM))
     spec = PolicySpec(
         profile_from_table(body["profile"], "its profile", is_stored=True),
         str(body["state"]),
         int(body["samples_per_action"]),
-        tuple((float(first), float(second)) for first, second in body["actions"]),
-        (first_trim, second_trim),
+        tuple(tuple(map(float, action)) for action in body["actions"]),
+        tuple(map(float, body.get("trim", NO_TRIM))),
     )
+    for key, names in _names(spec.profile).items():  # A policy of 0.1.0 does not store them.
+        _require(tuple(body.get(key, names)) == names, f"its {key} are not {', '.join(names)}")
+    widths = {len(values) for values in (*spec.actions, spec.trims)}
+    _require(widths == {len(spec.profile.axes)}, "its actions or trim do not fit its axes")
     return Contents(
         spec,
         layers,

@@ -12,70 +12,69 @@ from ..profile import Profile, is_built_in, load_profile
 from ..profile.schema import Decider, Key, Section
 from ..profile.template import toml_value
 from ..util.printable import command_line
+from ..registry import task_of
+from collections.abc import Sequence
 
 SAID_KEY = "profile_said"
 """In a policy's record of its training."""
-STOCK_ROBOT = {"cable": "auv", "wall": "epuck"}
-"""What the profile is taken to have said, for a policy with no such record."""
-SIDE = "course.side"
-"""Every network sees the wall on its right, so this alone needs no new training."""
+BY_POLICY = Decider.POLICY, Decider.LATEST
 
 
 def keys_of(section: Section, prefix: str = "") -> Iterator[tuple[str, Key, Any]]:
-    """Every key's dotted name, declaration and value. A section's task and links pass inward."""
+    """Every key's dotted name, declaration and value."""
     for name, key in section.KEYS.items():
         value = getattr(section, name)
-        if not isinstance(value, Section):
+        if isinstance(value, Section):
+            yield from keys_of(value, f"{prefix}{name}.")
+        else:
             yield prefix + name, key, value
-            continue
-        for inner_name, inner, inner_value in keys_of(value, f"{prefix}{name}."):
-            scope = {"task": inner.task or key.task, "links": inner.links or key.links}
-            yield inner_name, inner._replace(**scope), inner_value  # type: ignore[arg-type]
 
 
-def values_decided_by(decider: Decider, profile: Profile) -> dict[str, Any]:
-    return {
-        name: value
-        for name, key, value in keys_of(profile)
-        if key.decided_by is decider and key.task in (None, profile.task)
-    }
+def values_of(profile: Profile, *deciders: Decider) -> dict[str, Any]:
+    """Of the keys that these decide, by dotted name."""
+    return {name: value for name, key, value in keys_of(profile) if key.decided_by in deciders}
 
 
-def record_of(profile: Profile) -> dict[str, Any]:
-    """For the training record of a policy made from this profile, before any flag changed it."""
-    return {SAID_KEY: values_decided_by(Decider.POLICY, profile)}
-
-
-def merged(trained: Profile, training: Mapping[str, Any], robot: Profile) -> Profile:
-    """The robot's profile, with the policy's own keys and the tighter of each limit."""
-    values = values_decided_by(Decider.POLICY, trained)
-    if SIDE in _asked_for(trained, training, robot):
-        del values[SIDE]
-    theirs = values_decided_by(Decider.TIGHTER, robot)
-    for name, ours in values_decided_by(Decider.TIGHTER, trained).items():
-        values[name] = tuple(map(min, ours, theirs[name]))
+def with_values(profile: Profile, values: Mapping[str, Any]) -> Profile:
+    """A copy in which these keys, by dotted name, are changed."""
     changes: dict[str, dict[str, Any]] = {}
     for name, value in values.items():
         section, _, key = name.partition(".")
         changes.setdefault(section, {})[key] = value
-    return robot.replace(**changes)
+    return profile.replace(**changes)
+
+
+def record_of(profile: Profile) -> dict[str, Any]:
+    """For the training record of a policy made from this profile, before any flag changed it."""
+    return {SAID_KEY: values_of(profile, *BY_POLICY)}
+
+
+def merged(trained: Profile, training: Mapping[str, Any], robot: Profile) -> Profile:
+    """The robot's profile, with the policy's own keys and the tighter of each limit."""
+    values = values_of(trained, *BY_POLICY)
+    for name in _asked_for(trained, training, robot).keys() & values_of(robot, Decider.LATEST):
+        del values[name]
+    theirs = values_of(robot, Decider.TIGHTER)
+    for name, ours in values_of(trained, Decider.TIGHTER).items():
+        values[name] = tuple(map(min, ours, theirs[name]))
+    return with_values(robot, values)
 
 
 def why_unable(trained: Profile, robot: Profile) -> str | None:
     """Why the network's inputs or outputs mean nothing on this robot, as a clause."""
     if robot.task != trained.task:
         return f"follows a {trained.task}, but {robot.name} follows a {robot.task}"
-    theirs = values_decided_by(Decider.BOTH, robot)
-    for name, ours in values_decided_by(Decider.BOTH, trained).items():
-        if theirs[name] != ours:
+    theirs = values_of(robot, Decider.BOTH)
+    for name, ours in values_of(trained, Decider.BOTH).items():
+        if theirs.get(name, ours) != ours:
             return _differs(name, ours, theirs[name], robot)
     return None
 
 
 def why_unfit(trained: Profile, training: Mapping[str, Any], robot: Profile) -> str | None:
     """Which of the robot's settings the policy cannot honour, and the lines that mend it."""
-    ours, asked = values_decided_by(Decider.POLICY, trained), _asked_for(trained, training, robot)
-    asked.pop(SIDE, None)
+    ours, asked = values_of(trained, *BY_POLICY), _asked_for(trained, training, robot)
+    asked = {name: asked[name] for name in values_of(robot, Decider.POLICY) if name in asked}
     ours["limits.slew_per_s"] = trained.limits.slew_per_s
     for axis, slew_per_s in enumerate(robot.limits.slew_per_s):
         # A limit that lets a command cross its whole range in one tick never binds.
@@ -92,27 +91,28 @@ def why_unfit(trained: Profile, training: Mapping[str, Any], robot: Profile) -> 
     return None
 
 
-def remarks(robot: Profile, in_force: Profile) -> list[str]:
+def remarks(robot: Profile, in_force: Profile, dropped: Sequence[str]) -> list[str]:
     """A sentence on each value of the robot's profile that a run will not use."""
-    ours, sentences = values_decided_by(Decider.POLICY, in_force), []
-    for name, key, value in keys_of(robot):
-        is_used = key.task in (None, robot.task) and (not key.links or robot.link.kind in key.links)
-        if name in ours and value != ours[name]:
-            found = f"{toml_value(ours[name])}, not the profile's {toml_value(value)}"
-            sentences.append(f"The policy was trained with {name} = {found}, and keeps it.")
-        elif not is_used and value != key.default:
-            sentences.append(f"{name} is set in the profile, but has no effect on this robot.")
-    return sentences
+    theirs = values_of(robot, *BY_POLICY)
+    sentences = [
+        f"The policy was trained with {name} = {toml_value(ours)}, not the profile's "
+        f"{toml_value(theirs[name])}, and keeps it."
+        for name, ours in values_of(in_force, *BY_POLICY).items()
+        if ours != theirs[name]
+    ]
+    unused = f"These have no effect on this robot, and can be deleted: {', '.join(dropped)}."
+    return sentences + [unused] * bool(dropped)
 
 
 def _asked_for(trained: Profile, training: Mapping[str, Any], robot: Profile) -> dict[str, Any]:
-    ours = values_decided_by(Decider.POLICY, trained)
-    theirs = values_decided_by(Decider.POLICY, robot)
+    ours = values_of(trained, *BY_POLICY)
+    theirs = values_of(robot, *BY_POLICY)
     if theirs == ours:
         return {}
     said = training.get(SAID_KEY)
-    if not isinstance(said, dict):
-        said = values_decided_by(Decider.POLICY, load_profile(STOCK_ROBOT[trained.task]))
+    if not isinstance(said, dict):  # Its profile is taken to have been the built-in one.
+        stock = task_of(trained).stock_robot
+        said = values_of(load_profile(stock), *BY_POLICY) if stock else ours
     return {
         name: value for name, value in theirs.items() if value not in (ours[name], said.get(name))
     }

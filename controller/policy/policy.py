@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
-from .. import pass_marks
 from ..profile import Profile
-from ..state import make_state, states_of
+from ..state import make_state, default_state
 from ..util.arrays import Floats, Int16s
 from ..util.files import PathLike, read_limited, write_atomically
-from . import fit as settings
+from . import fit
 from .file import MAX_POLICY_BYTES, Contents, decode, encode
 from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
 from .network import Layer
 from .spec import NO_TRIM, PolicySpec
+from ..registry import task_of
 
 MAX_COMMAND_OUTPUT = 7.99
 """Commands are cut off at 1, so range beyond this would only cost resolution."""
@@ -59,10 +59,10 @@ class Policy(IntNetwork):
     @classmethod
     def idle(cls, profile: Profile) -> Self:
         """One whose network gives zeros, for runs in which something else drives."""
-        state = next(iter(states_of(profile.task)))
-        n_inputs = len(make_state(state, profile).input_names)
-        layer = Layer(np.zeros((2, n_inputs)), np.zeros(2), "linear")
-        return cls.from_float(PolicySpec(profile, state), [layer], {"method": "idle"})
+        spec = PolicySpec(profile, default_state(profile))
+        weights = np.zeros((spec.n_outputs, len(spec.input_names)))
+        layer = Layer(weights, np.zeros(spec.n_outputs), "linear")
+        return cls.from_float(spec, [layer], {"method": "idle"})
 
     def with_training(self, training: dict[str, Any]) -> Self:
         """The same network with another record of how it was made."""
@@ -97,7 +97,7 @@ class Policy(IntNetwork):
         """Why its recorded score shows that it cannot do its task. None if it can, or has none."""
         score = self.training.get("score") or self.training.get("score_before_learning")
         try:
-            return pass_marks.why_failed(self.spec.profile, score) if score else None
+            return task_of(self.spec.profile).why_failed(self.spec.profile, score) if score else None
         except (LookupError, TypeError, ValueError):
             return "its record of its score is damaged"
 
@@ -111,7 +111,7 @@ class Policy(IntNetwork):
     def require_fit(self, robot: Profile | None) -> None:
         """Refuses a robot with a setting that this policy cannot honour."""
         self.spec_for(robot)
-        if robot and (problem := settings.why_unfit(self.spec.profile, self.training, robot)):
+        if robot and (problem := fit.why_unfit(self.spec.profile, self.training, robot)):
             raise PilotfishError(f"{self.source} {problem}.")
 
     def spec_for(self, robot: Profile | None) -> PolicySpec:
@@ -119,14 +119,14 @@ class Policy(IntNetwork):
         if robot is None:
             return self.spec
         trained = self.spec.profile
-        if problem := settings.why_unable(trained, robot):
+        if problem := fit.why_unable(trained, robot):
             raise PilotfishError(
                 f"{self.source} {problem}. Train a policy with this robot's profile."
             )
         # A trim makes up for a wrong profile, so a profile that has changed since voids it.
-        body = "vehicle" if robot.task == "cable" else "wheels"
+        body = task_of(robot).body.model_section
         return self.spec._replace(
-            profile=settings.merged(trained, self.training, robot),
+            profile=fit.merged(trained, self.training, robot),
             trim=self.spec.trim if getattr(robot, body) == getattr(trained, body) else NO_TRIM,
         )
 

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from ..profile import Profile
 from ..state import make_state
+from ..interfaces import Command
+from ..state import Input
 
-NO_TRIM = (1.0, 1.0)
+NO_TRIM = ()
 TRIM_RANGE = (0.25, 4.0)
 
 
@@ -15,11 +17,16 @@ class PolicySpec(NamedTuple):
     state: str
     """The state's versioned name, such as "cable-paper/1"."""
     samples_per_action: int = 1
-    actions: tuple[tuple[float, float], ...] = ()
+    actions: tuple[Command, ...] = ()
     """If given, the largest output picks one of these commands. If not, outputs are commands."""
-    trim: tuple[float, float] = NO_TRIM
-    """Learnt on board: factors on the two commands, for a robot unlike its profile. They apply
+    trim: tuple[float, ...] = NO_TRIM
+    """Learnt on board: a factor for each axis, for a robot unlike its profile. They apply
     before every limit, and the state sees the commands without them."""
+
+    @property
+    def trims(self) -> tuple[float, ...]:
+        """Ones, if it has no trim."""
+        return self.trim or (1.0,) * len(self.profile.axes)
 
     @property
     def sample_rate_hz(self) -> float:
@@ -30,9 +37,13 @@ class PolicySpec(NamedTuple):
         return self.sample_rate_hz / self.samples_per_action
 
     @property
+    def inputs(self) -> tuple[Input, ...]:
+        return make_state(self.state, self.profile).inputs
+
+    @property
     def input_names(self) -> tuple[str, ...]:
         return make_state(self.state, self.profile).input_names
 
     @property
     def n_outputs(self) -> int:
-        return len(self.actions) or 2
+        return len(self.actions) or len(self.profile.axes)

@@ -2,7 +2,7 @@
 
 from .reader import BUILT_IN_ROBOTS, is_built_in, load_profile, parse_profile, profile_from_table
 from .robot import Profile
-from .schema import ProfileError
+from ..errors import ProfileError
 
 __all__ = [
     "BUILT_IN_ROBOTS",

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..util.files import PathLike, read_limited
-from .robot import FORMAT_VERSION, Profile
-from .schema import ProfileError, UnknownKeyError, fold_keys
+from .robot import FORMAT_VERSION, Profile, make_profile
+from ..errors import ProfileError
+from .schema import UnknownKeyError, fold_keys
 
 MAX_PROFILE_BYTES = 256 * 1024
 MAX_KEY_PARTS = 16
@@ -21,8 +22,8 @@ def is_built_in(robot: PathLike) -> bool:
     return os.fspath(robot).lower() in BUILT_IN_ROBOTS
 
 
-def load_profile(robot: PathLike) -> Profile:
-    """`robot` is a built-in name or a file's path."""
+def load_profile(robot: PathLike, dropped: list[str] | None = None) -> Profile:
+    """`robot` is a built-in name or a file's path. For `dropped`, see `make_profile`."""
     path = Path(robot)
     if is_built_in(robot):
         path = Path(__file__).with_name("robots") / f"{os.fspath(robot).lower()}.toml"
@@ -38,10 +39,10 @@ def load_profile(robot: PathLike) -> Profile:
             f"{robot} is not UTF-8 text. If it is a profile, save it as UTF-8. If not, give a "
             f"profile or a built-in robot ({', '.join(BUILT_IN_ROBOTS)}) in its place."
         ) from None
-    return parse_profile(text, os.fspath(robot))
+    return parse_profile(text, os.fspath(robot), dropped)
 
 
-def parse_profile(text: str, source: str) -> Profile:
+def parse_profile(text: str, source: str, dropped: list[str] | None = None) -> Profile:
     if re.search(rf"(?:\.{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
         raise ProfileError(
             f"{source} has a dotted key of over {MAX_KEY_PARTS} parts, and a profile's have two at "
@@ -56,10 +57,10 @@ def parse_profile(text: str, source: str) -> Profile:
             f"{source} is not valid TOML: {error}. Write `key = value`, with text in straight "
             "quotes, true and false in lower case, and a point in decimals (0.3)."
         ) from None
-    return profile_from_table(table, source)
+    return profile_from_table(table, source, dropped=dropped)
 
 
-def profile_from_table(table: dict[str, Any], source: str, is_stored: bool = False) -> Profile:
+def profile_from_table(table: dict[str, Any], source: str, is_stored: bool = False, dropped: list[str] | None = None) -> Profile:
     """`source` names where the table came from, in errors. A stored one has no typing mistakes."""
     try:
         table = fold_keys(table)
@@ -69,13 +70,7 @@ def profile_from_table(table: dict[str, Any], source: str, is_stored: bool = Fal
                 f"its format is {version}, and this pilotfish reads up to {FORMAT_VERSION}. "
                 "Upgrade pilotfish."
             )
-        profile = Profile(**table)
-        # A guess at either would send one robot's bytes to another.
-        if "task" not in table or "kind" not in fold_keys(table.get("link", {})):
-            raise ProfileError(
-                "a profile must give `task`, and `kind` under [link]. "
-                "Start from the file that `pilotfish init` writes."
-            )
+        profile = make_profile(table, dropped)
     except ProfileError as error:
         if is_stored and isinstance(error, UnknownKeyError):
             name = str(error).partition(" ")[0]

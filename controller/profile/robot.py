@@ -1,54 +1,98 @@
-"""A whole robot: every section, and what must hold between them."""
+"""A whole robot: the core's sections, and those of its task, sensors, body and link."""
 
-from ..bodies.underwater.settings import Vehicle
-from ..bodies.underwater.thrusters import REFERENCE_THRUSTERS, ThrustCurve, Thruster, check_layout
-from ..bodies.wheeled.settings import Wheels
-from ..links.ardusub.settings import ArduSub
-from ..sensors.camera.settings import Camera
-from ..sensors.range.settings import Infrared
-from ..tasks.cable.settings import Cable
-from ..tasks.wall.settings import Course
-from .control import Control, Limits
-from .link import LinkSettings
-from .safety import Safety
-from .schema import Decider, ProfileError, Section, key
+from typing import Any, Self, cast
+
+from .. import registry
+from .schema import Decider, Section, combine, fold_keys, key
+from ..errors import ProfileError
+from .sections import Control, Limits, LinkSettings, Safety
 
 FORMAT_VERSION = 1
+ALLOWED_IN_ANY_PROFILE = {
+    "": ("camera", "vehicle", "cable", "thrust_curve", "thrusters", "ardusub", "wheels", "ir", "course"),
+    "link": ("crc", "arming_hold_s"),
+    "safety": ("max_depth_m", "ir_full_scale", "too_near"),
+}  # fmt: skip
+"""Keys, by section, that format 1 gave to every robot. Those that a robot lacks are dropped."""
 
 
 class Profile(Section):
+    """Made by `make_profile`, as a subclass that has the keys of its robot's parts too."""
+
     format: int = key(FORMAT_VERSION, "Version of this file's format.", 1, FORMAT_VERSION)
     name: str = key("auv", "What logs and reports call this robot.")
-    task: str = key("cable", "What it follows.", choices=("cable", "wall"), by=Decider.BOTH)
+    task: str = key(
+        "",
+        f"What it follows: {', '.join(registry.BUILT_IN['tasks'])}, or a plugin's.",
+        by=Decider.BOTH,
+    )
     link: LinkSettings = key(LinkSettings(), "The wire to the robot.")
     control: Control = key(Control(), "Rate, speed and length of a run.")
     limits: Limits = key(Limits(), "Limits that bind every policy.")
     safety: Safety = key(Safety(), "When a run stops.")
-    camera: Camera = key(Camera(), "The camera and its mounting.", task="cable")
-    vehicle: Vehicle = key(Vehicle(), "Dynamics, and how well they are known.", task="cable")
-    cable: Cable = key(Cable(), "The cable and the water around it.", task="cable")
-    thrust_curve: ThrustCurve = key(ThrustCurve(), "Force against pulse width.", task="cable")
-    thrusters: tuple[Thruster, ...] = key(
-        REFERENCE_THRUSTERS,
-        "One table for each thruster.",
-        task="cable",
-        links=("maestro", "board"),
-    )
-    ardusub: ArduSub = key(
-        ArduSub(), "Used if the link is ardusub.", task="cable", links=("ardusub",)
-    )
-    wheels: Wheels = key(Wheels(), "Body and wheels.", task="wall")
-    ir: Infrared = key(Infrared(), "The IR sensors.", task="wall")
-    course: Course = key(Course(), "Where the robot drives.", task="wall")
 
     def check(self) -> None:
-        if (self.link.kind == "epuck") != (self.task == "wall"):
-            raise ProfileError(
-                f"link.kind is {self.link.kind!r}, which cannot do the task {self.task!r}: "
-                "epuck goes with wall, the others with cable."
-            )
-        check_layout(self.thrusters, self.thrust_curve, self.link.kind)
+        for name, values in vars(self.limits).items():
+            if len(values) != len(self.axes):
+                raise ProfileError(
+                    f"limits.{name} has {len(values)} items, but must be a list of "
+                    f"{len(self.axes)} items: {', '.join(self.axes)}."
+                )
+        for part in registry.parts_of(self):
+            part.check(self)
 
     @property
-    def axes(self) -> tuple[str, str]:
-        return ("surge", "yaw") if self.task == "cable" else ("left", "right")
+    def axes(self) -> tuple[str, ...]:
+        """The names of a command's values."""
+        return registry.task_of(self).body.axes
+
+    @property
+    def silence_limit_s(self) -> float:
+        """How long a link may be silent. It adds a period, since replies come once a tick."""
+        return self.safety.link_silent_s + 1 / self.control.rate_hz
+
+    def replace(self, **changes: Any) -> Self:
+        table = self._changed(changes)
+        plain = {n: v.to_table() if isinstance(v, Section) else v for n, v in table.items()}
+        return cast(Self, make_profile(plain))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its table, since its class is made on demand."""
+        return make_profile, (self.to_table(),)
+
+
+def make_profile(table: dict[str, Any], dropped: list[str] | None = None) -> Profile:
+    """`dropped` is given the names of keys that belong to other robots."""
+    table = fold_keys(table)
+    for section in ALLOWED_IN_ANY_PROFILE:
+        if isinstance(table.get(section), dict):
+            table[section] = fold_keys(table[section])
+    kind = table["link"].get("kind") if isinstance(table.get("link"), dict) else None
+    # A guess at either would send one robot's bytes to another.
+    if not (isinstance(table.get("task"), str) and isinstance(kind, str)):
+        raise ProfileError(
+            "a profile must give `task`, and `kind` under [link], each as text in quotes. "
+            "Start from the file that `pilotfish init` writes."
+        )
+    table["task"], table["link"]["kind"] = table["task"].strip().lower(), kind.strip().lower()
+    robot_type = _type_of(table["task"], table["link"]["kind"])
+    for section, names in ALLOWED_IN_ANY_PROFILE.items():
+        given = table.get(section) if section else table
+        known = robot_type.TYPES[section].KEYS if section else robot_type.KEYS
+        for name in names:
+            if name not in known and isinstance(given, dict) and name in given:
+                del given[name]
+                if dropped is not None:
+                    dropped.append(f"{section}.{name}".lstrip("."))
+    return robot_type(**table)
+
+
+def _type_of(task_name: str, link_name: str) -> type[Profile]:
+    task, link = registry.task_named(task_name), registry.link_named(link_name)
+    if task.body.name not in link.bodies:
+        raise ProfileError(
+            f"link.kind is {link_name!r}, which cannot do the task {task_name!r}: it drives "
+            f"{' or '.join(link.bodies)} robots, and the task needs the {task.body.name} kind."
+        )
+    parts = (*task.sensors, task.body, task, link)
+    return combine(Profile, *(part.settings for part in parts if part.settings))

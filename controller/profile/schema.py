@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 from ...firmware_bridge.errors import PilotfishError
+import functools
+from ..errors import ProfileError
 
 MAX_LIST_LENGTH = 4096
 T = TypeVar("T")
 
 
-class ProfileError(PilotfishError):
-    """A key or value that a profile cannot have."""
 
 
 class UnknownKeyError(ProfileError):
@@ -24,6 +24,7 @@ class Decider(Enum):
 
     PROFILE = "profile"
     POLICY = "policy"
+    LATEST = "policy, or a later change"
     TIGHTER = "tighter"
     BOTH = "must agree"
     SIMULATION = "simulation only"
@@ -35,8 +36,6 @@ class Key(NamedTuple):
     low: float
     high: float
     choices: tuple[str, ...]
-    task: str | None
-    links: tuple[str, ...]
     decided_by: Decider
     is_stored_if_default: bool
 
@@ -48,17 +47,15 @@ def key(
     high: float = math.inf,
     *,
     choices: tuple[str, ...] = (),
-    task: str | None = None,
-    links: tuple[str, ...] = (),
     by: Decider = Decider.PROFILE,
     is_stored_if_default: bool = True,
 ) -> T:
     """Declare a key. In a list, the range binds each item.
 
-    `task` and `links` name the only robots that use it. A key that is newer than its format is not
-    stored while at its default, so that a vehicle on an older release still reads the policy.
+    A key that is newer than its format is not stored while at its default, so that a vehicle on an
+    older release still reads the policy.
     """
-    return cast(T, Key(default, comment, low, high, choices, task, links, by, is_stored_if_default))
+    return cast(T, Key(default, comment, low, high, choices, by, is_stored_if_default))
 
 
 class Section:
@@ -71,8 +68,11 @@ class Section:
     TYPES: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
-        cls.KEYS = {name: value for name, value in vars(cls).items() if isinstance(value, Key)}
-        cls.TYPES = cls.__annotations__
+        cls.KEYS, cls.TYPES = {}, {}
+        for base in reversed(cls.__mro__):
+            own = {name: value for name, value in vars(base).items() if isinstance(value, Key)}
+            cls.KEYS |= own
+            cls.TYPES |= {name: base.__annotations__[name] for name in own}
 
     def __init__(self, **values: Any) -> None:
         for name in sorted(values.keys() - self.KEYS.keys()):
@@ -82,29 +82,37 @@ class Section:
             if name in values:
                 value = _convert(name, values[name], self.TYPES[name], declared)
             vars(self)[name] = value
-        self.check()
+        for base in type(self).__mro__:
+            if "check" in vars(base):
+                vars(base)["check"](self)
 
     def check(self) -> None:
         """Raise `ProfileError`, starting with a key's name, if the keys contradict each other."""
 
     def replace(self, **changes: Any) -> Self:
         """A changed copy. A dict changes some keys of an inner section and keeps the others."""
+        return type(self)(**self._changed(changes))
+
+    def _changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         for name, change in changes.items():
             if isinstance(change, dict) and isinstance(vars(self).get(name), Section):
                 changes[name] = vars(self)[name].to_table() | change
-        return type(self)(**vars(self) | changes)
+        return vars(self) | changes
 
     def to_table(self) -> dict[str, Any]:
         return {name: _plain(value) for name, value in vars(self).items()}
 
-    def to_stored_table(self, task: str) -> dict[str, Any]:
-        """Only the keys of that task, so that another task's new key never reaches this file."""
+    def to_stored_table(self) -> dict[str, Any]:
+        """For a policy or a log: without the keys that are stored only when changed."""
         return {
-            name: value.to_stored_table(task) if isinstance(value, Section) else _plain(value)
+            name: value.to_stored_table() if isinstance(value, Section) else _plain(value)
             for name, value in vars(self).items()
-            if (key := self.KEYS[name]).task in (None, task)
-            and (key.is_stored_if_default or value != key.default)
+            if self.KEYS[name].is_stored_if_default or value != self.KEYS[name].default
         }
+
+    if TYPE_CHECKING:  # The keys that parts add are known only as the program runs.
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A profile is immutable: use replace({name}=...).")
@@ -127,6 +135,18 @@ class Section:
             for inner_name in declared.default.KEYS
         )
         return [*self.KEYS, *inner]
+
+
+@functools.cache
+def combine(*kinds: type[Section]) -> type[Any]:
+    """A section with the keys of all of these. Inner sections of one name are combined in turn."""
+    types, keys = {}, {}
+    for name in {name for kind in kinds for name in kind.KEYS}:
+        owners = [kind for kind in kinds if name in kind.KEYS]
+        if len(owners) > 1:
+            types[name] = combine(*(owner.TYPES[name] for owner in owners))
+            keys[name] = owners[0].KEYS[name]._replace(default=types[name]())
+    return type(kinds[0].__name__, kinds[::-1], {"__annotations__": types, **keys})
 
 
 def suggest(found: str, valid: Iterable[str]) -> str:
@@ -156,7 +176,7 @@ def _convert(name: str, value: Any, kind: Any, declared: Key) -> Any:
             for index, item in enumerate(value)
         )
     if issubclass(kind, Section):
-        if isinstance(value, kind):
+        if type(value) is kind:
             return value
         if not isinstance(value, dict):
             raise refuse(f"a table, as in [{name}]")

@@ -13,11 +13,9 @@ LINE_WIDTH = 100
 
 def profile_text(profile: Profile) -> str:
     heading = "# A pilotfish robot profile. Give its path wherever a command takes ROBOT."
-    return "\n".join([heading, "", *_lines(profile, profile.task, "")]) + "\n"
+    return "\n".join([heading, "", *_lines(profile, "")]) + "\n"
 
 
-def keys_for(section: Section, task: str) -> dict[str, Key]:
-    return {name: key for name, key in section.KEYS.items() if key.task in (None, task)}
 
 
 def toml_value(value: Any) -> str:
@@ -25,18 +23,18 @@ def toml_value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _lines(section: Section, task: str, prefix: str) -> Iterator[str]:
+def _lines(section: Section, prefix: str) -> Iterator[str]:
     inner_tables = []
-    for name, key in keys_for(section, task).items():
+    for name, key in section.KEYS.items():
         value = getattr(section, name)
         choices = f" One of: {', '.join(key.choices)}." if key.choices else ""
         comment = [f"# {line}" for line in textwrap.wrap(key.comment + choices, LINE_WIDTH - 2)]
         if isinstance(value, Section):
             inner_tables += ["", *comment, f"[{prefix}{name}]"]
-            inner_tables += _lines(value, task, f"{prefix}{name}.")
+            inner_tables += _lines(value, f"{prefix}{name}.")
         elif isinstance(value, tuple) and value and isinstance(value[0], Section):
             for index, item in enumerate(value):
-                lines = [*comment, f"[[{prefix}{name}]]", *_lines(item, task, f"{prefix}{name}.")]
+                lines = [*comment, f"[[{prefix}{name}]]", *_lines(item, f"{prefix}{name}.")]
                 inner_tables += ["", *(line for line in lines if not index or line[:1] != "#")]
         else:
             yield from (*comment, f"{name} = {toml_value(value)}")

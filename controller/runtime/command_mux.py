@@ -4,51 +4,57 @@ from typing import Any, NamedTuple
 
 from ...firmware_bridge.link import Telemetry
 from ..faults import Faults
-from ..pilot import STOP, Command, Pilot
-from ..sensor import Reading
+from ..pilot import Pilot
+from ..interfaces import Command
+from ..interfaces import Reading
 from ..util.arrays import Floats, Int16s
 from .modes.commander import Commander, GiveUp
 from .supervisor import Supervisor
+from collections.abc import Sequence
+from ..faults import fault_named
 
-UNUSABLE = frozenset({"no_reading", "stale_reading", "ir_implausible"})
-"""Faults under which the pilot does not get the reading at all."""
 
 
 class Decision(NamedTuple):
     restarted: bool
+    asked: Command
+    """By the policy."""
+    setpoint: Command
+    """What should drive the robot, if safety agrees."""
     measurement: Floats | None = None
     state: Int16s | None = None
-    asked: Command = STOP
-    setpoint: Command = STOP
-    """What should drive the robot, if safety agrees."""
     notes: dict[str, Any] | None = None
 
 
 class CommandMux:
     def __init__(self, pilot: Pilot, safety: Supervisor, commander: Commander | None) -> None:
         self._pilot, self._safety, self._commander = pilot, safety, commander
+        self._stop = pilot.task.body.stop
         pilot.checks_use = False
-        self._measured: tuple[int, Floats] | None = None
+        self._measured: tuple[list[int], Floats] | None = None
 
     def think(
-        self, reading: Reading | None, faults: Faults, telemetry: Telemetry, t_s: float
+        self, newest: Sequence[Reading | None], faults: Faults, telemetry: Telemetry, t_s: float
     ) -> Decision:
+        """`newest` has each of the task's sensors' readings."""
         pilot, safety = self._pilot, self._safety
         if restarted := safety.restart_due:
-            pilot.steering.reset()  # The tracker keeps its lock.
-        if reading is None or any(name in UNUSABLE for name, _ in faults):
-            return Decision(restarted)
-        if self._measured is None or self._measured[0] != reading.sequence:
-            self._measured = reading.sequence, pilot.measure(reading.value)
+            pilot.steering.reset()  # The measurer keeps its lock.
+        readings = [reading for reading in newest if reading is not None]
+        if len(readings) < len(newest) or any(fault_named(n).spoils_reading for n, _ in faults):
+            return Decision(restarted, self._stop, self._stop)
+        sequences = [reading.sequence for reading in readings]
+        if self._measured is None or self._measured[0] != sequences:
+            self._measured = sequences, measure(pilot, readings)
         measurement = self._measured[1]
         asked = pilot.act(measurement, t_s)
         setpoint, notes = asked, pilot.notes
         if self._commander is not None:
-            setpoint = STOP
+            setpoint = self._stop
             if safety.may_drive:
-                order = self._ask(self._commander, reading, asked, telemetry, t_s)
+                order = self._ask(self._commander, readings[0], asked, telemetry, t_s)
                 setpoint, notes = pilot.limit(order, after=safety.sent), self._commander.notes
-        return Decision(restarted, measurement, pilot.state, asked, setpoint, notes)
+        return Decision(restarted, asked, setpoint, measurement, pilot.state, notes)
 
     def _ask(
         self,
@@ -62,7 +68,13 @@ class CommandMux:
             order = commander.command(reading, asked, telemetry, t_s - self._safety.started_at_s)
         except GiveUp as reason:
             self._safety.end("gave_up", ". ".join(part.rstrip(".") for part in reason.args))
-            return STOP
+            return self._stop
         if order is None:
             self._safety.end("finished")
-        return order or STOP
+        return order or self._stop
+
+
+def measure(pilot: Pilot, readings: Sequence[Reading]) -> Floats:
+    """From one reading of each of the task's sensors."""
+    others = zip(pilot.task.sensors[1:], readings[1:], strict=True)
+    return pilot.measure(readings[0].value, **{each.name: other.value for each, other in others})

@@ -8,13 +8,15 @@ from typing import Self
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.errors import LinkError, PortError
 from ...firmware_bridge.link import Check, Port, Telemetry
-from ..drive import make_drive
 from ..faults import RECONNECT, STOP_UNCONFIRMED, Faults, fault_named
-from ..pilot import STOP, Command
+from ..interfaces import Command
 from ..profile import Profile
-from ..sensor import Reading
+from ..interfaces import Reading
 from .fitness import REPLY_SHARE_OF_PERIOD, check_guards, check_rate
 from .guardian import AT_REST_S, BEAT_S, LATE_S, GuardedPort, Guardian, GuardianStopError
+from ..registry import link_of, task_of
+from ..interfaces import Feed, LinkOptions
+from .health import SensorWatch
 
 RETRY_GAP_S = 0.1
 """Short, since an e-puck drives on until a stop gets through."""
@@ -23,24 +25,14 @@ STOP_ANSWER_S = 0.24
 
 
 class Connection:
-    """Also the loop's clock, and the sensor of a robot whose readings come over its link."""
+    """Also the loop's clock, so that the link is attended to between ticks."""
 
-    is_recording = ended = False
-    problem = None
-
-    def __init__(
-        self,
-        profile: Profile,
-        port: Port,
-        clock: Clock,
-        arm: bool = False,
-        shadow: bool = False,
-        tell: Callable[[str], None] = lambda _: None,
-    ) -> None:
-        """`tell` is told of any long wait during bring-up."""
-        self.profile, self._clock, self._shadow = profile, clock, shadow
-        self._port = GuardedPort(port)
-        self.drive = make_drive(profile, self._port, clock, arm, shadow, tell)
+    def __init__(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> None:
+        self.profile, self._clock, self._shadow = profile, clock, options.shadow
+        self._port, self._stop = GuardedPort(port), task_of(profile).body.stop
+        self.drive = link_of(profile).open(profile, self._port, clock, options)
+        self.feeds = {each.name: Feed() for each in task_of(profile).sensors if not each.gives_frames}
+        """Of the sensors whose readings come over the link."""
         self.telemetry = Telemetry(clock.now_s())
         self.stop_confirmed = False
         self.must_surface = False
@@ -48,7 +40,6 @@ class Connection:
         self.parting_note = ""
         """What becomes of the robot once this is closed, if that needs saying."""
         self._period_s = 1 / profile.control.rate_hz
-        self._reading: Reading | None = None
         self._outage: Faults = ()
         self._port_failed = False
         self._next_retry_s = 0.0
@@ -92,9 +83,9 @@ class Connection:
         """One tick's exchange; None stands by. Returns what the robot was sent, by anyone."""
         if self._shadow:
             self.send_outputs(None)
-            return self.telemetry.pilot_command or STOP
+            return self.telemetry.pilot_command or self._stop
         self.send_outputs(None if command is None else self.drive.outputs(command))
-        return STOP if command is None or self._outage else command
+        return self._stop if command is None or self._outage else command
 
     def send_outputs(self, outputs: Sequence[float] | None) -> None:
         since_s = min(self._standing_by_since_s, self._clock.now_s())
@@ -111,9 +102,16 @@ class Connection:
         if self._port.guardian is not None and not self._port.guardian.alive:
             telemetry = telemetry._replace(faults=(*telemetry.faults, ("guardian_lost", "")))
         self.telemetry = telemetry
-        if telemetry.proximity is not None:
-            sequence = self._reading.sequence + 1 if self._reading else 0
-            self._reading = Reading(telemetry.proximity, self._clock.now_s(), sequence)
+        for name, feed in self.feeds.items():
+            if (value := telemetry.reading_of(name)) is not None:
+                feed.take(value, self._clock.now_s())
+
+    def watch_sensors(self, camera: Feed | None) -> list[SensorWatch]:
+        """A new watch on each of the task's sensors. One that lacks its camera gets no readings."""
+        return [
+            SensorWatch(each, self.feeds.get(each.name) or camera or Feed(), self.profile)
+            for each in task_of(self.profile).sensors
+        ]
 
     def unconfirmed_stop(self, faults: Faults) -> Faults:
         """The fault of that name, while the motors should be stopped and may not be."""
@@ -135,9 +133,6 @@ class Connection:
         while self._port.guardian and deadline_s - self._clock.now_s() > BEAT_S:
             self._pass_time_until(self._clock.now_s() + BEAT_S)
         self._pass_time_until(deadline_s)
-
-    def newest(self) -> Reading | None:
-        return self._reading
 
     def recover(self) -> None:
         """Try once to get back to stopped and aligned. Only a port that failed is reopened."""

@@ -6,6 +6,7 @@ from ...firmware_bridge.errors import LinkError
 from ...firmware_bridge.link import Check
 from ..profile import BUILT_IN_ROBOTS, Profile
 from ..sensors.range.response import forward_sensors
+from ..registry import parts_of
 
 REPLY_SHARE_OF_PERIOD = 0.8
 OFFERED_RATES_HZ = (100, 50, 20, 15, 10, 8, 5, 4, 3, 2, 1)
@@ -33,14 +34,6 @@ def check_guards(profile: Profile, measured: Collection[str]) -> list[Check]:
     safety, idle = profile.safety, {}
     if safety.min_battery_v and "battery_v" not in measured:
         idle["min_battery_v"] = "this robot reports no voltage"
-    if profile.task == "cable" and "depth_m" not in measured:
-        idle["max_depth_m"] = "this link reports no depth"
-    if profile.task == "wall" and not forward_sensors(profile):
-        idle["too_near"] = "no sensor looks within 60 degrees of ahead"
-    if profile.task == "wall" and safety.too_near > safety.ir_full_scale:
-        raise LinkError(
-            f"safety.too_near is {safety.too_near:g}, above safety.ir_full_scale, so no obstacle "
-            f"could halt the robot. Set too_near under {safety.ir_full_scale:g}.",
-            "guards",
-        )
+    for part in parts_of(profile):
+        idle |= part.idle_guards(profile, measured)
     return [Check("guards", f"safety.{key} guards NOTHING: {why}") for key, why in idle.items()]

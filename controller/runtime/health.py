@@ -7,55 +7,59 @@ from typing import Any
 from ...firmware_bridge.link import Telemetry
 from ..faults import Faults
 from ..profile import Profile
-from ..sensor import Reading
+from ..interfaces import Reading
 from ..sensors.range.response import forward_sensors
+from ..registry import task_of
+from ..interfaces import Feed, Sensor
 
 OVERRUN_WINDOW_S = 2.0
 MIN_SHARE_OF_RATE = 0.7
-MIN_STUCK_SAMPLES = 5
-SLOW_STUCK_FACTOR = 8
-"""Zeros in the open, and one quiet sensor, are common: they need this much longer to count."""
 PACE_WINDOW_S = 1.5
 MIN_PACE_TICKS = 3
 MIN_SHARE_FRESH = 0.5
 MAX_SHARE_THINKING = 0.5
 
 
-class Health:
-    def __init__(self, profile: Profile, is_recording: bool = False) -> None:
-        self._limits = profile.safety
-        self._period_s = 1 / profile.control.rate_hz
-        self._content: CameraHealth | InfraredHealth = (
-            CameraHealth(profile, is_recording)
-            if profile.task == "cable"
-            else InfraredHealth(profile)
-        )
+class SensorWatch:
+    """One run's watch on one sensor. It holds the reading that it last judged."""
+
+    def __init__(self, sensor: Sensor, feed: Feed, profile: Profile) -> None:
+        self.sensor, self.feed = sensor, feed
+        self.reading: Reading | None = None
+        self._check = sensor.health(profile, feed.is_recording)
+        self._stale_s = profile.safety.stale_s + 1 / profile.control.rate_hz
+        self._label = f" ({sensor.name})" if len(task_of(profile).sensors) > 1 else ""
         self._sequence = -1
         self._content_faults: Faults = ()
+
+    def look(self, is_moving: bool, now_s: float) -> Faults:
+        """Take the newest reading, and find its faults."""
+        self.reading = reading = self.feed.newest()
+        if reading is None:
+            return (("no_reading", f"{self.feed.problem or ''}{self._label}".strip()),)
+        if (age_s := now_s - reading.arrived_at_s) > self._stale_s:
+            detail = f"{age_s:.2f} s{self._label}. {self.feed.problem or ''}"
+            return (("stale_reading", detail.strip()),)
+        if reading.sequence != self._sequence:
+            self._sequence, self._content_faults = reading.sequence, self._check(reading, is_moving)
+        return self._content_faults
+
+
+class Health:
+    """One run's watch on the robot and the loop."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile, self._limits = profile, profile.safety
+        self._period_s = 1 / profile.control.rate_hz
         self._misses: deque[float] = deque()
         self._low_since_s = math.inf
-
-    def of_reading(
-        self, reading: Reading | None, moving: bool, now_s: float, problem: str | None = None
-    ) -> Faults:
-        """`problem` is the sensor's own account of why no readings come."""
-        if reading is None:
-            return (("no_reading", problem or ""),)
-        age_s = now_s - reading.arrived_at_s
-        if age_s > self._limits.stale_s + self._period_s:
-            return (("stale_reading", f"{age_s:.2f} s. {problem or ''}".strip()),)
-        if reading.sequence != self._sequence:
-            self._sequence = reading.sequence
-            self._content_faults = self._content.check(reading, moving)
-        return self._content_faults
 
     def of_robot(self, telemetry: Telemetry, now_s: float) -> Faults:
         limits, faults = self._limits, telemetry.faults
         silence_s = now_s - telemetry.heard_at_s
         if silence_s > limits.link_silent_s + self._period_s:
             faults += (("link_silent", f"nothing for {silence_s:.1f} s"),)
-        if telemetry.depth_m is not None and telemetry.depth_m > limits.max_depth_m:
-            faults += (("too_deep", f"{telemetry.depth_m:.1f} m of {limits.max_depth_m:g} m"),)
+        faults += task_of(self._profile).body.faults_in(telemetry, self._profile)
         if (volts := telemetry.battery_v) is not None:
             low = volts < limits.min_battery_v
             self._low_since_s = min(self._low_since_s, now_s) if low else math.inf
@@ -112,57 +116,5 @@ class Pace:
         return sorted(self._thinking_s)[len(self._thinking_s) // 2]
 
 
-class CameraHealth:
-    """A live sensor has noise, so its frames never repeat exactly."""
-
-    def __init__(self, profile: Profile, is_recording: bool) -> None:
-        self._frozen_s = math.inf if is_recording else profile.safety.frozen_s
-        self._sample = b""
-        self._changed_at_s = 0.0
-
-    def check(self, reading: Reading, moving: bool) -> Faults:
-        frame = reading.value
-        sample = frame[:: max(1, len(frame) // 8)].tobytes()
-        if sample != self._sample:
-            self._sample, self._changed_at_s = sample, reading.arrived_at_s
-        same_s = reading.arrived_at_s - self._changed_at_s
-        return (("camera_frozen", f"for {same_s:.1f} s"),) if same_s >= self._frozen_s else ()
 
 
-class InfraredHealth:
-    def __init__(self, profile: Profile) -> None:
-        self._limits = profile.safety
-        angles_deg = profile.ir.angles_deg
-        self._forward = forward_sensors(profile)
-        self._previous: Any = [None] * len(angles_deg)
-        self._repeats = [0] * len(angles_deg)
-        samples = round(profile.safety.frozen_s * profile.control.rate_hz)
-        self._stuck_samples = max(MIN_STUCK_SAMPLES, samples)
-
-    def check(self, reading: Reading, moving: bool) -> Faults:
-        values, full_scale = reading.value, self._limits.ir_full_scale
-        if len(values) != len(self._repeats):
-            return (("ir_implausible", f"{len(values)} values for {len(self._repeats)} sensors"),)
-        if min(values) < 0 or max(values) > full_scale:
-            return (("ir_implausible", f"{list(values)} is not within 0 to {full_scale:g}"),)
-        self._repeats = [
-            count + moving if value == before else 0
-            for count, value, before in zip(self._repeats, values, self._previous, strict=True)
-        ]
-        self._previous = values
-        return self._stuck(values) + self._obstacle(values)
-
-    def _stuck(self, values: Any) -> Faults:
-        slow_samples = self._stuck_samples * SLOW_STUCK_FACTOR
-        if min(self._repeats) >= (self._stuck_samples if any(values) else slow_samples):
-            return (("ir_stuck", f"all stay at {list(values)}"),)
-        for sensor, count in enumerate(self._repeats):
-            if count >= slow_samples and values[sensor] > self._limits.too_near / 10:
-                return (("ir_stuck", f"sensor {sensor} stays at {values[sensor]}"),)
-        return ()
-
-    def _obstacle(self, values: Any) -> Faults:
-        for sensor in self._forward:
-            if values[sensor] >= self._limits.too_near:
-                return (("obstacle", f"sensor {sensor} reads {values[sensor]}"),)
-        return ()

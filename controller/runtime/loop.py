@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..pilot import STOP, Pilot
-from ..sensor import Sensor
+from ..pilot import Pilot
+from ..interfaces import Feed as Sensor
 from .command_mux import CommandMux
 from .connection import Connection
 from .health import Health, Pace
@@ -11,10 +11,11 @@ from .modes.commander import Commander
 from .schedule import Schedule
 from .supervisor import Supervisor
 from .tick import Tick, TickListener
+from .health import SensorWatch
 
 
 def drive(
-    sensor: Sensor,
+    sensors: Sequence[SensorWatch],
     robot: Connection,
     pilot: Pilot,
     safety: Supervisor,
@@ -22,9 +23,9 @@ def drive(
     commander: Commander | None = None,
 ) -> None:
     """Run until `safety` has an ending. The caller stops the motors, however this returns."""
-    health = Health(pilot.profile, sensor.is_recording)
-    pace = Pace(pilot.profile, sensor.is_recording, pilot.profile.safety.countdown_s)
-    mux = CommandMux(pilot, safety, commander)
+    profile, first = pilot.profile, sensors[0]
+    health, mux = Health(profile), CommandMux(pilot, safety, commander)
+    pace = Pace(profile, first.feed.is_recording, profile.safety.countdown_s)
     schedule = Schedule(robot, pilot.rate_hz)
 
     while safety.ending is None:
@@ -32,29 +33,29 @@ def drive(
             robot.recover()
         t_s, now_s, late_s, missed_ticks = schedule.wait()
 
-        reading = sensor.newest()
-        if sensor.ended:
-            safety.end("recording_ended")
+        is_moving = any(safety.sent)
         faults = (
-            health.of_reading(reading, safety.sent != STOP, now_s, sensor.problem)
+            tuple(fault for sensor in sensors for fault in sensor.look(is_moving, now_s))
             + health.of_robot(robot.telemetry, now_s)
             + health.of_timing(0 if safety.reconnect_due else missed_ticks, now_s)
             + (() if safety.may_drive or safety.has_started else pace.faults())
         )
-        decision = mux.think(reading, faults, robot.telemetry, t_s)
+        if first.feed.ended:
+            safety.end("recording_ended")
+        decision = mux.think([sensor.reading for sensor in sensors], faults, robot.telemetry, t_s)
         command = safety.permit(decision.setpoint, pilot.status, decision.measurement, faults, t_s)
         decided_s = robot.now_s()
 
         sent = robot.send(command)
         pilot.note_sent(sent)
-        pace.note(reading, decided_s - now_s)
+        pace.note(first.reading, decided_s - now_s)
 
         tick = Tick(
-            t_s, safety.phase, pilot.status,
-            decision.restarted, decision.measurement, decision.state, decision.asked, sent,
-            late_s, decided_s - now_s, robot.now_s() - decided_s,
-            robot.telemetry, faults + robot.unconfirmed_stop(faults), decision.notes,
-            safety.waiting_for,
+            t_s=t_s, phase=safety.phase, status=pilot.status, restarted=decision.restarted,
+            measurement=decision.measurement, state=decision.state, asked=decision.asked, sent=sent,
+            late_s=late_s, think_s=decided_s - now_s, send_s=robot.now_s() - decided_s,
+            telemetry=robot.telemetry, faults=faults + robot.unconfirmed_stop(faults),
+            notes=decision.notes, waiting_for=safety.waiting_for,
         )  # fmt: skip
         for listener in listeners:
-            listener.record(tick, reading)
+            listener.record(tick, first.reading)

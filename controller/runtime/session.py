@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import NO_ANSWER_TO_STOP, Check, Port
-from ..faults import FAULTS, PLANNED_ENDINGS, STOP_UNCONFIRMED, ending
+from ..faults import FAULTS, STOP_UNCONFIRMED
+from .endings import PLANNED_ENDINGS, ending
 from ..pilot import Pilot
-from ..sensor import Sensor
+from ..interfaces import Feed as Sensor
 from .connection import Connection
 from .loop import drive
 from .modes.commander import Commander, Shadow
@@ -15,6 +16,7 @@ from .signals import quit_requests
 from .supervisor import Plan, Supervisor
 from .tick import Ending, TickListener
 from .verdict import UNCONFIRMED_STOP
+from ..interfaces import LinkOptions
 
 
 class Session(NamedTuple):
@@ -22,13 +24,9 @@ class Session(NamedTuple):
     port: Port
     clock: Clock
     plan: Plan
-    camera: Sensor | None = None
-    """None for a robot whose readings come over its link."""
+    camera: Feed | None = None
     commander: Commander | None = None
-    arm: bool = False
-    shadow: bool = False
-    tell: Callable[[str], None] = lambda _: None
-    """Is told of any long wait during bring-up."""
+    options: LinkOptions = LinkOptions()
 
     def run(self, listen: Callable[[list[Check]], Sequence[TickListener]] = lambda _: ()) -> Ending:
         """`listen` gets what bring-up found, and returns those who watch the run.
@@ -38,18 +36,18 @@ class Session(NamedTuple):
         """
         listeners: Sequence[TickListener] = ()
         profile = self.pilot.profile
-        commander = Shadow() if self.shadow else self.commander
+        commander = Shadow() if self.options.shadow else self.commander
         safety = Supervisor(profile, self.plan._replace(follows=commander is None))
-        robot = Connection(profile, self.port, self.clock, self.arm, self.shadow, self.tell)
+        robot = Connection(profile, self.port, self.clock, self.options)
         with quit_requests() as requests:
             try:
                 with robot:
                     try:
                         listeners = listen(robot.connect())
-                        sensor = self.camera or robot
-                        if sensor is robot:  # Its readings come in answer to commands.
+                        if robot.feeds:  # Their readings come in answer to commands.
                             robot.send(None)
-                        drive(sensor, robot, self.pilot, safety, listeners, commander)
+                        sensors = robot.watch_sensors(self.camera)
+                        drive(sensors, robot, self.pilot, safety, listeners, commander)
                     finally:
                         requests.ending = True
                         robot.must_surface = _must_surface(safety.ending)

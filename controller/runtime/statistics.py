@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from itertools import accumulate
 
-from ..sensor import Reading
+from ..interfaces import Reading
 from .tick import Ending, Tick
 
 BINS_PER_DECADE = 40

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from ..faults import STOP_UNCONFIRMED
-from ..sensor import Reading
+from ..interfaces import Reading
 from .statistics import RunStatistics
 from .tick import Ending, Tick
 from .verdict import verdict_on_ending, verdict_on_tick
@@ -24,7 +24,7 @@ class StatusLine:
     def __init__(
         self,
         stream: TextIO,
-        names: tuple[str, str],
+        names: tuple[str, ...],
         remark: Callable[[], str | None],
         is_shadow: bool = False,
     ) -> None:

@@ -1,19 +1,27 @@
 """Decides, tick by tick, whether the motors may turn. Stopped is the default.
 
-waiting -> countdown -> driving <-> holding, and from any of them to stopped
+| From      | To        | When                                                              |
+| waiting   | countdown | No fault holds, the start delay is over, and any lock is there.   |
+| countdown | waiting   | A fault comes, or the lock is lost.                               |
+| countdown | driving   | `countdown_s` have passed, with a firm lock if the task needs one. |
+| driving   | holding   | Any fault comes.                                                  |
+| holding   | driving   | No fault has held for `resume_s`, and any lock is there again.    |
+| any       | stopped   | A final fault, one that outlasts `patience_s`, or the run's end.  |
 """
 
 import math
 from typing import NamedTuple
 
-from ..faults import END, PLANNED_ENDINGS, RECONNECT, Faults, ending, fault_named, gravest
-from ..pilot import STOP, Command
+from ..faults import END, RECONNECT, Faults, fault_named, gravest
+from .endings import PLANNED_ENDINGS, ending
+from ..interfaces import Command
 from ..profile import Profile
 from ..tasks.cable.measurement import CONFIDENCE
 from ..util.arrays import Floats
 from .progress import Progress
 from .tick import Ending, TaskResult
-from .trouble import Trouble
+from .endings import Trouble
+from ..registry import task_of
 
 WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
     "waiting",
@@ -24,8 +32,6 @@ WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
 )
 MIN_SHARE_SEEN = 0.7
 """Of the frames in a countdown, for the lock to be steady."""
-MIN_STARTING_CONFIDENCE = 0.6
-"""Below this, a line that a still camera keeps seeing is often a ripple or a tile joint."""
 ROUNDING = 1e-5
 HICCUP_S = 1.0
 """A hold shorter than this, which happens to meet the end of the run, is no failure."""
@@ -39,21 +45,22 @@ class Plan(NamedTuple):
     """From the end of the countdown."""
     start_delay_s: float = 0.0
     follows: bool = True
-    """False when a person or a manoeuvre drives, so that the cable or wall does not matter."""
+    """False when a person or a manoeuvre drives, so that the task does not matter."""
 
 
 class Supervisor:
     def __init__(self, profile: Profile, plan: Plan) -> None:
         self._profile, self._limits, self._plan = profile, profile.safety, plan
         self._period_s = 1 / profile.control.rate_hz
-        self._needs_lock = plan.follows and profile.task == "cable"
+        self._task = task_of(profile)
+        self._needs_lock = plan.follows and bool(self._task.firm_lock)
         self.phase = WAITING
         self.may_drive = False
         """On the next tick, unless it brings a fault."""
         self.waiting_for = ""
         """What the countdown lacks, apart from any fault."""
         self.ending: Ending | None = None
-        self.sent = STOP
+        self.sent = self._task.body.stop
         self.restart_due = False
         """The pilot should start afresh on the next tick."""
         self.reconnect_due = False
@@ -74,8 +81,8 @@ class Supervisor:
         self, setpoint: Command, status: str, measurement: Floats | None, faults: Faults, t_s: float
     ) -> Command | None:
         """The command to send, or None to stand by."""
-        if not self._plan.follows and sum(setpoint) <= 0:  # A person may back away.
-            faults = tuple(fault for fault in faults if fault[0] != "obstacle")
+        if not self._plan.follows and self._task.body.forwardness(setpoint) <= 0:
+            faults = tuple(fault for fault in faults if not fault_named(fault[0]).allows_retreat)
         self._t_s, self.restart_due, self.waiting_for = t_s, False, ""
         self.reconnect_due = any(fault_named(name).consequence is RECONNECT for name, _ in faults)
         self._watch_faults(faults)
@@ -88,7 +95,7 @@ class Supervisor:
         if self.may_drive:
             self.phase = HOLDING
             self._holds += not self.ending
-        self.may_drive, self.sent = False, STOP
+        self.may_drive, self.sent = False, self._task.body.stop
         if self.ending:
             self.phase = STOPPED
         else:
@@ -173,15 +180,16 @@ class Supervisor:
             self.phase = HOLDING if started else WAITING
             self.restart_due = not started and status == "lost"
             if not faults:
-                self.waiting_for = "the start delay to pass" if delay_s > 0 else "a cable in view"
+                self.waiting_for = "the start delay to pass" if delay_s > 0 else f"a {self._profile.task} in view"
             return
         self._steady_ticks += 1
-        self._ticks_seen += seen and (started or not self._needs_lock or _is_firm(measurement))
+        is_firm = measurement is not None and self._task.is_firm(measurement)
+        self._ticks_seen += seen and (started or not self._needs_lock or is_firm)
         self.phase = HOLDING if started else COUNTDOWN
         needed_s = self._limits.resume_s if started else self._limits.countdown_s
         self.waiting_for = f"{needed_s:g} s of steady readings"
         if self._weak_lock:
-            self.waiting_for = f"a firmer lock on the cable: {self._weak_lock}"
+            self.waiting_for = f"a firmer lock on the {self._profile.task}: {self._weak_lock}"
         if self._steady_ticks * self._period_s < needed_s - ROUNDING or not seen:
             return
         share_seen = self._ticks_seen / self._steady_ticks
@@ -190,10 +198,8 @@ class Supervisor:
             if not started:
                 self.restart_due, self.started_at_s = True, t_s + self._period_s
         else:
-            how = "was seen" if started else f"had a confidence of {MIN_STARTING_CONFIDENCE:g}"
+            how = "was seen" if started else f"had {self._task.firm_lock}"
             self._weak_lock = f"it {how} in {share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"
         self._steady_ticks = self._ticks_seen = 0
 
 
-def _is_firm(measurement: Floats | None) -> bool:
-    return measurement is not None and measurement[CONFIDENCE] >= MIN_STARTING_CONFIDENCE

@@ -4,14 +4,14 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from ...firmware_bridge.link import Telemetry
-from ..pilot import Command
-from ..sensor import Reading
+from ..interfaces import Command
+from ..interfaces import Reading
 from ..util.arrays import Floats, Int16s
 
 
 class Tick(NamedTuple):
     """The pilot saw, in this order: `reset` if `restarted`; `act(measurement, t_s)` unless the
-    measurement is None; `note_sent(sent)`. Then observers get the tick.
+    measurement is None; `note_sent(sent)`. Then listeners get the tick.
     """
 
     t_s: float

@@ -16,3 +16,9 @@ Shape = tuple[int, ...]
 def feature_array(batch_shape: Shape, n_features: int) -> Floats:
     """float32 zeros of shape (*batch, features), in which each feature is contiguous."""
     return np.moveaxis(np.zeros((n_features, *batch_shape), np.float32), 0, -1)
+
+
+def projection(direction: tuple[float, ...]) -> Floats:
+    """The matrix that keeps only a vector's part along this direction."""
+    matrix: Floats = np.outer(direction, direction) / np.dot(direction, direction)
+    return matrix

@@ -4,19 +4,7 @@ import zlib
 from collections.abc import Callable
 
 from ..framing import FrameReader
-from .client import (
-    CHUNK_BYTES,
-    GREETING_MARK,
-    MAX_FRAME_BYTES,
-    MAX_MESSAGE_BYTES,
-    PROTOCOL_VERSION,
-    Kind,
-    chunk_of,
-    count_chunks,
-    inflate,
-    make_frame,
-    read_frames,
-)
+from .client import CHUNK_BYTES, GREETING_MARK, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, PROTOCOL_VERSION, Kind, chunk_of, count_chunks, inflate, make_frame, read_frames
 
 
 class _Refusal(Exception):

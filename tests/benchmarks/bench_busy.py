@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pilotfish.controller import Pilot
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.benchmarks.bench_guardian import seconds_to_stop
 from tests.benchmarks.processes import in_background, keep_a_core_busy
 from tests.support import PILOTFISH, SAMPLES

@@ -19,7 +19,7 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.runtime.realtime import realtime
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.supervisor import Plan
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.sensors.camera.files import Video
 from pilotfish.firmware_bridge.ports.port import open_port
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice

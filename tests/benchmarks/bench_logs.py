@@ -16,10 +16,10 @@ from pilotfish.controller.flightlog.blocks import scan, seal
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.liveview.view import LiveView
 from pilotfish.controller.runtime.tick import Tick
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.benchmarks.processes import command_cost
 from tests.flights import DONE
 from tests.support import SAMPLES

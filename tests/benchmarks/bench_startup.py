@@ -13,7 +13,7 @@ from functools import partial
 
 from pilotfish.controller import Policy
 from pilotfish.tools.emulators.live import LiveRobot
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.benchmarks.peers import stable_baselines
 from tests.benchmarks.processes import COMMAND, environment, memory_bytes, with_children
 from tests.benchmarks.timing import compare, interleave

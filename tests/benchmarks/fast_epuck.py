@@ -7,7 +7,7 @@ import numpy as np
 
 from pilotfish.controller import Policy
 from pilotfish.tools.emulators.live import LiveRobot
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.benchmarks.processes import in_background
 from tests.support import SAMPLES
 

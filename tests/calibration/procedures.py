@@ -10,7 +10,7 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.tasks.cable.identification import Identification
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, WorkbenchEpuck, emulate_exactly
+from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, Workbench, emulate_exactly
 
 
 class IncuriousPilot(Pilot):
@@ -37,7 +37,7 @@ def measure_wheels(truth, profile, seed):
     """Read to the nearest millimetre and degree."""
     efforts_s, readings = [], []
     for leg in wheels.straight_run(profile), wheels.turn_on_the_spot(profile):
-        rig = Rig(WorkbenchEpuck(truth, seed, facing_wall=False))
+        rig = Rig(Workbench(truth, seed, facing_wall=False))
         efforts_s.append(drive_legs([leg], profile, rig.wire, rig.clock).effort_s[-1])
         readings.append({name: round(value) for name, value in rig.robot.ruler().items()})
     run, turn = readings
@@ -46,7 +46,7 @@ def measure_wheels(truth, profile, seed):
 
 
 def sweep_ir(truth, profile, seed):
-    rig = Rig(WorkbenchEpuck(truth, seed, facing_wall=True))
+    rig = Rig(Workbench(truth, seed, facing_wall=True))
     drove = drive_legs(sweep_legs(profile, FACING_GAP_M), profile, rig.wire, rig.clock)
     assert not rig.robot.world.gap_m < 0.003
     return calibrate_ir(guided_sweep(drove, profile, FACING_GAP_M), profile)

@@ -12,7 +12,7 @@ from pilotfish.controller.profile import load_profile
 from pilotfish.tools.cli import calibrate as cli
 from pilotfish.tools.cli import guided
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.tasks.wall.workbench import WorkbenchEpuck
+from pilotfish.tools.tasks.wall.workbench import Workbench
 from tests.calibration.support import calibrate, own_profile, refusal
 from tests.support import pilotfish
 
@@ -22,7 +22,7 @@ EPUCK = load_profile("epuck")
 @pytest.fixture
 def set_down(monkeypatch):
     def set_down(truth, facing_wall):
-        rig = Rig(WorkbenchEpuck(truth, 0, facing_wall))
+        rig = Rig(Workbench(truth, 0, facing_wall))
         monkeypatch.setattr(cli, "open_port", lambda *_: rig.wire)
         monkeypatch.setattr(cli, "RealClock", lambda: rig.clock)
         return rig

@@ -12,7 +12,7 @@ import pytest
 from pilotfish.controller import PilotfishError
 from pilotfish.controller.liveview import server as liveview_server
 from pilotfish.controller.liveview.view import LiveView
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from tests import browser as browsers
 from tests.browser import assert_sound, text_of
 from tests.flights import DONE, HOSTILE, LEAK, pilot_for, reading_of, step

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.util.redaction import without_secrets
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.flights import fly
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import PILOTFISH, SAMPLES, pilotfish

@@ -21,7 +21,7 @@ from pilotfish.controller.sensors.camera.files import Video
 from pilotfish.controller.tasks.cable.measurement import FOUND, XG
 from pilotfish.tools.emulators.live import LiveRobot
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import Trial, estimate, score, score_network
 from pilotfish.tools.training.trainer import train

@@ -20,6 +20,8 @@ from ...firmware_bridge.ports.port import list_ports, open_port
 from ..driving import checkup
 from ..driving.checkup import Finding
 from .options import PATH, insist_option, json_option, print_json, tell
+from contextlib import ExitStack
+from ...controller.interfaces import Feed, LinkOptions
 
 
 @click.command()
@@ -67,18 +69,21 @@ def command(
         if not as_json:
             click.echo(f"{finding.verdict:8}{finding.stage:10}{finding.detail}")
 
-    profile = load_profile(robot) if robot else None
+    dropped: list[str] = []
+    profile = load_profile(robot, dropped) if robot else None
     check("ports", _ports)
     with realtime() as in_force:
         report(Finding("timing", "note", in_force))
     if profile is not None:
         pilot, finding = _pilot(profile, policy_path, store, insist)
         report(finding)
-        for remark in remarks(profile, pilot.profile):
+        for remark in remarks(profile, pilot.profile, dropped):
             report(Finding("settings", "note", remark))
-        if profile.task == "cable":
-            check("camera", lambda: _camera(pilot, camera))
-        check("link", lambda: _robot(pilot, port, pulse, arm))
+        opened: list[Feed] = []
+        with ExitStack() as stack:
+            if pilot.task.sensors[0].gives_frames:
+                check("camera", lambda: _camera(pilot, camera, stack, opened))
+            check("link", lambda: _robot(pilot, port, next(iter(opened), None), pulse, arm))
     failed = [finding.stage for finding in findings if finding.verdict == "failed"]
     if as_json:
         print_json({"ok": not failed, "checks": [finding._asdict() for finding in findings]})
@@ -115,35 +120,39 @@ def _pilot(
     return Pilot(Policy.idle(profile)), finding
 
 
-def _camera(pilot: Pilot, source: str | None) -> Iterator[Finding]:
+
+
+def _camera(
+    pilot: Pilot, source: str | None, stack: ExitStack, opened: list[Feed]
+) -> Iterator[Finding]:
+    """The feed goes into `opened`, for a task that judges it beside the link's sensors."""
     if source is None:
         yield Finding("camera", "skipped", "give --camera")
         return
-    from ...controller.sensors.camera.feed import open_camera
-
-    with closing(open_camera(source, pilot.profile.camera, RealClock())) as camera:
-        readings = checkup.watch_camera(camera, pilot)
-    yield from checkup.judge_readings(readings, pilot, camera.is_recording)
+    feed = pilot.task.sensors[0].open(source, pilot.profile, RealClock())
+    opened.append(stack.enter_context(closing(feed)))
+    yield from checkup.watch_camera(feed, pilot)
 
 
-def _robot(pilot: Pilot, url: str | None, pulse: bool, arm: bool) -> Iterator[Finding]:
+def _robot(pilot: Pilot, url: str | None, camera: Feed | None, pulse: bool, arm: bool) -> Iterator[Finding]:
     if url is None:
         yield Finding("link", "skipped", "give --port")
         return
     with closing(open_port(url, pilot.profile.link.baud)) as port:
         yield Finding("port", "ok", f"{url} is open, and ours alone")
-        robot = Connection(pilot.profile, port, RealClock(), arm, tell=tell)
-        # Before connecting: from here on a stop undoes --arm, however early it comes.
-        motor_tests = robot.drive.motor_tests() if pulse else []
+        robot = Connection(pilot.profile, port, RealClock(), LinkOptions(arm, is_wiring_check=pulse, tell=tell))
+        examination = None
+        if robot.feeds and (camera or not pilot.task.sensors[0].gives_frames):
+            examination = checkup.Examination(pilot, robot.watch_sensors(camera))
         findings: list[Finding] = []
         try:
             with quit_requests() as requests, robot:
                 try:
                     findings += [_passed(*check) for check in robot.connect()]
-                    readings = checkup.watch_link(robot)
+                    checkup.watch_link(robot, examination)
                     findings.append(checkup.judge_robot(robot))
                     if pulse:
-                        findings.append(checkup.pulse_motors(robot, motor_tests, tell))
+                        findings.append(checkup.pulse_motors(robot, tell))
                 finally:
                     requests.ending = True
         finally:
@@ -153,5 +162,5 @@ def _robot(pilot: Pilot, url: str | None, pulse: bool, arm: bool) -> Iterator[Fi
             if robot.parting_note:
                 findings.append(Finding("stop", "note", robot.parting_note))
             yield from findings
-    if pilot.profile.task == "wall":
-        yield from checkup.judge_readings(readings, pilot, is_recording=False)
+    if examination:
+        yield from examination.findings()

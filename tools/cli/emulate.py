@@ -8,13 +8,11 @@ from ...controller.profile import Profile, load_profile
 from ...controller.util.printable import command_line
 from ...firmware_bridge.ports.port import open_port
 from ..emulators.live import LiveRobot
-from ..emulators.robots import EmulatedRobot, emulate
-from ..tasks.wall.workbench import WorkbenchEpuck, emulate_exactly
 from .options import SEED, json_option, print_json, tell
 from .score_table import format_measures
-
-if TYPE_CHECKING:
-    from ..emulators.devices.ardusub.simulator import SimulatedArduSub
+from typing import Any
+from ..lab import emulate, lab_named
+from ..emulators.electronics import electronics_of
 
 RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {turned_deg} degrees."
 
@@ -50,23 +48,25 @@ def command(
     did, and sets it down at a new start.
     """
     profile = load_profile(robot)
-    if autopilot and profile.link.kind != "ardusub":
-        raise click.UsageError(f"--autopilot is for ArduSub, not {profile.name}.")
+    around_simulator = electronics_of(profile).around_simulator
+    if autopilot and not around_simulator:
+        raise click.UsageError(f"--autopilot is for a robot with an autopilot, not {profile.name}.")
     if autopilot and (exact or start):
         raise click.UsageError("The simulator has its own vehicle: leave out --exact and --start.")
-    bench = WorkbenchEpuck(profile, seed, start == "facing-wall") if start else None
-    stack = click.get_current_context().with_resource(ExitStack())
-    emulated: EmulatedRobot | SimulatedArduSub
-    if autopilot:
-        emulated = _around_simulator(profile, seed, autopilot, stack)
+    emulated: Any
+    if autopilot and around_simulator:
+        port = closing(open_port(autopilot, profile.link.baud))
+        emulated = around_simulator(profile, seed, click.get_current_context().with_resource(port))
+    elif start:
+        emulated = lab_named(profile.task).workbench(profile, seed, start)
     else:
-        emulated = bench or (emulate_exactly if exact else emulate)(profile, seed)
+        emulated = emulate(profile, seed, is_exact=exact)
 
     def print_score() -> None:
         if as_json:
-            print_json({"seed": emulated.seed, **(bench.ruler() if bench else emulated.measures())})
-        elif bench:
-            tell(RULER.format(**bench.ruler()))
+            print_json({"seed": emulated.seed, **(emulated.ruler() if start else emulated.measures())})
+        elif start:
+            tell(RULER.format(**emulated.ruler()))
         else:
             tell(f"Run with seed {emulated.seed}: {format_measures(emulated.measures())}")
 
@@ -91,10 +91,3 @@ def command(
         print_score()
 
 
-def _around_simulator(
-    profile: Profile, seed: int, url: str, stack: ExitStack
-) -> "SimulatedArduSub":
-    from ..emulators.devices.ardusub.simulator import SimulatedArduSub  # This needs pymavlink.
-
-    port = stack.enter_context(closing(open_port(url, profile.link.baud)))
-    return SimulatedArduSub(profile, seed, port)

@@ -8,6 +8,7 @@ from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, 
 from .options import PATH, SEED, json_option, print_json, tell
 from .outputs import check_picture, force_option
 from .score_table import format_scores, scores_as_data
+from ..lab import lab_named
 
 TRACKS_PER_POLICY = 3
 
@@ -57,9 +58,10 @@ def command(
     policies = {str(path): Policy.load(path) for path in paths}
     task, *other_tasks = {policy.task for policy in policies.values()}
     if other_tasks:
-        raise click.UsageError("Cable and wall policies cannot be compared. Give one kind.")
-    if failure_map and task != "cable":
-        raise click.UsageError("--failure-map is for cable policies. For a wall, use --tracks.")
+        raise click.UsageError("Policies of different tasks cannot be compared. Give one kind.")
+    draw_failure_maps = lab_named(task).draw_failure_maps
+    if failure_map and not draw_failure_maps:
+        raise click.UsageError(f"The {task} task has no --failure-map. Use --tracks.")
     if tracks and tracks == failure_map:
         raise click.UsageError("Give --tracks and --failure-map different names.")
     for flag, picture in (("--tracks", tracks), ("--failure-map", failure_map)):
@@ -77,9 +79,7 @@ def command(
         click.echo(format_scores(scores))
     if tracks:
         _draw(policies, profile, trial, task, tracks)
-    if failure_map:
-        from ..tasks.cable.failure_map import draw_failure_maps
-
+    if failure_map and draw_failure_maps:
         draw_failure_maps(policies, profile, seed, failure_map)
 
 

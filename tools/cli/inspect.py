@@ -11,6 +11,8 @@ from ...firmware_bridge.errors import PilotfishError
 from ..flashing.listing import format_listing
 from .options import PATH, json_option, print_json
 from .text_table import format_table
+from ...controller.policy.fit import values_of
+from ...controller.profile.schema import Decider
 
 
 @click.command()
@@ -28,7 +30,10 @@ def command(path: Path, as_json: bool) -> None:
     if as_json:
         print_json(facts)
         return
+    meanings = facts.pop("input_meanings", {})
     click.echo(format_table((name, _in_words(value)) for name, value in facts.items()))
+    if meanings:
+        click.echo("\n" + format_table(meanings.items()))
 
 
 def _facts(policy: Policy) -> dict[str, Any]:
@@ -40,6 +45,7 @@ def _facts(policy: Policy) -> dict[str, Any]:
         "robot": profile.name,
         "state": spec.state,
         "inputs": policy.input_names,
+        "input_meanings": {each.name: each.definition for each in spec.inputs},
         "n_inputs": policy.n_inputs,
         "n_outputs": policy.n_outputs,
         "layers": [f"{len(layer.bias)} {layer.activation}" for layer in policy.layers],
@@ -47,8 +53,8 @@ def _facts(policy: Policy) -> dict[str, Any]:
         "sample_rate_hz": spec.sample_rate_hz,
         "action_rate_hz": spec.action_rate_hz,
         "cruise_m_per_s": profile.control.cruise_m_per_s,
-        **({"side": profile.course.side} if policy.task == "wall" else {}),
-        "trim": spec.trim,
+        **{name.rpartition(".")[2]: v for name, v in values_of(profile, Decider.LATEST).items()},
+        "trim": spec.trims,
         "limits": profile.limits.to_table(),
         "training": policy.training,
         **({"failed_because": policy.why_failed} if policy.why_failed else {}),

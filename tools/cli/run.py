@@ -17,6 +17,7 @@ from ...firmware_bridge.errors import PilotfishError
 from ..driving.detach import start_detached
 from ..driving.request import Outcome, RunRequest, check_new_log
 from .options import PATH, Number, insist_option, json_option, print_json, tell
+from ...controller.registry import link_of, task_of
 
 if TYPE_CHECKING:
     from ...controller.policy.store import Store
@@ -88,7 +89,9 @@ def command(
     The link and its failsafe are checked first. Motors start after a countdown of steady
     readings, and stop on any fault, on Ctrl-C, and if this process is killed.
     """
-    profile = load_profile(robot)
+    dropped: list[str] = []
+    profile = load_profile(robot, dropped)
+    has_camera = task_of(profile).sensors[0].gives_frames
     mode, *other_modes = [name for name, given in modes.items() if given] or ["policy"]
     for clash, message in (
         (other_modes, f"Choose one of --{' and --'.join([mode, *other_modes])}."),
@@ -98,9 +101,9 @@ def command(
         (log and no_log, "Choose one of --log and --no-log."),
         (mode == "shadow" and arm, "--shadow sends nothing, so it cannot --arm."),
         (mode == "manual" and detach, "--manual needs this terminal, so it cannot --detach."),
-        (arm and profile.link.kind != "ardusub", f"--arm is for ArduSub, not {profile.name}."),
-        (profile.task == "cable" and camera is None, f"{profile.name} needs --camera."),
-        (profile.task == "wall" and camera, f"{profile.name} has no camera: leave out --camera."),
+        (arm and not link_of(profile).can_arm, f"--arm is for an autopilot, not {profile.name}."),
+        (has_camera and camera is None, f"{profile.name} needs --camera."),
+        (not has_camera and camera, f"{profile.name} has no camera: leave out --camera."),
     ):
         if clash:
             raise click.UsageError(message)
@@ -124,18 +127,18 @@ def command(
             duration or (IDENTIFY_S if mode == "identify" else profile.control.duration_s),
             start_delay,
         ),
-        camera,
-        mode,
-        bench,
-        arm,
-        not no_log,
-        log,
-        log_frames,
-        view_port if view else None,
+        camera=camera,
+        mode=mode,
+        bench=bench,
+        arm=arm,
+        record=not no_log,
+        log=log,
+        frames_per_s=log_frames,
+        view_port=view_port if view else None,
     )
     if request.pilot.steering.spec.trim != policy.spec.trim:
         tell("The profile has changed since this policy learnt its trim, so that is left out.")
-    for remark in remarks(profile, request.pilot.profile):
+    for remark in remarks(profile, request.pilot.profile, dropped):
         tell(remark)
     learning = None
     if mode == "learn":

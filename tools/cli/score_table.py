@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from ..training.scoring import Estimate
 from .text_table import format_table
+from ..training.world import FAILURES
 
 Scores = Mapping[str, Estimate]
 UNITS = {"_m_per_s": "m/s", "_deg_per_s": "deg/s", "_m": "m", "_s": "s"}
-FAILURES = ("lost", "collided")
 BOUNDED_SHARES = (*FAILURES, "centred", "in_band")
 SHARES = (*BOUNDED_SHARES, "retention", "_share")
 

@@ -14,6 +14,7 @@ from .options import PATH, SEED, Number, json_option, print_json, tell
 from .outputs import check_output, force_option
 from .progress import training_progress
 from .score_table import format_scores, scores_as_data
+from ...controller.policy.fit import with_values
 
 
 @click.command()
@@ -115,19 +116,10 @@ def command(
 def _overridden(
     profile: Profile, cruise: float | None, rate: float | None, side: str | None, arena: str | None
 ) -> Profile:
-    if (side or arena) and profile.task != "wall":
-        raise click.UsageError(
-            f"--side and --arena are for robots that follow walls, not {profile.name}."
-        )
-    changes: dict[str, dict[str, object]] = {
-        "control": {"cruise_m_per_s": cruise, "rate_hz": rate},
-        "course": {"side": side, "arena": arena},
-    }
-    given = {
-        section: {name: value for name, value in keys.items() if value is not None}
-        for section, keys in changes.items()
-    }
+    if (side or arena) and "course" not in profile.KEYS:
+        raise click.UsageError(f"--side and --arena need a [course], and {profile.name} has none.")
+    flags = {"control.cruise_m_per_s": cruise, "control.rate_hz": rate, "course.side": side, "course.arena": arena}
     try:
-        return profile.replace(**given)
+        return with_values(profile, {name: v for name, v in flags.items() if v is not None})
     except PilotfishError as error:
         raise click.UsageError(str(error)) from None

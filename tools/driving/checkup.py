@@ -4,18 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...controller.drive import MotorTest
+from ...controller.interfaces import MotorTest
 from ...controller.faults import Faults, describe, fault_named, gravest
 from ...controller.pilot import Pilot
 from ...controller.runtime.connection import Connection
 from ...controller.runtime.health import PACE_WINDOW_S, Health, Pace
 from ...controller.runtime.schedule import Schedule
-from ...controller.sensor import Reading
-from ...controller.tasks.cable.measurement import FOUND
+from ...controller.interfaces import Reading
 from ...firmware_bridge.errors import LinkError, PilotfishError
-
-if TYPE_CHECKING:
-    from ...controller.sensors.camera.feed import CameraFeed
+from collections.abc import Sequence
+from ...controller.interfaces import Feed
+from ...controller.runtime.health import SensorWatch
+from ...controller.runtime.command_mux import measure
+from ...firmware_bridge.clock import RealClock
 
 FIRST_FRAME_LIMIT_S = 15.0
 """BlueOS repeats its H.264 headers only every 10 s."""
@@ -29,18 +30,57 @@ class Finding(NamedTuple):
     detail: str
 
 
-def watch_link(robot: Connection) -> list[Reading]:
-    """Stand by at the real rate for a while. Returns each tick's IR reading, if any.
+class Examination:
+    """The sensors' readings, put through the pilot tick by tick as the loop would."""
 
-    Raises on a grave fault.
-    """
-    readings = []
+    def __init__(self, pilot: Pilot, sensors: Sequence[SensorWatch]) -> None:
+        self._pilot, self._sensors = pilot, sensors
+        self.pace = Pace(pilot.profile, sensors[0].feed.is_recording)
+        self._faults: Faults = ()
+        self._ticks = self._sightings = 0
+        pilot.checks_use = False
+
+    def tick(self, now_s: float) -> None:
+        faults = tuple(fault for sensor in self._sensors for fault in sensor.look(False, now_s))
+        readings = [sensor.reading for sensor in self._sensors if sensor.reading]
+        if len(readings) < len(self._sensors):
+            return
+        if not self._sensors[0].feed.ended:  # A short recording's last frame only grows old.
+            self._faults = faults or self._faults
+        started_s = time.perf_counter()
+        measurement = measure(self._pilot, readings)
+        self._pilot.act(measurement, self._ticks / self._pilot.rate_hz)
+        self.pace.note(readings[0], time.perf_counter() - started_s)
+        self._ticks += 1
+        self._sightings += self._pilot.task.is_seen(measurement)
+
+    def findings(self) -> Iterator[Finding]:
+        has_frames = self._sensors[0].sensor.gives_frames
+        stage, slowness = "camera" if has_frames else "sensors", dict(self.pace.faults())
+        if not self._ticks:
+            yield Finding(stage, "failed", _explain((("no_reading", ""),)))
+            return
+        found = [each.sensor.describe(each.reading.value) for each in self._sensors if each.reading]
+        if has_frames:
+            task = self._pilot.profile.task
+            found.append(f"{task} seen in {self._sightings} of {self._ticks} frames")
+        if "slow_sensor" in slowness or self._faults:
+            yield Finding(stage, "failed", _explain(self._faults or self.pace.faults()))
+        else:
+            yield Finding(stage, "ok" if self._sightings else "note", ", ".join(found))
+        if "overrun" in slowness:
+            yield Finding("rate", "failed", _explain(self.pace.faults()))
+        else:
+            yield Finding("rate", "ok", self.pace.step_in_words)
+
+
+def watch_link(robot: Connection, examination: Examination | None) -> None:
+    """Stand by at the real rate for a while. Raises on a grave fault."""
     watch_s = (Pace(robot.profile, False).n_ticks + 1) / robot.profile.control.rate_hz
     for _ in _ticks(robot, max(PACE_WINDOW_S, watch_s), tolerated="not_ready"):
         robot.send(None)
-        if reading := robot.newest():
-            readings.append(reading)
-    return readings
+        if examination:
+            examination.tick(robot.now_s())
 
 
 def judge_robot(robot: Connection) -> Finding:
@@ -51,53 +91,26 @@ def judge_robot(robot: Connection) -> Finding:
     return Finding("robot", "ok", f"no fault reported{battery}")
 
 
-def watch_camera(camera: "CameraFeed", pilot: Pilot) -> list[Reading]:
-    """One frame for each tick, as the loop would get them."""
-    deadline_s = time.monotonic() + FIRST_FRAME_LIMIT_S
+def watch_camera(camera: Feed, pilot: Pilot) -> Iterator[Finding]:
+    """Waits for a first frame. If the task needs other sensors too, the rest is left to them."""
+    clock, (sensor, *others) = RealClock(), pilot.task.sensors
+    deadline_s = clock.now_s() + FIRST_FRAME_LIMIT_S
     while camera.newest() is None:
-        if time.monotonic() > deadline_s or camera.ended:
+        if clock.now_s() > deadline_s or camera.ended:
             raise PilotfishError(
                 camera.problem or f"No frame came in {FIRST_FRAME_LIMIT_S:g} s. Check the source."
             )
         time.sleep(0.05)
-    readings = []
-    for _ in range(Pace(pilot.profile, camera.is_recording).n_ticks):
-        if reading := camera.newest():
-            readings.append(reading)
-        time.sleep(1 / pilot.rate_hz)
-    return readings
+    if not others:
+        examination = Examination(pilot, [SensorWatch(sensor, camera, pilot.profile)])
+        for _ in range(examination.pace.n_ticks):
+            examination.tick(clock.now_s())
+            time.sleep(1 / pilot.rate_hz)
+        yield from examination.findings()
 
 
-def judge_readings(readings: list[Reading], pilot: Pilot, is_recording: bool) -> Iterator[Finding]:
-    stage = "camera" if pilot.profile.task == "cable" else "sensors"
-    if not readings:
-        yield Finding(stage, "failed", _explain((("no_reading", ""),)))
-        return
-    health, pace = Health(pilot.profile, is_recording), Pace(pilot.profile, is_recording)
-    faults: Faults = ()
-    sightings, pilot.checks_use = 0, False
-    for number, reading in enumerate(readings):
-        faults = health.of_reading(reading, False, reading.arrived_at_s) or faults
-        started_s = time.perf_counter()
-        measurement = pilot.measure(reading.value)
-        pilot.act(measurement, number / pilot.rate_hz)
-        pace.note(reading, time.perf_counter() - started_s)
-        sightings += bool(measurement[FOUND])
-    last, slowness = readings[-1].value, dict(pace.faults())
-    if "slow_sensor" in slowness or faults:
-        yield Finding(stage, "failed", _explain(faults or pace.faults()))
-    elif stage == "sensors":
-        yield Finding(stage, "ok", f"IR reads {list(last)}")
-    else:
-        seen = f"{last.shape[1]} x {last.shape[0]}, cable seen in {sightings} of {len(readings)}"
-        yield Finding(stage, "ok" if sightings else "note", f"{seen} frames")
-    if "overrun" in slowness:
-        yield Finding("rate", "failed", _explain(pace.faults()))
-    else:
-        yield Finding("rate", "ok", pace.step_in_words)
-
-
-def pulse_motors(robot: Connection, tests: list[MotorTest], tell: Callable[[str], None]) -> Finding:
+def pulse_motors(robot: Connection, tell: Callable[[str], None]) -> Finding:
+    tests = robot.drive.motor_tests()
     for expected, outputs in tests:
         tell(f"Watch: {expected}.")
         for held, duration_s in ((None, PAUSE_S), (outputs, PULSE_S)):

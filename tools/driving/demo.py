@@ -17,7 +17,8 @@ from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.ports.port import open_port
 from ..emulators.endpoints import serial_endpoint
 from ..emulators.live import LiveRobot
-from ..emulators.robots import EmulatedRobot, emulate
+from ..emulators.robots import EmulatedRobot
+from ..lab import emulate
 from ..flashing.receiver import Receiver
 from ..flashing.sender import Sender
 from ..plots.tracks import Track, draw_tracks

@@ -25,9 +25,7 @@ from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Check
 from ...firmware_bridge.ports.port import open_port
 from .detach import CHECKS_PASSED
-
-if TYPE_CHECKING:
-    from ...controller.sensors.camera.feed import CameraFeed
+from ...controller.interfaces import Feed, LinkOptions
 
 MAX_NAME_CHARACTERS = 4096
 
@@ -91,20 +89,15 @@ class RunRequest(NamedTuple):
             commander = self._commander(profile, stack, tell)
             port = stack.enter_context(closing(open_port(self.port, profile.link.baud)))
             session = Session(
-                self.pilot, port, clock, self.plan, camera, commander, self.arm, shadow, tell
+                self.pilot, port, clock, self.plan, camera, commander, LinkOptions(self.arm, shadow, tell=tell)
             )
             ending = session.run(listen)
             return Outcome(ending, statistics, log)
 
-    def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> "CameraFeed | None":
+    def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> Feed | None:
         if self.camera is None:
             return None
-        import cv2
-
-        from ...controller.sensors.camera.feed import open_camera
-
-        cv2.setNumThreads(1)  # The loop must never wait for a worker of ordinary priority.
-        camera = stack.enter_context(closing(open_camera(self.camera, profile.camera, clock)))
+        camera = stack.enter_context(closing(self.pilot.task.sensors[0].open(self.camera, profile, clock)))
         if camera.is_recording and not self.bench and self.mode != "shadow":
             raise PilotfishError(
                 f"{self.camera} is a recording, so the vehicle would drive blind. Give a live "
@@ -121,18 +114,14 @@ class RunRequest(NamedTuple):
             keyboard = Keyboard(stack.enter_context(terminal_keys()), profile)
             tell(HELP)
             return keyboard
-        if self.mode == "identify":
-            from ...controller.tasks.cable.identification import Identification
-
-            return Identification(profile)
-        return None
+        return self.pilot.task.identification(profile) if self.mode == "identify" else None
 
     def _what_comes_next(self) -> str:
         if self.mode == "shadow":
             return "Watching only: no command will be sent."
         profile, delay_s = self.pilot.profile, self.plan.start_delay_s
         steady = (
-            "lock" if profile.task == "cable" and self.mode in ("policy", "learn") else "readings"
+            "lock" if self.pilot.task.firm_lock and self.mode in ("policy", "learn") else "readings"
         )
         wait = f"{delay_s:g} s and then " if delay_s else ""
         return (

@@ -12,6 +12,9 @@ from ...controller.util.arrays import Frame
 from ...firmware_bridge.errors import PilotfishError
 from .endpoints import Endpoint, SocketEndpoint, serial_endpoint
 from .mjpeg import MjpegServer
+from ...controller.registry import link_of
+from .electronics import electronics_of
+from .robots import Filming
 
 POLL_S = 0.005
 FRAMES_PER_S = 20
@@ -32,9 +35,6 @@ class Servable(Protocol):
         """Whether it was driven, and that run is over."""
 
 
-@runtime_checkable
-class Filming(Protocol):
-    def frame(self, transport_s: float = ...) -> Frame: ...
 
 
 Robot = TypeVar("Robot", bound=Servable)
@@ -52,7 +52,7 @@ class LiveRobot(Generic[Robot]):
         self.robot, self._on_run_end = robot, on_run_end
         self._stack = ExitStack()
         self._endpoint: Endpoint
-        if robot.profile.link.kind == "ardusub":
+        if electronics_of(robot.profile).serves_tcp:
             self._endpoint = SocketEndpoint("tcp")
         else:
             self._endpoint = SocketEndpoint() if use_socket else serial_endpoint()
@@ -68,7 +68,7 @@ class LiveRobot(Generic[Robot]):
     def arguments(self) -> list[str]:
         """For `run`."""
         camera = ["--camera", self.camera] if self.camera else []
-        arm = ["--arm"] if self.robot.profile.link.kind == "ardusub" else []
+        arm = ["--arm"] if link_of(self.robot.profile).can_arm else []
         return ["--port", self.port, *camera, *arm]
 
     def __enter__(self) -> Self:

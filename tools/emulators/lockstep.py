@@ -7,29 +7,25 @@ from ...controller.runtime.modes.commander import Commander
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import Plan
 from ...controller.runtime.tick import Ending, TickListener
-from ...controller.sensor import Reading
+from ...controller.interfaces import Reading
 from ...controller.util.arrays import Frame
-from .robots import EmulatedRobot, EmulatedVehicle
+from .robots import EmulatedRobot
 from .wire import LockstepClock, Wire
+from .robots import Filming
+from ...controller.interfaces import Feed, LinkOptions
 
 
-class LockstepCamera:
+class LockstepCamera(Feed):
     """Takes a picture whenever the loop looks, unless it is stalled."""
 
-    is_recording = ended = False
-    problem = None
-
-    def __init__(self, take: Callable[[], Frame], clock: LockstepClock) -> None:
-        self.take = take
+    def __init__(self, film: Callable[[], Frame], clock: LockstepClock) -> None:
+        self.film, self._clock = film, clock
         self.stalled = False
-        self._clock = clock
-        self._reading: Reading | None = None
 
     def newest(self) -> Reading | None:
         if not self.stalled:
-            sequence = self._reading.sequence + 1 if self._reading else 0
-            self._reading = Reading(self.take(), self._clock.now_s(), sequence)
-        return self._reading
+            self.take(self.film(), self._clock.now_s())
+        return self._newest
 
 
 class Rig:
@@ -42,7 +38,7 @@ class Rig:
         self.clock = LockstepClock(step_s)
         self.wire = Wire(robot, self.clock, latency_s, robot.seed)
         self.camera = None
-        if isinstance(robot, EmulatedVehicle):
+        if isinstance(robot, Filming):
             self.camera = LockstepCamera(robot.frame, self.clock)
 
     def run(
@@ -55,6 +51,6 @@ class Rig:
         arm: bool = True,
         shadow: bool = False,
     ) -> Ending:
-        plan, arm = Plan(duration_s), arm and not shadow
-        session = Session(pilot, self.wire, self.clock, plan, self.camera, commander, arm, shadow)
+        plan, options = Plan(duration_s), LinkOptions(arm and not shadow, shadow)
+        session = Session(pilot, self.wire, self.clock, plan, self.camera, commander, options)
         return session.run(lambda _: listeners)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ...firmware_bridge.errors import PortError
 from ...firmware_bridge.link import Bytes
-from .device import Device
+from .electronics import Device
 
 
 class LockstepClock:

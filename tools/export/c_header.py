@@ -8,15 +8,15 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from ...controller.bodies.underwater.dynamics import SURGE
-from ...controller.bodies.wheeled.motion import cruise_share
 from ...controller.policy.fixed_point import ONE, TANH_KNOTS, TANH_STEP_BITS
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import PolicySpec
 from ...controller.state import make_state
-from ...controller.tasks.cable.states.base import MAX_CRAB_ALLOWANCE, CableState
 from ...controller.util.arrays import Ints
 from ...firmware_bridge.errors import PilotfishError
+from ..lab import lab_named
+from ...controller.state import State
+from ...controller.registry import task_of
 
 DEFAULT_PREFIX = "pilotfish"
 TEMPLATE = Path(__file__).with_name("templates") / "policy.h.j2"
@@ -35,18 +35,23 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
             f"The prefix {prefix!r} cannot start a C name. Use a letter, then letters, digits or "
             f"underscores, {MAX_PREFIX_CHARACTERS} at most."
         )
+    profile, lab = policy.spec.profile, lab_named(policy.task)
+    state = make_state(policy.spec.state, profile)
+    if lab.c_template is None and type(state).guide is not State.guide:
+        raise PilotfishError(
+            f"The state {policy.spec.state} changes the network's outputs, and its task has no C "
+            "for that. Export it as ONNX, or drive it with `Pilot`."
+        )
     environment = jinja2.Environment(
-        trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(TEMPLATE.parent), trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"rows": _rows, "fixed": _fixed}
-    profile = policy.spec.profile
-    return environment.from_string(TEMPLATE.read_text("utf-8")).render(
+    environment.filters |= {"rows": _rows, "fixed": _fixed, "comment": _comment}
+    return environment.from_string((lab.c_template or TEMPLATE).read_text("utf-8")).render(
         p=name,
         P=name.upper(),
         policy=policy,
         spec=policy.spec,
-        # Nothing that could end the comment, splice a line or form a trigraph.
-        robot=re.sub(r"[^A-Za-z0-9 .,+()-]", "_", profile.name[:MAX_NAME_CHARACTERS]),
+        robot=_comment(profile.name[:MAX_NAME_CHARACTERS]),
         commands=profile.axes,
         limits=profile.limits,
         sizes=[policy.n_inputs, *(len(layer.bias) for layer in policy.layers)],
@@ -54,30 +59,19 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
         one=ONE,
         command_one=COMMAND_ONE,
         fixed_one=FIXED_ONE,
-        guide=_guide_constants(policy.spec),
+        keeps_curve=task_of(profile).body.keeps_curve,
+        guide=lab.c_constants(state),
         knots=TANH_KNOTS[: TANH_KNOTS.argmax() + 1],
         step=1 << TANH_STEP_BITS,
         step_bits=TANH_STEP_BITS,
     )
 
 
-def _guide_constants(spec: PolicySpec) -> dict[str, float]:
-    """What the state's `guide` works with while it is tracking."""
-    profile, state = spec.profile, make_state(spec.state, spec.profile)
-    if not isinstance(state, CableState):
-        return {"cruise": cruise_share(profile), "is_mirrored": profile.course.side == "left"}
-    cruise, force_n = profile.control.cruise_m_per_s, float(state.model.force[0])
-    linear = float(state.model.linear_drag[SURGE]) / force_n + state.surge_per_speed
-    return {
-        "is_capped": state.is_capped,
-        "crab_gain": state.crab_gain,
-        "max_crab": MAX_CRAB_ALLOWANCE,
-        "dead_zone": float(state.model.dead_zone[0]),
-        "linear": linear * cruise,
-        "quadratic": float(state.model.quadratic_drag[SURGE]) / force_n * cruise**2,
-        "surge_per_speed": state.surge_per_speed,
-        "yaw_per_surge": state.yaw_per_surge,
-    }
+
+
+def _comment(text: str) -> str:
+    """Nothing that could end the comment, splice a line or form a trigraph."""
+    return re.sub(r"[^ -~]|[*?\\]", "_", text)
 
 
 def _fixed(value: float) -> str:

@@ -13,16 +13,20 @@ from ...controller.policy.network import forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import NO_TRIM, PolicySpec
 from ...controller.profile import Profile
-from ...controller.state import make_state, states_of
+from ...controller.state import make_state
 from ...controller.util.arrays import Floats
 from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
-from ..training.request import FIRST_TRAINING_SEED, task_named, usual_world
+from ..training.request import FIRST_TRAINING_SEED
+from ..lab import lab_named, usual_world
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
 from ..training.trainer import state_named
 from .onnx_reader import OnnxNetwork
 from .onnx_writer import SPEC_KEY
+from ...controller.registry import task_of
+from ...controller.policy.fit import BY_POLICY, values_of, with_values
+from ...controller.state import default_state
 
 SAMPLED_EPISODES = 32
 MAX_MEAN_ERROR = 0.02
@@ -75,7 +79,7 @@ def import_network(
 
 def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> PolicySpec:
     """A model that pilotfish exported says what it was trained for."""
-    spec = PolicySpec(robot, task_named(robot.task).default_state)
+    spec = PolicySpec(robot, default_state(robot))
     if SPEC_KEY in network.metadata:
         try:
             told = json.loads(network.metadata[SPEC_KEY])
@@ -84,14 +88,13 @@ def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None
                     f"{path} follows a {one_line(told['task'])}, but {robot.name} follows a "
                     f"{robot.task}. Give the --robot that it was trained for."
                 )
-            control = {name: told[name] for name in ("rate_hz", "cruise_m_per_s")}
-            first_trim, second_trim = map(float, told.get("trim", NO_TRIM))
+            keys = {name: told[name.rpartition(".")[2]] for name in values_of(robot, *BY_POLICY)}
             spec = PolicySpec(
-                robot.replace(control=control, course={"side": told["side"]}),
+                with_values(robot, keys),
                 str(told["state"]),
                 int(told["samples_per_action"]),
-                tuple((float(first), float(second)) for first, second in told["actions"]),
-                (first_trim, second_trim),
+                tuple(tuple(map(float, action)) for action in told["actions"]),
+                tuple(map(float, told.get("trim", NO_TRIM))),
             )
         except (ValueError, TypeError, LookupError) as error:
             raise PilotfishError(
@@ -103,7 +106,7 @@ def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None
 def _check_sizes(network: OnnxNetwork, path: Path, spec: PolicySpec) -> None:
     profile = spec.profile
     n_inputs, n_outputs = network.layers[0].weights.shape[1], len(network.layers[-1].bias)
-    widths = {name: len(make_state(name, profile).input_names) for name in states_of(profile.task)}
+    widths = {name: len(make_state(name, profile).input_names) for name in task_of(profile).states}
     if n_inputs != widths[spec.state]:
         choices = ", ".join(f"{name} ({width})" for name, width in widths.items())
         raise PilotfishError(

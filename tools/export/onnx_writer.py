@@ -6,6 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from ...controller.policy.policy import Policy
+from ...controller.policy.fit import BY_POLICY, values_of
 
 OPSET, IR_VERSION = 13, 7
 """Old enough for any runtime still in use."""
@@ -46,10 +47,8 @@ def onnx_model(policy: Policy) -> bytes:
         "commands": profile.axes,
         "actions": spec.actions,
         "samples_per_action": spec.samples_per_action,
-        "rate_hz": profile.control.rate_hz,
-        "cruise_m_per_s": profile.control.cruise_m_per_s,
-        "side": profile.course.side,
-        "trim": spec.trim,
+        **{name.rpartition(".")[2]: value for name, value in values_of(profile, *BY_POLICY).items()},
+        "trim": spec.trims,
     }
     helper.set_model_props(
         model, {SPEC_KEY: json.dumps(described), "pilotfish.sha256": policy.sha256}

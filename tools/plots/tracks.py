@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from .figures import save_figure
+from ..lab import lab_named
 
 TRACK_COLOUR, OUTLINE_COLOUR, FAILURE_COLOUR = "#0b6fc2", "#c9b48a", "#c62828"
 MAX_COLUMNS = 3
@@ -40,8 +41,7 @@ def draw_tracks(tracks: Sequence[Track], task: str, path: PathLike) -> None:
 
 def _draw_track(axes: Axes, track: Track, task: str) -> None:
     for line in track.outline:
-        if task == "cable":
-            line = _stretch_followed(line, track.positions_m)
+        line = lab_named(task).outline_near(line, track.positions_m)
         axes.plot(*line.T, color=OUTLINE_COLOUR, linewidth=5, label=task)
     axes.plot(*track.positions_m.T, color=TRACK_COLOUR, linewidth=1.4, label="robot")
     axes.plot(*track.positions_m[0], "o", color=TRACK_COLOUR, label="start")
@@ -53,10 +53,3 @@ def _draw_track(axes: Axes, track: Track, task: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _stretch_followed(cable_m: Floats, positions_m: Floats) -> Floats:
-    """The simulated cable is far longer than most runs, and would dwarf the track."""
-    along_m = np.linalg.norm(np.diff(cable_m, axis=0, prepend=cable_m[:1]), axis=1).cumsum()
-    start_m = along_m[np.linalg.norm(cable_m - positions_m[0], axis=1).argmin()]
-    travelled_m = np.linalg.norm(np.diff(positions_m, axis=0), axis=1).sum()
-    followed: Floats = cable_m[(along_m > start_m - 1) & (along_m < start_m + travelled_m + 1.5)]
-    return followed

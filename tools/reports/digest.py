@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...controller.faults import PLANNED_ENDINGS, STOP_UNCONFIRMED
+from ...controller.runtime.endings import PLANNED_ENDINGS
+from ...controller.faults import STOP_UNCONFIRMED
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
-from .measures import Measurer
-from .signals import FAULT_BAND, Envelope, Signal, infrared_of, signals_of, timings_of
+from ..lab import lab_named
+from .signals import FAULT_BAND, Envelope, Signal, first_sensors_readings, signals_of, timings_of
 
 BEFORE_S, AFTER_S = 10.0, 5.0
 """A close-up's reach round the first fault. That of the end is as long as both."""
@@ -32,7 +33,7 @@ class Digest:
     def __init__(self, path: PathLike) -> None:
         self.log = log = Log(path)
         self.period_s = 1 / log.rate_hz
-        self.measurer = Measurer(log)
+        self.measurer = lab_named(log.profile.task).log_measures(log)
         self.signals: list[Signal] = []
         self.whole: Envelope | None = None
         self.round_first_fault: Envelope | None = None
@@ -42,7 +43,7 @@ class Digest:
         self.unconfirmed_from_s: float | None = None
         self.unconfirmed_s = 0.0
         """How long in all the motors should have been stopped, and may not have been."""
-        self.infrared_at: dict[float, list[float]] = {}
+        self.readings_at: dict[float, list[float]] = {}
         self._first_spans: list[FaultSpan] = []
         self._last_spans: deque[FaultSpan] = deque(maxlen=SPANS_KEPT_AT_EACH_END)
         self._open_spans: dict[str, FaultSpan] = {}
@@ -58,7 +59,7 @@ class Digest:
         self._mark_failed_ending()
         self.round_end = self._close_up(self.end_s - BEFORE_S - AFTER_S, self.end_s)
         for before_s in (2.0, 1.0, 0.5, 0.0):
-            self._keep_infrared(self.end_s - before_s)
+            self._keep_reading(self.end_s - before_s)
 
     @property
     def spans(self) -> list[FaultSpan]:
@@ -79,20 +80,20 @@ class Digest:
         self.measurer.add(batch)
         self._add_faults(batch)
         self._add_timings(batch)
-        signals = signals_of(self.log, batch)
+        signals = signals_of(self.log, batch, self.measurer.signals(batch))
         values = np.column_stack(list(signals.values()))
         if self.whole is None:
             self.signals = list(signals)
             self.whole = Envelope(0.0, self.period_s, len(signals))
         self.whole.add(batch.t_s, values)
-        tables = [values, infrared_of(batch)]
+        tables = [values, first_sensors_readings(self.log.profile, batch)]
         kept = self._recent_t_s >= batch.t_s[0] - BEFORE_S - AFTER_S
         if kept.any():
             pairs = zip(self._recent, tables, strict=True)
             tables = [np.concatenate([old[kept], new]) for old, new in pairs]
         self._recent, self._recent_t_s = tables, np.append(self._recent_t_s[kept], batch.t_s)
         if not had_started and self.measurer.started_at_s is not None:
-            self._keep_infrared(self.measurer.started_at_s)
+            self._keep_reading(self.measurer.started_at_s)
         self._close_in_on_first_fault(float(batch.t_s[-1]) - AFTER_S)
 
     def _add_faults(self, batch: Columns) -> None:
@@ -154,7 +155,7 @@ class Digest:
         if fault and self.round_first_fault is None and fault.from_s <= if_before_s:
             self.round_first_fault = self._close_up(fault.from_s - BEFORE_S, fault.from_s + AFTER_S)
             for before_s in (1.0, 0.0):
-                self._keep_infrared(fault.from_s - before_s)
+                self._keep_reading(fault.from_s - before_s)
 
     def _close_up(self, from_s: float, to_s: float) -> Envelope | None:
         rows = (from_s <= self._recent_t_s) & (self._recent_t_s < to_s)
@@ -165,10 +166,10 @@ class Digest:
         envelope.add(t_s, self._recent[0][rows])
         return envelope
 
-    def _keep_infrared(self, near_s: float) -> None:
-        if self.log.profile.task != "wall" or not self._recent:
+    def _keep_reading(self, near_s: float) -> None:
+        if not self._recent or not self._recent[1].size:
             return
         rows = np.flatnonzero(np.isfinite(self._recent[1]).all(1))
         if rows.size:
             row = rows[np.abs(self._recent_t_s[rows] - near_s).argmin()]
-            self.infrared_at[float(self._recent_t_s[row])] = self._recent[1][row].tolist()
+            self.readings_at[float(self._recent_t_s[row])] = self._recent[1][row].tolist()

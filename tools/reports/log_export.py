@@ -17,6 +17,7 @@ from ...firmware_bridge.errors import PilotfishError
 from ..plots.video import write_video
 from .charts import clock
 from .pictures import picture_of
+from ...controller.registry import task_of
 
 VIDEO_FRAMES_PER_S = (1.0, 30.0)
 MAX_HOLD_S = 10.0
@@ -90,9 +91,9 @@ def export_video(log_path: PathLike, out_path: PathLike) -> list[str]:
     """The kept frames in real time, with the overlay. Returns the same as `export_csv`."""
     log = Log(log_path)
     check_writable(out_path)
-    if log.profile.task != "cable":
+    if not task_of(log.profile).sensors[0].gives_frames:
         raise PilotfishError(
-            f"{log_path} is of a robot with no camera. Export it as CSV, or see its IR readings "
+            f"{log_path} is of a robot with no camera. Export it as CSV, or see its readings "
             "with `pilotfish report`."
         )
     log.read_through()
@@ -109,7 +110,7 @@ def export_video(log_path: PathLike, out_path: PathLike) -> list[str]:
 
 def _pictures(log: Log, repeats: list[int]) -> Iterator[Frame]:
     for frame, count in zip(log.frames(), repeats, strict=True):
-        picture = picture_of(frame)
+        picture = picture_of(frame, log.profile)
         corner = 8, picture.shape[0] - 10
         picture[-32:, :130] //= 3
         font = cv2.FONT_HERSHEY_SIMPLEX

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from ...controller.flightlog.frames import annotate
 from ...controller.flightlog.reader import FramePlace, LoggedFrame
 from ...controller.util.arrays import Frame
 from ...firmware_bridge.errors import PilotfishError
 from .digest import Digest
+from ...controller.registry import task_of
+from ...controller.profile import Profile
 
 SPREAD_FRAMES = 6
 FAULTS_PICTURED = 3
@@ -15,18 +16,20 @@ ROUND_FAULT_S = (-1.0, 0.0, 1.0)
 BEFORE_END_S = (2.0, 1.0, 0.0)
 
 
-def picture_of(frame: LoggedFrame) -> Frame:
+def picture_of(frame: LoggedFrame, profile: Profile) -> Frame:
+    """A frame that safety kept from the pilot has nothing drawn on it."""
     image = cv2.imdecode(np.frombuffer(frame.jpeg or b"\0", np.uint8), cv2.IMREAD_COLOR)
     if image is None:
         raise PilotfishError(
             f"The log's frame at {frame.t_s:.1f} s is not a JPEG picture. "
             "Give a log as `pilotfish run` left it."
         )
-    return annotate(np.asarray(image, np.uint8), frame.measurement)
+    picture, found = np.asarray(image, np.uint8), frame.measurement
+    return picture if found is None else task_of(profile).annotate(picture, found)
 
 
 def telling_frames(digest: Digest, most: int) -> list[FramePlace]:
-    """The end first, then the first faults and the last sight of the cable, then the rest."""
+    """The end first, then the first faults and the last sight of what it follows, then the rest."""
     places = digest.log.frame_places
     if not places:
         return []

@@ -10,7 +10,6 @@ import jinja2
 
 from ...controller.faults import FAULTS
 from ...controller.flightlog.frames import shrink, to_jpeg
-from ...controller.sensors.range.ring import ir_ring_svg
 from ...controller.util.files import PathLike, check_writable, write_atomically
 from ...firmware_bridge.errors import PilotfishError
 from . import charts
@@ -18,6 +17,7 @@ from .digest import AFTER_S, BEFORE_S, Digest
 from .measures import MEASURES, Tally
 from .pictures import picture_of, telling_frames
 from .verdict import Verdict, verdict_of
+from ...controller.registry import task_of
 
 MAX_LOGS = 20
 MAX_PICTURES = 100
@@ -76,12 +76,13 @@ def write_report(log_paths: Sequence[PathLike], out_path: PathLike) -> dict[str,
         _run(name, digest, ranges, len(digests))
         for name, digest in zip(names, digests, strict=True)
     ]
-    own = [MeasureColumn(run.name, run.driver, run.digest.measurer.tally.values()) for run in runs]
+    known = {name: each for digest in digests for name, each in digest.measurer.known.items()}
+    own = [MeasureColumn(run.name, run.driver, run.digest.measurer.tally.values(known)) for run in runs]
     pooled = _people_against_policies(digests)
     page = _template().render(
         runs=runs,
         columns=pooled + own,
-        measures={k: v for k, v in MEASURES.items() if any(k in c.measures for c in own)},
+        measures={k: v for k, v in known.items() if any(k in c.measures for c in own)},
         shared_style=files("pilotfish.controller.liveview").joinpath("page.css").read_text("utf-8"),
     )
     write_atomically(out_path, page.encode("utf-8", "replace"))
@@ -138,12 +139,14 @@ def _pictures(digest: Digest, most: int) -> list[Picture]:
         faults = [span.name for span in digest.spans if span.from_s <= inside_s < span.to_s]
         return " · ".join([charts.clock(t_s), *faults]), bool(faults)
 
+    profile = digest.log.profile
     pictures = [
-        Picture(*caption(t_s), svg=ir_ring_svg(readings, digest.log.profile))
-        for t_s, readings in sorted(digest.infrared_at.items())
+        Picture(*caption(t_s), svg=svg)
+        for t_s, values in sorted(digest.readings_at.items())
+        if (svg := task_of(profile).sensors[0].draw_svg(values, profile))
     ]
     for frame in digest.log.frames(telling_frames(digest, most)):
-        jpeg = to_jpeg(shrink(picture_of(frame), PICTURE_SIDE_PX))
+        jpeg = to_jpeg(shrink(picture_of(frame, profile), PICTURE_SIDE_PX))
         pictures.append(Picture(*caption(frame.t_s), base64.b64encode(jpeg).decode()))
     return pictures
 
@@ -177,5 +180,5 @@ def _people_against_policies(digests: list[Digest]) -> list[MeasureColumn]:
         if not side:
             return []
         count = "1 run" if len(side) == 1 else f"{len(side)} runs together"
-        columns.append(MeasureColumn(title, count, Tally(side).values(), is_pooled=True))
+        columns.append(MeasureColumn(title, count, Tally(side).values(digests[0].measurer.known), is_pooled=True))
     return columns

@@ -9,6 +9,8 @@ from ...controller.flightlog.reader import Log
 from ...controller.policy.fixed_point import ONE
 from ...controller.tasks.cable.measurement import CONFIDENCE, FOUND, THETA, XG
 from ...controller.util.arrays import Floats
+from ...controller.registry import task_of
+from ...controller.profile import Profile
 
 MAX_BINS = 1000
 MAX_STATES_DRAWN = 64
@@ -31,7 +33,7 @@ class Signal(NamedTuple):
 FAULT_BAND = Signal("bands", "fault")
 
 
-def signals_of(log: Log, batch: Columns) -> dict[Signal, Floats]:
+def signals_of(log: Log, batch: Columns, sensed: dict[str, Floats]) -> dict[Signal, Floats]:
     """The same signals in the same order for every batch of a log; NaN where there is no value."""
     signals = {
         Signal("bands", "stopped"): (batch.phase != "driving").astype(float),
@@ -42,7 +44,9 @@ def signals_of(log: Log, batch: Columns) -> dict[Signal, Floats]:
         signals[Signal("commands", f"{name} command", "sent")] = batch.sent[:, axis]
         asked = np.where(batch.measured, batch.asked[:, axis], np.nan)
         signals[Signal("commands", f"{name} command", "policy asked")] = asked
-    for chart, values in _sensed(log, batch).items():
+    absent, reported = np.full(len(batch.t_s), np.nan), batch.notes | batch.telemetry
+    said = {chart: reported.get(name, absent) for name, chart in ROBOT_SAYS.items()}
+    for chart, values in (sensed | said).items():
         signals[Signal("sensed", chart)] = values
     states = np.where(batch.measured[:, None], batch.state[:, :MAX_STATES_DRAWN] / ONE, np.nan)
     for name, values in zip(log.input_names, states.T, strict=False):
@@ -56,36 +60,14 @@ def timings_of(batch: Columns) -> dict[str, Floats]:
     return {"late start": batch.late_s, "thinking": batch.think_s, "sending": batch.send_s}
 
 
-def _sensed(log: Log, batch: Columns) -> dict[str, Floats]:
-    measurement = batch.measurement
-    if log.profile.task == "cable":
-        seen = np.where(measurement[:, FOUND, None] > 0, measurement, np.nan)
-        sensed = {
-            "cable's angle, degrees to starboard": np.degrees(seen[:, THETA]),
-            "cable's offset, half-frames to starboard": seen[:, XG],
-            "detector's confidence": measurement[:, CONFIDENCE],
-        }
-    else:
-        angles_deg = log.profile.ir.angles_deg
-        sensed = {
-            f"IR {index}, {_bearing(angle_deg)}": infrared_of(batch)[:, index]
-            for index, angle_deg in enumerate(angles_deg)
-        }
-    absent = np.full(len(batch.t_s), np.nan)
-    reported = batch.notes | batch.telemetry
-    return sensed | {chart: reported.get(name, absent) for name, chart in ROBOT_SAYS.items()}
-
-
-def infrared_of(batch: Columns) -> Floats:
+def first_sensors_readings(profile: Profile, batch: Columns) -> Floats:
     """With the readings too that safety kept from the pilot, since those explain a fault."""
-    raw = batch.telemetry.get("proximity")
-    if raw is None or raw.shape != batch.measurement.shape:
-        return batch.measurement
-    return np.where(batch.measured[:, None], batch.measurement, raw)
-
-
-def _bearing(angle_deg: float) -> str:
-    return f"{abs(angle_deg):g}° {'left' if angle_deg > 0 else 'right'}" if angle_deg else "ahead"
+    sensor = task_of(profile).sensors[0]
+    measured = batch.measurement[:, : len(sensor.field_names(profile))]
+    raw = batch.telemetry.get(sensor.name)
+    if raw is None or raw.shape != measured.shape:
+        return measured
+    return np.where(batch.measured[:, None], measured, raw)
 
 
 class Envelope:

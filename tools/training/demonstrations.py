@@ -11,6 +11,8 @@ from ...controller.policy.spec import PolicySpec
 from ...controller.state import Status, make_state
 from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
+from ...controller.policy.fit import values_of
+from ...controller.profile.schema import Decider
 
 MAX_TICKS = 500_000
 """Of all logs together: 7 hours at 20 Hz."""
@@ -22,11 +24,11 @@ MOVING_COMMAND = 0.02
 
 
 class Demonstration(NamedTuple):
-    """One row for each tick on which the driver followed the cable or wall."""
+    """One row for each tick on which the driver was following."""
 
     states: Floats
     outputs: Floats
-    """(ticks, reactions, 2): what a network would have to give, 0, 1, 2... ticks later."""
+    """(ticks, reactions, axes): what a network would have to give, 0, 1, 2... ticks later."""
 
 
 def read_demonstration(logs: Sequence[Log], spec: PolicySpec) -> Demonstration:
@@ -58,7 +60,6 @@ def read_demonstration(logs: Sequence[Log], spec: PolicySpec) -> Demonstration:
 
 
 def _check_suits(log: Log, spec: PolicySpec) -> None:
-    ours, theirs = spec.profile, log.profile
     if log.about.get("mode") == "identify":
         raise PilotfishError(
             f"{log.path} holds the manoeuvre of `run --identify`, which follows nothing. Give it "
@@ -69,11 +70,13 @@ def _check_suits(log: Log, spec: PolicySpec) -> None:
             f"{log.path} was recorded at {log.rate_hz:g} Hz, but this policy is to run at "
             f"{spec.sample_rate_hz:g} Hz. Give logs of one rate, and add --rate {log.rate_hz:g}."
         )
-    if ours.task == "wall" and theirs.course.side != ours.course.side:
-        raise PilotfishError(
-            f"{log.path} was recorded for a wall on the {theirs.course.side}, but this policy is "
-            f"for one on the {ours.course.side}. Add --side {theirs.course.side}."
-        )
+    wanted = values_of(spec.profile, Decider.LATEST)
+    for name, logged in values_of(log.profile, Decider.LATEST).items():
+        if logged != wanted[name]:
+            raise PilotfishError(
+                f"{log.path} was recorded with {name} = {logged}, but this policy is for "
+                f"{wanted[name]}. Add --{name.rpartition('.')[2]} {logged}."
+            )
 
 
 def _following(ticks: Columns, spec: PolicySpec) -> Demonstration:
@@ -81,7 +84,7 @@ def _following(ticks: Columns, spec: PolicySpec) -> Demonstration:
     states = np.zeros((len(ticks.t_s), len(state.input_names)), np.float32)
     tracking, sent = np.zeros(len(states), bool), ticks.sent.astype(np.float32)
     restarted = ticks.restarted | (np.diff(ticks.number, prepend=-2) > 1)
-    last_sent = np.vstack([np.zeros((1, 2), np.float32), sent])
+    last_sent = np.vstack([np.zeros_like(sent, shape=(1, sent.shape[1])), sent])
     for index, measured in enumerate(ticks.measured):
         # A person carries on where a policy would have given up.
         if restarted[index] or state.status == Status.LOST:

@@ -16,14 +16,17 @@ from ...controller.policy.network import Architecture, Layer, forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import PolicySpec
 from ...controller.state import make_state
-from ...controller.tasks.wall.states import RAW
 from ...controller.util.arrays import Floats, Ints
 from ...controller.util.files import PathLike
-from ..tasks.cable.recipes import mirror_signs
 from .backprop import Adam, activations, gradient
 from .demonstrations import Demonstration, read_demonstration
-from .request import Progress, Request, task_named, training_seed, usual_world
+from .request import Progress, Request, training_seed
+from ..lab import lab_named, usual_world
 from .rollout import roll_out
+from ...controller.registry import task_of
+from ...controller.state import default_state
+from ...controller.interfaces import Body
+from ...controller.util.arrays import projection
 
 HIDDEN_UNITS = 6
 STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02
@@ -43,8 +46,9 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     shown, rng = read_demonstration(logs, spec), np.random.default_rng(request.seed)
     shown_s = len(shown.states) / spec.sample_rate_hz
     state = make_state(spec.state, spec.profile)
-    if spec.profile.task == "cable":
-        shown = _with_mirror_image(shown, mirror_signs(spec.profile, spec.state))
+    body = task_of(spec.profile).body
+    if any(each.is_mirrored for each in state.inputs):
+        shown = _with_mirror_image(shown, [-1 if i.is_mirrored else 1 for i in state.inputs], body)
     reactions = sorted({round(seconds * spec.sample_rate_hz) for seconds in REACTIONS_S})
     kept = (
         (True, not i.echoes_command, not (i.echoes_command or i.follows_command))
@@ -59,7 +63,7 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
 
     finalists = np.argsort(-_trial(spec, layers, rng))[:FINALISTS]
     fit, firmness = map(np.array, zip(*product(finalists, FIRMNESS), strict=True))
-    firmer = _steering_times(firmness, _picked(layers, fit), spec.profile.task)
+    firmer = _steering_times(firmness, _picked(layers, fit), body)
     winner = int(_trial(spec, firmer, rng).argmax())
     best = fit[winner]
 
@@ -88,29 +92,26 @@ def _picked(layers: Sequence[Layer], which: Ints | int) -> list[Layer]:
     return [Layer(weights[which], bias[which], kind) for weights, bias, kind in layers]
 
 
-def _steering_times(factors: Floats, layers: Sequence[Layer], task: str) -> list[Layer]:
-    axis = np.array((0, 1) if task == "cable" else (1, -1))
-    change = np.eye(2) + (factors - 1)[:, None, None] * np.outer(axis, axis) / (axis @ axis)
+def _steering_times(factors: Floats, layers: Sequence[Layer], body: Body) -> list[Layer]:
+    change = np.eye(len(body.axes)) + (factors - 1)[:, None, None] * projection(body.rightward)
     *hidden, (weights, bias, kind) = layers
     change = change.astype(np.float32)
     return [*hidden, Layer(change @ weights, (change @ bias[..., None])[..., 0], kind)]
 
 
 def _usual_state(logs: Sequence[Log]) -> str:
-    """A policy's own. The wall's default needs a turn on the spot, which no person makes."""
+    """A policy's own, or the task's choice for a person."""
     by_hand = any(log.about.get("mode") in ("manual", "shadow") for log in logs)
-    task = logs[0].profile.task
+    profile = logs[0].profile
     if by_hand:
-        return RAW if task == "wall" else task_named(task).default_state
+        return lab_named(profile.task).state_for_people or default_state(profile)
     return logs[0].policy.spec.state
 
 
-def _with_mirror_image(shown: Demonstration, signs: Floats) -> Demonstration:
+def _with_mirror_image(shown: Demonstration, signs: Sequence[int], body: Body) -> Demonstration:
     """A current from port then teaches about one from starboard too."""
-    mirrored = (
-        shown.states * signs.astype(np.float32),
-        shown.outputs * np.array([1, -1], np.float32),
-    )
+    mirror = (np.eye(len(body.axes)) - 2 * projection(body.rightward)).astype(np.float32)
+    mirrored = shown.states * np.array(signs, np.float32), shown.outputs @ mirror
     return Demonstration(*map(np.concatenate, zip(shown, mirrored, strict=True)))
 
 
@@ -128,7 +129,7 @@ def _fit(
     # Floors, so that what hardly varied in the logs does not get a huge weight.
     in_scale = (mask / np.maximum(states.std(0), 0.1)).astype(np.float32)
     out_scale = np.maximum(outputs[:, 0].std(0), 0.02)
-    architecture = Architecture((states.shape[1], HIDDEN_UNITS, 2), ("tanh", "linear"))
+    architecture = Architecture((states.shape[1], HIDDEN_UNITS, outputs.shape[-1]), ("tanh", "linear"))
     parameters = rng.normal(0, 0.1, (len(reaction), architecture.n_parameters)).astype(np.float32)
     layers, optimiser = architecture.layers(parameters), Adam(parameters)
     for step in range(steps):

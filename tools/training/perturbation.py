@@ -13,8 +13,9 @@ from ...controller.state import Status
 from ...controller.steering import Steering
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..tasks.cable.world.world import CableWorld
-from .request import Progress, Request, no_progress, training_seed, usual_world
+from .request import Progress, Request, no_progress, training_seed
+from ..lab import usual_world
+from ..lab import lab_named
 
 DURATION_S = 1800.0
 RUNS = 32
@@ -24,7 +25,7 @@ SPEED_NOISE_M_PER_S = 0.02
 class Practice(NamedTuple):
     schedule: LearningSchedule
     mishaps: Floats
-    """How often each robot lost its cable or touched its wall, and was set down afresh."""
+    """How often each robot failed or gave up, and was set down afresh."""
 
 
 def train_by_perturbation(request: Request, progress: Progress) -> Policy:
@@ -55,16 +56,16 @@ def practise(
     layers, rate_hz = schedule.knobs.layers(schedule.points), start.spec.sample_rate_hz
     status, mishaps = steering.state.status, np.zeros(runs)
     distance_m: Floats = np.zeros(runs)
+    needs_speed = schedule.score.speedometer(robot) is not None
     for tick in range(round(duration_s * rate_hz)):
         measurement = world.measure()
         features = steering.observe(measurement)[:, None]
         command = steering.drive(forward(layers, features)[:, 0] if steering.action_due else None)
         world.step(command)
         speed = None
-        if isinstance(world, CableWorld):
-            # Image motion is in proportion to the altitude, which the vehicle only assumes.
+        if needs_speed:
             before_m, distance_m = distance_m, world.measures()["distance_m"]
-            speed = (distance_m - before_m) * rate_hz * robot.camera.altitude_m / world.altitude_m
+            speed = lab_named(robot.task).seen_speed(world, (distance_m - before_m) * rate_hz)
             speed += rng.normal(0, SPEED_NOISE_M_PER_S, runs)
         following = (status == Status.TRACKING) | (status == Status.COASTING)
         if schedule.note(Sensed(measurement, command, following, speed), tick / rate_hz):

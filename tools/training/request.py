@@ -1,4 +1,4 @@
-"""A task as the commands see it: its worlds, its training methods and its pass mark."""
+"""What a training method is asked, and how it reports."""
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -43,33 +43,13 @@ def no_progress(share_done: float, note: str) -> bool:
 Method = Callable[[Request, Progress], Policy]
 
 
-class MakeWorld(Protocol):
-    def __call__(
-        self, profile: Profile, scenario: str, seed: int, batch_shape: Shape, transform: str = ...
-    ) -> World: ...
 
 
-class Task(NamedTuple):
-    make_world: MakeWorld
-    scenarios: Mapping[str, int]
-    """Each scenario's usual number of episodes. The first is the default."""
-    methods: Mapping[str, Method]
-    """The first is the default."""
-    default_state: str
-    transforms: tuple[str, ...] = ()
-    """Changes to the sensors' response that `make_world` knows, besides "none"."""
 
 
-def task_named(name: str) -> Task:
-    task: Task = import_module(f"..tasks.{name}.lab", __package__).TASK
-    return task
 
 
 def training_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(FIRST_TRAINING_SEED, 2**62))
 
 
-def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
-    """In the task's default scenario."""
-    task = task_named(profile.task)
-    return task.make_world(profile, next(iter(task.scenarios)), seed, batch_shape)

@@ -11,7 +11,7 @@ from ...controller.profile import Profile
 from ...controller.steering import Decide
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from .request import task_named
+from ..lab import lab_named
 from .rollout import roll_out
 from .world import World
 
@@ -33,7 +33,7 @@ class Trial(NamedTuple):
 
     def for_task(self, task_name: str) -> tuple[str, int]:
         """The scenario and its number of episodes, checked."""
-        task = task_named(task_name)
+        task = lab_named(task_name)
         scenario = self.scenario or next(iter(task.scenarios))
         require_known("scenario", scenario, task_name, list(task.scenarios))
         require_known("transform", self.transform, task_name, ["none", *task.transforms])
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
     def world(self, profile: Profile, episodes: int, batch: int = 0) -> World:
         scenario, _ = self.for_task(profile.task)
         seed = self.seed * (MAX_EPISODES // EPISODES_PER_BATCH) + batch
-        make_world = task_named(profile.task).make_world
+        make_world = lab_named(profile.task).make_world
         return make_world(profile, scenario, seed, (episodes,), self.transform)
 
 

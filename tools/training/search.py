@@ -15,6 +15,8 @@ from .request import Progress, Request, training_seed
 from .rollout import roll_out
 from .workers import worker_map
 from .world import World
+from ...controller.profile import Profile
+from ...controller.state import default_state
 
 SHARDS = 2
 """A generation is always cut the same way, so the result does not depend on the core count."""
@@ -76,6 +78,17 @@ def search(recipe: Recipe, request: Request, progress: Progress) -> Policy:
     best = parameters_at(np.mean(means[-max(1, len(means) // 10) :], axis=0))
     training = {"generations": len(means), "population": recipe.population}
     return Policy.from_float(recipe.spec, recipe.architecture.layers(best), training)
+
+
+def train_linear(
+    make_world: Callable[[Profile, int, Shape], World], request: Request, progress: Progress
+) -> Policy:
+    """One linear layer from zero weights: the method of a task that has none of its own."""
+    spec = PolicySpec(request.profile, request.state or default_state(request.profile))
+    architecture = Architecture((len(spec.input_names), spec.n_outputs), ("linear",))
+    stage = Stage(partial(make_world, request.profile), generations=80, episodes=32)
+    recipe = Recipe(spec, architecture, np.zeros(architecture.n_parameters), 0.5, 24, [stage])
+    return search(recipe, request, progress)
 
 
 def _search_space(recipe: Recipe) -> tuple[int, Callable[[Floats], Floats]]:

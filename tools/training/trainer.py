@@ -7,12 +7,13 @@ from typing import NamedTuple
 from ...controller.policy.fit import record_of
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import NO_TRIM
-from ...controller.state import states_of
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from .perturbation import train_by_perturbation
-from .request import Progress, Request, no_progress, task_named
+from .request import Progress, Request, no_progress
+from ..lab import lab_named
 from .scoring import Estimate, require_known, score, summarise
+from ...controller.registry import task_named
 
 
 class Trained(NamedTuple):
@@ -25,7 +26,7 @@ class Trained(NamedTuple):
 def state_named(name: str, task_name: str) -> str:
     """The full name of a state: "paper" stands for the newest "cable-paper/N"."""
     names: dict[str, str] = {}
-    for full in states_of(task_name):
+    for full in task_named(task_name).states:
         family = full.partition("/")[0]
         names |= {family.removeprefix(f"{task_name}-"): full, full: full}
     require_known("state", name.lower(), task_name, list(names))
@@ -34,7 +35,7 @@ def state_named(name: str, task_name: str) -> str:
 
 def train(request: Request, method: str | None = None, progress: Progress = no_progress) -> Trained:
     task_name = request.profile.task
-    methods = {**task_named(task_name).methods, "perturb": train_by_perturbation}
+    methods = {**lab_named(task_name).methods, "perturb": train_by_perturbation}
     method = (method or next(iter(methods))).lower()
     require_known("method", method, task_name, list(methods))
     if (start := request.start) is not None:

@@ -5,6 +5,10 @@ from typing import Protocol
 from ...controller.util.arrays import Bools, Floats, Shape
 
 
+FAILURES = ("lost", "collided")
+"""The measures that are 1 for an episode that failed."""
+
+
 class World(Protocol):
     """A batch of robots. The last batch axis counts episodes; any before it share their draws."""
 
@@ -14,7 +18,7 @@ class World(Protocol):
 
     @property
     def failed(self) -> Bools:
-        """Who has lost the cable or touched a wall."""
+        """Whose episode has ended in failure."""
 
     def measure(self) -> Floats:
         """What `Pilot.measure` would give now, with noise and delay: (*batch, fields)."""
@@ -41,4 +45,4 @@ class World(Protocol):
         """(*batch, 3): x and y in metres, and heading counter-clockwise from +x."""
 
     def outline(self, episode: int) -> list[Floats]:
-        """That episode's cable or walls, as (points, 2) lines."""
+        """What that episode's robot follows, as (points, 2) lines."""

@@ -1,6 +1,7 @@
 """The profile's section on an underwater vehicle's dynamics."""
 
-from ...profile.schema import Decider, ProfileError, Section, key
+from ...profile.schema import Decider, Section, key
+from ...errors import ProfileError
 
 
 class Vehicle(Section):

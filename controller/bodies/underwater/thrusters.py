@@ -3,11 +3,9 @@
 import math
 from itertools import combinations, pairwise
 
-from ...profile.schema import ProfileError, Section, key
+from ...errors import ProfileError
+from ...profile.schema import Section, key
 
-BOARD_CHANNELS = 8
-BOARD_PULSES_US = (1000, 1500, 2000)
-"""The reference board's shortest, neutral and longest pulse."""
 
 
 class Thruster(Section):
@@ -79,8 +77,8 @@ REFERENCE_THRUSTERS = (
 )
 
 
-def check_layout(thrusters: tuple[Thruster, ...], curve: ThrustCurve, link_kind: str) -> None:
-    """Refuse thrusters that this link cannot drive, or that cannot do the task."""
+def check_layout(thrusters: tuple[Thruster, ...], curve: ThrustCurve) -> None:
+    """Refuse thrusters that share a channel, or that cannot give what is asked of them."""
     channels = [thruster.channel for thruster in thrusters]
     for index, thruster in enumerate(thrusters):
         name = f"thrusters[{index}]"
@@ -88,11 +86,6 @@ def check_layout(thrusters: tuple[Thruster, ...], curve: ThrustCurve, link_kind:
             raise ProfileError(
                 f"{name}.channel is {thruster.channel}, as is an earlier one. "
                 "Give each thruster a channel of its own."
-            )
-        if link_kind == "board" and thruster.channel >= BOARD_CHANNELS:
-            raise ProfileError(
-                f"{name}.channel is {thruster.channel}, but the reference board has channels 0 to "
-                f"{BOARD_CHANNELS - 1}."
             )
         side = 1 if (thruster.trim_n > 0) != thruster.reversed else -1
         most_n = max(force_n for _, force_n in curve.branch(side))
@@ -107,11 +100,4 @@ def check_layout(thrusters: tuple[Thruster, ...], curve: ThrustCurve, link_kind:
             "thrusters cannot give surge and yaw separately. That takes two horizontal ones at "
             "least, such as one on each side: check starboard_m (negative to port), forward_m "
             "and direction_deg."
-        )
-    low_us, neutral_us, high_us = BOARD_PULSES_US
-    fits_board = low_us <= curve.pulse_us[0] and curve.pulse_us[-1] <= high_us
-    if link_kind == "board" and not (fits_board and curve.neutral_us == neutral_us):
-        raise ProfileError(
-            f"thrust_curve must lie within {low_us} to {high_us} µs, with neutral_us = "
-            f"{neutral_us}: the reference board gives no other pulses."
         )

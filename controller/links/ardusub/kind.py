@@ -1,51 +1,56 @@
-"""A profile's link to an ArduSub vehicle, and how a command becomes its sticks."""
+"""The ArduSub link as a part of a robot, with its section of the profile."""
 
-from collections.abc import Callable, Sequence
-
-from ....firmware_bridge.ardusub.channel import Settings
-from ....firmware_bridge.ardusub.link import ArduSubLink
-from ....firmware_bridge.ardusub.wire import FULL_AXIS
+from ...profile.schema import Section, key
 from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.link import Port
-from ...drive import MotorTest
+from ...faults import END, Fault
+from ...interfaces import Drive, LinkKind, LinkOptions
 from ...profile import Profile
 from .sticks import Sticks
 
-GENTLE_SHARE = 0.15
 
-
-def link_settings(profile: Profile) -> Settings:
-    keys = profile.ardusub.to_table()
-    return Settings(
-        camera_tilt_deg=profile.camera.tilt_deg if keys.pop("camera_on_mount") else None,
-        min_battery_v=profile.safety.min_battery_v,
-        max_depth_m=profile.safety.max_depth_m,
-        **keys,
+class ArduSub(Section):
+    vehicle_id: int = key(1, "The vehicle's MAVLink system id.", 1, 255)
+    station_id: int = key(255, "The system id whose sticks it obeys: its SYSID_MYGCS.", 1, 255)
+    gain: float = key(0.5, "Pilot gain at which a full command is a full stick.", 0.1, 1)
+    stick_rest: float = key(0.08, "Share of its travel within which a stick is at rest.", 0.01, 0.2)
+    tethered: bool = key(True, "Stop when the ground station's heartbeat is lost.")
+    camera_on_mount: bool = key(
+        True,
+        "False if the camera is fixed, so that the mount's tilt says nothing of it.",
+        is_stored_if_default=False,
+    )
+    hold_for_pilot_s: float = key(
+        300.0, "After a run, how long to hold depth for a pilot with no joystick on.", 0, 3600
     )
 
 
-class ArduSubDrive:
-    def __init__(
-        self,
-        profile: Profile,
-        port: Port,
-        clock: Clock,
-        arm: bool,
-        shadow: bool,
-        tell: Callable[[str], None],
-    ) -> None:
-        self._sticks = Sticks(profile)
-        settings = link_settings(profile)
-        self.link = ArduSubLink(port, clock, settings, self._sticks.command, arm, shadow, tell)
+class ArduSubSettings(Section):
+    ardusub: ArduSub = key(ArduSub(), "The autopilot, and its ground station.")
 
-    def outputs(self, command: Sequence[float]) -> Sequence[float]:
-        per_us = FULL_AXIS / self._sticks.full_stick_us
-        return [offset_us * per_us for offset_us in self._sticks.offsets_us(command)]
 
-    def motor_tests(self) -> list[MotorTest]:
-        """ArduSub does the mixing, so it is the axes that are tried."""
-        self.link.is_wiring_check = True
-        return [
-            ("the vehicle pushes straight ahead", self.outputs((GENTLE_SHARE, 0))),
-            ("the vehicle turns to starboard", self.outputs((0, GENTLE_SHARE))),
-        ]
+class ArduSubKind(LinkKind):
+    bodies = ("underwater",)
+    can_arm = True
+    settings = ArduSubSettings
+    emulator = "pilotfish.tools.emulators.devices.ardusub.electronics:ArduSubElectronics"
+    faults = {
+        "tether_lost": Fault(END, "The ground station went silent", "Check the tether."),
+        "camera_tilt": Fault(
+        END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."),
+        "input_hold": Fault(
+        END, "The pilot pressed input hold", "With the hold released, start a new run."),
+    }
+
+    def open(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> Drive:
+        from .drive import ArduSubDrive  # It needs pymavlink, which is an extra.
+
+        return ArduSubDrive(profile, port, clock, options)
+
+    def full_force(self, profile: Profile) -> tuple[float, float]:
+        """The autopilot does the mixing, so its thrusters' lever stays what the profile says."""
+        surge_n = Sticks(profile).full_surge_n
+        return surge_n, surge_n * profile.vehicle.max_yaw_nm / profile.vehicle.max_surge_n
+
+
+LINK = ArduSubKind()

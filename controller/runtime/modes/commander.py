@@ -3,8 +3,8 @@
 from typing import Any, Protocol
 
 from ....firmware_bridge.link import Telemetry
-from ...pilot import STOP, Command
-from ...sensor import Reading
+from ...interfaces import Command
+from ...interfaces import Reading
 
 
 class GiveUp(Exception):
@@ -14,7 +14,7 @@ class GiveUp(Exception):
 class Commander(Protocol):
     """Its wishes pass through the same limits and safety rules as a policy's.
 
-    It needs no cable or wall in sight, and may back away from an obstacle.
+    It needs nothing to follow in sight, and may back away from an obstacle.
     """
 
     notes: dict[str, Any] | None
@@ -38,4 +38,4 @@ class Shadow:
     def command(
         self, reading: Reading, asked: Command, telemetry: Telemetry, driven_s: float
     ) -> Command:
-        return STOP
+        return (0.0,) * len(asked)

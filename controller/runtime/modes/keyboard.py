@@ -10,9 +10,10 @@ from typing import Any
 
 from ....firmware_bridge.errors import PilotfishError
 from ....firmware_bridge.link import Telemetry
-from ...pilot import STOP, Command
+from ...interfaces import Command
 from ...profile import Profile
-from ...sensor import Reading
+from ...interfaces import Reading
+from ...registry import task_of
 
 HELP = "Hold a key: W ahead, S astern, A and D turn, Q and E ahead and turn. Space stops, X ends."
 KEY_LASTS_S = 0.3
@@ -36,7 +37,7 @@ class Keyboard:
     notes: dict[str, Any] | None = None
 
     def __init__(self, typed: Callable[[], str], profile: Profile) -> None:
-        self._typed, self._task = typed, profile.task
+        self._typed, self._body = typed, task_of(profile).body
         self._fresh_s = max(KEY_LASTS_S, 1.5 / profile.control.rate_hz)
         self._key, self._pressed_s, self._polled_s = "", 0.0, -math.inf
 
@@ -51,9 +52,10 @@ class Keyboard:
             self._key, self._pressed_s = keys[-1], driven_s
         self._polled_s = driven_s
         if driven_s - self._pressed_s >= KEY_LASTS_S or self._key not in _AHEAD_AND_RIGHT:
-            return STOP
+            return self._body.stop
         ahead, right = (MANUAL_SHARE * share for share in _AHEAD_AND_RIGHT[self._key])
-        return (ahead, right) if self._task == "cable" else (ahead + right, ahead - right)
+        weights = zip(self._body.ahead, self._body.rightward, strict=True)
+        return tuple(ahead * forward + right * turn for forward, turn in weights)
 
 
 @contextmanager

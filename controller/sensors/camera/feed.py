@@ -12,37 +12,24 @@ import cv2
 
 from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.errors import PilotfishError
-from ...sensor import Reading
+from ...interfaces import Reading
 from ...util.arrays import Frame
 from ...util.redaction import missing_source
-from .files import (
-    DEFAULT_RATE_HZ,
-    PICTURE_SUFFIXES,
-    Video,
-    files_in,
-    is_picture,
-    read_picture,
-    silence_opencv,
-)
+from .files import DEFAULT_RATE_HZ, PICTURE_SUFFIXES, Video, files_in, is_picture, read_picture, silence_opencv
 from .live import READ_TIMEOUT_S, Device, Stream
 from .settings import Camera
+from ...interfaces import Feed
 
 REOPEN_AFTER_S = 0.2
 CLOSE_TIMEOUT_S = READ_TIMEOUT_S + 0.5
 _POLL_S = 0.02
 
 
-class CameraFeed:
-    """Made by `open_camera`."""
+class CameraFeed(Feed):
+    """Made by `open_camera`. A live source never ends: it is reopened."""
 
     def __init__(self, clock: Clock) -> None:
-        self.is_recording = False
-        self.ended = False
-        """A recording has played to its end. A live source never ends: it is reopened."""
-        self.problem: str | None = None
-        """Why no frames are coming, if that is known."""
         self._clock = clock
-        self._newest: Reading | None = None
         self._sequence = itertools.count(1)
         self._wanted, self._closing = threading.Event(), threading.Event()
         self._cleanup = ExitStack()

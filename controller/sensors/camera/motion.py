@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...util.arrays import Bools, Floats, Frame
 from .geometry import View, pixels_of, shares_of
 from .settings import Camera
+from ...interfaces import Reading
 
 WORKING_WIDTH_PX = 200
 GRID = (9, 7)
@@ -30,6 +31,7 @@ _GLINT = np.ones((5, 5), np.uint8)
 
 Places = NDArray[np.complex128]
 """Forward is the real part, and starboard the imaginary."""
+MAX_FRAME_GAP_S = 0.6
 
 
 class Motion(NamedTuple):
@@ -176,3 +178,20 @@ def _grid(columns: int, rows: int) -> Floats:
 
 def _pairs(places_m: Places) -> Floats:
     return np.stack([places_m.real, places_m.imag], -1)
+
+
+class Odometer:
+    """The motion between a feed's readings, and the time that it took."""
+
+    def __init__(self, camera: Camera) -> None:
+        self._estimator = MotionEstimator(camera)
+        self._previous: Reading | None = None
+
+    def update(self, reading: Reading) -> tuple[Motion, float] | None:
+        """None for a reading seen before, after a gap, or where the bottom shows no texture."""
+        previous, self._previous = self._previous, reading
+        if previous is not None and reading.sequence == previous.sequence:
+            return None
+        motion = self._estimator.update(reading.value)
+        span_s = reading.arrived_at_s - previous.arrived_at_s if previous else 0.0
+        return (motion, span_s) if motion is not None and 0 < span_s <= MAX_FRAME_GAP_S else None

@@ -2,7 +2,8 @@
 
 import math
 
-from ...profile.schema import ProfileError, Section, key
+from ...errors import ProfileError
+from ...profile.schema import Section, key
 
 
 class Camera(Section):

@@ -1,6 +1,7 @@
 """The profile's section on the IR sensors."""
 
-from ...profile.schema import Decider, ProfileError, Section, check_ranges, key
+from ...profile.schema import Decider, Section, check_ranges, key
+from ...errors import ProfileError
 
 MAX_SENSORS = 64
 

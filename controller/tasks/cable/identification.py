@@ -9,11 +9,11 @@ import numpy as np
 
 from ....firmware_bridge.link import Telemetry
 from ...bodies.underwater.dynamics import YAW, Dynamics
-from ...pilot import STOP, Command
+from ...interfaces import Command
 from ...profile import Profile
 from ...runtime.modes.commander import GiveUp
-from ...sensor import Reading
-from ...sensors.camera.motion import MotionEstimator
+from ...interfaces import Reading
+from ...sensors.camera.motion import MAX_FRAME_GAP_S, Odometer
 
 MAX_SPEED_M_PER_S = 0.5
 MAX_ALTITUDES_PER_S = 0.5
@@ -32,7 +32,6 @@ MAX_HEADING_RAD = 1.5 * math.pi
 DIRECTION_SAMPLES = 120
 RESPONSE_S = 1.5
 """About how long any vehicle takes to follow a command."""
-MAX_FRAME_GAP_S = 0.6
 BLIND_STOP_S, BLIND_GIVE_UP_S = 1.0, 10.0
 
 
@@ -45,7 +44,7 @@ class Identification:
 
     def __init__(self, profile: Profile) -> None:
         self.notes: dict[str, Any] | None = None
-        self._estimator = MotionEstimator(profile.camera)
+        self._odometer = Odometer(profile.camera)
         self._random = random.Random(0)
         speed = min(
             profile.control.cruise_m_per_s,
@@ -64,7 +63,6 @@ class Identification:
         self._first_responses: list[list[float]] = []
         self._place_m, self._heading_rad = 0j, 0.0
         """From the start: ahead is the real part, and starboard the imaginary."""
-        self._previous: Reading | None = None
         self._called_at_s = self._blind_s = 0.0
 
     def command(
@@ -77,7 +75,7 @@ class Identification:
         self._recent_command += (self._command - self._recent_command) * elapsed_s / RESPONSE_S
         self._check()
         if self._blind_s > BLIND_STOP_S:
-            return STOP
+            return 0.0, 0.0
         for axis, hold_s in enumerate((SURGE_HOLD_S, YAW_HOLD_S)):
             if driven_s >= self._hold_until_s[axis]:
                 self._hold_until_s[axis] = driven_s + self._random.uniform(*hold_s)
@@ -87,13 +85,9 @@ class Identification:
         return self._command[0], self._command[1]
 
     def _observe(self, reading: Reading) -> dict[str, Any] | None:
-        previous, self._previous = self._previous, reading
-        if previous is not None and reading.sequence == previous.sequence:
+        if not (moved := self._odometer.update(reading)):
             return None
-        motion = self._estimator.update(reading.value)
-        span_s = reading.arrived_at_s - previous.arrived_at_s if previous else 0.0
-        if motion is None or not 0 < span_s <= MAX_FRAME_GAP_S:
-            return None
+        motion, span_s = moved
         course = cmath.rect(1, self._heading_rad + motion.turn_rad / 2)
         self._place_m += course * complex(motion.forward_m, motion.starboard_m)
         self._heading_rad += motion.turn_rad

@@ -1,13 +1,14 @@
 """The profile's section on the walls to be followed."""
 
-from ...profile.schema import Decider, ProfileError, Section, check_ranges, key
+from ...profile.schema import Decider, Section, check_ranges, key
+from ...errors import ProfileError
 
 MAX_CORNERS = 200
 
 
 class Course(Section):
     side: str = key(
-        "right", "The side on which to keep the wall.", choices=("right", "left"), by=Decider.POLICY
+        "right", "The side on which to keep the wall.", choices=("right", "left"), by=Decider.LATEST
     )
     search_s: float = key(60.0, "How long to look for a wall before giving up.", 1, 3600)
     arena: str = key(

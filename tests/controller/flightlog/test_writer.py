@@ -15,7 +15,7 @@ from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.summary import summarise
 from pilotfish.controller.flightlog.writer import LogWriter, default_log_path
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from tests.flights import DONE, LEAK, fly, pilot_for, reading_of, step
 from tests.support import ROOT, pilotfish, wait_for
 

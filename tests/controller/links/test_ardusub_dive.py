@@ -22,7 +22,7 @@ from pilotfish.tools.emulators.devices.ardusub.station import AT_REST, GroundSta
 from pilotfish.tools.emulators.endpoints import SocketEndpoint, TerminalEndpoint
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.emulators.mjpeg import MjpegServer
-from pilotfish.tools.emulators.robots import EmulatedVehicle
+from pilotfish.tools.tasks.cable.emulated import EmulatedVehicle
 from tests.firmware_bridge.ardusub.rig import BLUEROV2, STILL
 from tests.support import PILOTFISH, SAMPLES, wait_for
 

@@ -13,7 +13,7 @@ from pilotfish.controller.profile import Profile, ProfileError, load_profile
 from pilotfish.controller.profile.reader import profile_from_table
 from pilotfish.controller.profile.schema import Decider
 from pilotfish.controller.profile.template import profile_text
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.controller.runtime.test_safety import Bench
 from tests.lockstep_commands import doctor_in_lockstep, run_in_lockstep
 from tests.support import SAMPLES, pilotfish

@@ -7,7 +7,7 @@ from pathlib import Path
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.profile.template import profile_text
 from pilotfish.tools.emulators.live import LiveRobot
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.support import PILOTFISH, SAMPLES, wait_for
 
 

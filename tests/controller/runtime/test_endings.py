@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from pilotfish.controller import PilotfishError
-from pilotfish.controller.faults import ending
+from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.runtime.verdict import UNCONFIRMED_STOP, verdict_on_ending
 from tests.controller.runtime.test_safety import Bench
 from tests.lockstep_commands import run_in_lockstep

@@ -16,10 +16,10 @@ from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.learn.knobs import Knobs
 from pilotfish.controller.runtime.modes.learn.learner import Learner
-from pilotfish.controller.sensor import Reading
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.tasks.cable.speedometer import Speedometer
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from pilotfish.tools.tasks.wall.workbench import emulate_exactly
 from tests.flights import cable_seen
 from tests.hidden_robots import hidden_epuck, hidden_vehicle

@@ -15,7 +15,7 @@ from pilotfish.controller.runtime.statistics import RunStatistics
 from pilotfish.controller.runtime.supervisor import Plan
 from pilotfish.controller.tasks.cable.measurement import CONFIDENCE
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.pictures import cable_picture
 from tests.support import ROOT, SAMPLES
 

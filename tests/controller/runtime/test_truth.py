@@ -8,15 +8,11 @@ import pytest
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.runtime.verdict import (
-    UNCONFIRMED_STOP,
-    verdict_on_ending,
-    verdict_on_tick,
-)
+from pilotfish.controller.runtime.verdict import UNCONFIRMED_STOP, verdict_on_ending, verdict_on_tick
 from pilotfish.controller.tasks.cable.measurement import CONFIDENCE
 from pilotfish.firmware_bridge.epuck import EpuckLink
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.controller.runtime.test_safety import EVENT_S, Bench
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import SAMPLES, pilotfish

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pilotfish.controller.links.ardusub.kind import link_settings
+from pilotfish.controller.links.ardusub.drive import link_settings
 from pilotfish.firmware_bridge.ardusub.channel import Channel
 from pilotfish.firmware_bridge.ardusub.keeper import hold_for_pilot
 from pilotfish.firmware_bridge.ardusub.wire import NEUTRAL, command_message

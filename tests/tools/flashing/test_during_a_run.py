@@ -7,7 +7,7 @@ from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.policy.store import Store, default_store_folder
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.emulators.live import LiveRobot
-from pilotfish.tools.emulators.robots import emulate
+from pilotfish.tools.lab import emulate
 from tests.support import PILOTFISH, SAMPLES, pilotfish, wait_for
 
 

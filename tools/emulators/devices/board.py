@@ -3,6 +3,8 @@
 from ....firmware_bridge import board
 from ....firmware_bridge.board import HEADER, N_CHANNELS, NEUTRAL_US, PULSES
 from ....firmware_bridge.framing import FrameReader, encode_frame
+from ....controller.profile import Profile
+from .forces import PulseElectronics
 
 
 class BoardDevice:
@@ -81,3 +83,8 @@ class BoardDevice:
             return False
         self.outputs = [new or old for new, old in zip(pulses_us, self.outputs, strict=True)]
         return True
+
+
+class BoardElectronics(PulseElectronics):
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.device = profile, BoardDevice()

@@ -4,6 +4,10 @@ import re
 import struct
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
+from ....controller.interfaces import Command
+from ....controller.profile import Profile
+from ..electronics import Electronics
+from ...training.world import World
 
 BANNER = (
     b"\x0c\x07WELCOME to the SerCom protocol on e-Puck\r\n"
@@ -160,3 +164,17 @@ class EpuckDevice:
         if not self.avoiding:
             wrapped = ((speed + 0x8000) % 0x10000 - 0x8000 for speed in speeds)
             self.outputs = tuple(min(max(speed, -top), top) for speed in wrapped)
+
+
+class EpuckElectronics(Electronics):
+    device: EpuckDevice
+    senses_world = True
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.device = profile, EpuckDevice()
+
+    def command(self, world: World, now_s: float) -> Command:
+        return tuple(speed / self.profile.wheels.max_steps_per_s for speed in self.device.outputs)
+
+    def sense(self, world: World) -> None:
+        self.device.proximity = world.measure()[0].tolist()

@@ -10,6 +10,10 @@ import numpy as np
 
 from ....controller.bodies.underwater.thrusters import ThrustCurve
 from ....controller.profile import Profile
+from ....controller.interfaces import Command
+from ....controller.profile import Profile
+from ..electronics import Electronics
+from ...training.world import World
 
 
 def thrust_n(curve: ThrustCurve, pulse_us: float) -> float:
@@ -33,3 +37,14 @@ def surge_and_yaw(profile: Profile, pulses_us: Sequence[float]) -> tuple[float, 
         # The bow swings to starboard if it is pushed that way, or if the port side is pushed ahead.
         to_starboard_nm += starboard_n * thruster.forward_m + forward_n * -thruster.starboard_m
     return ahead_n / profile.vehicle.max_surge_n, to_starboard_nm / profile.vehicle.max_yaw_nm
+
+
+class PulseElectronics(Electronics):
+    """For a device whose outputs are each channel's pulse."""
+
+    _last: tuple[Sequence[float], Command] = (), ()
+
+    def command(self, world: World, now_s: float) -> Command:
+        if (pulses_us := tuple(self.device.outputs)) != self._last[0]:
+            self._last = pulses_us, surge_and_yaw(self.profile, pulses_us)
+        return self._last[1]

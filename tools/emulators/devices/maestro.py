@@ -4,6 +4,8 @@ import math
 
 from ....firmware_bridge import maestro
 from ....firmware_bridge.maestro import GO_HOME, QUARTERS_PER_US
+from ....controller.profile import Profile
+from .forces import PulseElectronics
 
 _DATA_BYTES = {
     maestro.SET_TARGET: 3,
@@ -114,3 +116,8 @@ class MaestroDevice:
     def _go_home(self) -> None:
         if self._home_us is not None:
             self.outputs = [self._home_us] * self._n_channels
+
+
+class MaestroElectronics(PulseElectronics):
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.device = profile, MaestroDevice(crc=profile.link.crc)

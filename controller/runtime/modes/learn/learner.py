@@ -13,7 +13,7 @@ from ....flightlog.learnt import pack_learnt
 from ....pilot import Pilot
 from ....policy.fit import SAID_KEY
 from ....policy.policy import Policy
-from ....sensor import Reading
+from ....interfaces import Reading
 from ....util.arrays import Floats
 from ...tick import Ending, Tick
 from .result import Measured, Result
@@ -41,11 +41,7 @@ class Learner:
         self._next: Policy | None = None
         self._began_s: float | None = None
         self._driven_s = 0.0
-        self._speedometer = None
-        if given.task == "cable":
-            from ....tasks.cable.speedometer import Speedometer  # An e-puck run never loads OpenCV.
-
-            self._speedometer = Speedometer(pilot.profile)
+        self._speedometer = self.schedule.score.speedometer(pilot.profile)
 
     def record(self, tick: Tick, reading: Reading | None) -> None:
         if self._next is not None and tick.notes is self._pilot.notes:
@@ -57,7 +53,7 @@ class Learner:
         self._driven_s = tick.t_s - self._began_s
         speed = None
         if self._speedometer is not None:
-            speed = np.array([self._speedometer.along_cable(reading, tick.measurement, tick.sent)])
+            speed = np.array([self._speedometer(reading, tick.measurement, tick.sent)])
         following = np.array([tick.status in ("tracking", "coasting")])
         sensed = Sensed(tick.measurement[None], np.array([tick.sent]), following, speed)
         if self.schedule.note(sensed, self._driven_s):

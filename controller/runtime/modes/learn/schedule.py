@@ -12,7 +12,8 @@ from ....policy.policy import Policy
 from ....util.arrays import Bools, Floats
 from .knobs import Knobs
 from .perturbation import Perturbation
-from .score import Sensed, score_for
+from .score import Sensed
+from ....registry import task_of
 
 MIN_WINDOWS = 16
 """A short run gets shorter windows."""
@@ -57,7 +58,7 @@ class LearningSchedule:
     def __init__(self, start: Policy, duration_s: float, runs: int, seed: int) -> None:
         profile = start.spec.profile
         self.knobs = knobs = Knobs(start)
-        self.score = score_for(profile, runs)
+        self.score = task_of(profile).learning_score()(profile, runs)
         self.rule = Perturbation(runs, knobs.lowest, knobs.highest, np.random.default_rng(seed))
         self.points: Floats = np.zeros_like(self.rule.centre)
         """What each run is to drive with now."""
@@ -78,7 +79,7 @@ class LearningSchedule:
         self._fresh = Tally(runs)
         self._beaten_at = np.full(runs, -np.inf)
         self._trims = knobs.trims(self.points)
-        self._sums, self._setpoint_sums = np.zeros(runs), np.zeros((runs, 2))
+        self._sums, self._setpoint_sums = np.zeros(runs), np.zeros(self._trims.shape)
         self._ticks = self._windows = 0
         self._begun = self._checking = False
         self._probes: tuple[Floats, Floats] = self.points, self.points

@@ -13,6 +13,7 @@ from .band import Band, Sighting
 from .lock import MEMORY_FRAMES, Lock
 from .picture import Picture
 from .search import FIRM_SCORE, LOCK_SCORE, follow, search
+from ....interfaces import Measurer
 
 FIRM_AFTER_SIGHTINGS = 5
 """Until a weak lock has lasted this long, each frame is searched afresh."""
@@ -20,7 +21,7 @@ AHEAD_RAD, AHEAD_SHARE = 0.6, 0.25
 _STATIONS = np.linspace(-1, 1, 7).tolist()
 
 
-class CableTracker:
+class CableTracker(Measurer):
     """A vehicle is put down facing along its cable. So, with `prefer_ahead`, a first lock takes a
     clear cable that leads ahead rather than a stronger one that crosses."""
 
@@ -34,7 +35,7 @@ class CableTracker:
         """Forget the followed cable, so that the next frame is judged on its own."""
         self._lock: Lock | None = None
 
-    def measure(self, frame: Frame) -> Floats:
+    def measure(self, frame: Frame) -> Floats:  # type: ignore[override]
         """The `DETECTOR_FIELDS` of a grey or BGR frame of any size."""
         picture, lock = Picture(frame), self._lock
         if lock and (lock.misses >= MEMORY_FRAMES or lock.size != (picture.width, picture.height)):

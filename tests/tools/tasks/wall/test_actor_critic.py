@@ -2,12 +2,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller.policy.network import Architecture
-from pilotfish.tools.tasks.wall.paper.actor_critic import (
-    CRITIC_RATE,
-    DISCOUNT,
-    ActorCritic,
-    Approximator,
-)
+from pilotfish.tools.tasks.wall.paper.actor_critic import CRITIC_RATE, DISCOUNT, ActorCritic, Approximator
 from pilotfish.tools.tasks.wall.ppo import CLIP, Batch, clipped_slope
 from pilotfish.tools.training.backprop import activations, gradient
 

@@ -47,7 +47,7 @@ class GroundStation:
         return b"".join(map(self._sender.pack, messages)) if self.connected else b""
 
 
-class WaitingPilot(GroundStation):
+class WaitingOperator(GroundStation):
     """Leaves a run alone, and switches the joystick on once the vehicle has come to a stop."""
 
     def __init__(self, system: int, vehicle_id: int) -> None:

@@ -11,13 +11,13 @@ from .....controller.pilot import Pilot
 from .....controller.policy.policy import Policy
 from .....controller.profile import load_profile
 from .....controller.runtime.tick import Ending, Tick
-from .....controller.sensor import Reading
+from .....controller.interfaces import Reading
 from .....controller.tasks.cable.measurement import FOUND, THETA
 from .....controller.tasks.cable.rewards import CENTRED_RAD
 from .....controller.tasks.cable.states.plain import PAPER_SCALES
 from .....controller.util.arrays import Floats
 from ....emulators.lockstep import Rig
-from ....emulators.robots import EmulatedVehicle
+from ..emulated import EmulatedVehicle
 from ....plots.figures import save_with_table, write_table
 from ....plots.tracks import Track, draw_tracks
 from ....training.request import Progress, Request, no_progress

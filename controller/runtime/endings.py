@@ -1,12 +1,22 @@
-"""One stretch of faults, kept so that an ending names its first cause and not its last symptom."""
+"""How a run ends: as planned, or by the first cause of a stretch of faults."""
 
 import math
 
-from ..faults import END, RECONNECT, Faults, describe, ending, fault_named, gravest
+from ..faults import END, RECONNECT, Faults, describe, fault_named, gravest
 from .tick import Ending
 
 
+PLANNED_ENDINGS = {
+    "duration": "The run reached its duration.",
+    "finished": "The manoeuvre is finished.",
+    "recording_ended": "The recording ended.",
+    "interrupted": "The run was stopped by the user.",
+}
+
+
 class Trouble:
+    """One stretch of faults, kept so that an ending names its cause and not its last symptom."""
+
     def __init__(self) -> None:
         self.since_s = self.latest_at_s = math.inf
         self.latest: tuple[str, str] | None = None
@@ -36,3 +46,13 @@ class Trouble:
         if name != first_name and fault_named(name).consequence is RECONNECT:
             cause += f" Then: {describe(name, detail if name == 'failsafe' else '')}"
         return ending(first_name)._replace(cause=cause, at_s=first_s)
+
+
+def ending(reason: str, detail: str = "") -> Ending:
+    """Whoever stops the motors fills in `stop_confirmed`."""
+    if reason in PLANNED_ENDINGS:
+        return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
+    next_step = fault_named(reason).next_step
+    return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)
+
+

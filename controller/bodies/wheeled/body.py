@@ -1,8 +1,9 @@
-"""The profile's section on body and wheels."""
+"""The wheeled robot as a part of a robot, with its section of the profile."""
 
 import math
 
 from ...profile.schema import Decider, Section, key
+from ...interfaces import Body
 
 
 class Wheels(Section):
@@ -21,3 +22,19 @@ class Wheels(Section):
     @property
     def top_speed_m_per_s(self) -> float:
         return math.tau * self.radius_m * self.max_steps_per_s / self.steps_per_turn
+
+
+class WheeledSettings(Section):
+    wheels: Wheels = key(Wheels(), "Body and wheels.")
+
+
+class Wheeled(Body):
+    name = "wheeled"
+    axes = ("left", "right")
+    ahead, rightward = (1, 1), (1, -1)
+    model_section = "wheels"
+    keeps_curve = True
+    settings = WheeledSettings
+
+
+WHEELED = Wheeled()

@@ -1,0 +1,42 @@
+"""Thrusters on a Pololu Maestro."""
+
+from collections.abc import Sequence
+
+from ...firmware_bridge.clock import Clock
+from ...firmware_bridge.errors import PilotfishError
+from ...firmware_bridge.link import Link, Port
+from ..errors import ProfileError
+from ..faults import END, Fault
+from ..interfaces import Drive, LinkKind, LinkOptions, MotorTest
+from ..profile import Profile
+from ..profile.schema import Section, key
+from ...firmware_bridge.maestro import MaestroLink
+from .pulses import EscKeys, PulseKind
+
+
+class MaestroKeys(EscKeys):
+    crc: bool = key(False, 'True if the Maestro has "Enable CRC" set.')
+
+
+class MaestroSettings(Section):
+    link: MaestroKeys = key(MaestroKeys(), "")
+
+
+class MaestroKind(PulseKind):
+    settings = MaestroSettings
+    emulator = "pilotfish.tools.emulators.devices.maestro:MaestroElectronics"
+
+    def open_link(self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]) -> Link:
+        return MaestroLink(
+            port,
+            clock,
+            channels,
+            neutral_us=profile.thrust_curve.neutral_us,
+            arming_hold_s=profile.link.arming_hold_s,
+            period_s=1 / profile.control.rate_hz,
+            crc=profile.link.crc,
+            patience_s=profile.silence_limit_s,
+        )
+
+
+LINK = MaestroKind()

@@ -1,0 +1,33 @@
+"""The emulated autopilot in a simulated vehicle, with an operator who waits for each run to end."""
+
+from typing import Any
+
+from .device import ArduSubDevice
+from .simulator import SimulatedArduSub
+from .station import WaitingOperator
+from .....controller.interfaces import Command
+from .....controller.profile import Profile
+from ...electronics import Electronics
+from ....training.world import World
+
+
+class ArduSubElectronics(Electronics):
+    device: ArduSubDevice
+    serves_tcp = True
+    around_simulator = SimulatedArduSub
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.device = profile, ArduSubDevice(profile)
+        ids = profile.ardusub.station_id, profile.ardusub.vehicle_id
+        self.device.station = self._operator = WaitingOperator(*ids)
+        self._is_moving = False
+
+    def command(self, world: Any, now_s: float) -> Command:
+        self.device.yaw_rate_rad_per_s = float(world.velocity[0, 2])
+        self._operator.watch(self._is_moving, now_s)
+        command = self.device.command
+        self._is_moving = any(command)
+        return command
+
+    def set_down(self) -> None:
+        self.device.set_down()
