@@ -6,12 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .....firmware_bridge.errors import PilotfishError
 from ....bodies.wheeled.motion import cruise_share
 from ....profile import Profile
-from ....state import State
-from ....util.arrays import Bools, Floats, Shape
-from .misuse import RANGES, PinnedAtTop
+from ....state import Input, State
+from ....util.arrays import Floats, Ints, Shape
+from .misuse import PinnedAtTop
+
+SIDE_DEG, LEAD_DEG, FRONT_DEG = -90, -46, -17
+"""The bearings of an e-puck's sensors toward a wall on its right: beside, diagonal and ahead."""
+WHEEL_INPUTS = tuple(
+    Input(name, f"The last command to the wheel {where}, where 1 is cruising.", echoes_command=True)
+    for name, where in (("outer_wheel", "away from the wall"), ("inner_wheel", "next to the wall"))
+)
+
+
+def compare(first: Floats, second: Floats) -> Ints:
+    """1 where `first` is higher, -1 where it is lower and 0 where they are equal, as int8."""
+    return (first > second).view(np.int8) - (first < second).view(np.int8)
 
 
 class WallState(State):
@@ -26,12 +37,15 @@ class WallState(State):
         self.n_sensors = len(profile.ir.angles_deg)
         # A real robot's readings may have any scale. Simulated ones fit in single precision.
         self.reading_type = np.float32 if batch_shape else np.float64
-        self.readings_look_inverted = False
-        """Set for one robot whose readings were seen to fall as a wall comes nearer."""
         self._pinned = PinnedAtTop()
         self._statuses = self.status.reshape(-1)
         self._cruise = np.float32(cruise_share(profile))
-        self._wheel_order = slice(None, None, 1 if profile.course.side == "right" else -1)
+        self.wheel_order = slice(None, None, 1 if profile.course.side == "right" else -1)
+        period_s = 1 / profile.control.rate_hz
+        self.step_m = profile.wheels.top_speed_m_per_s * float(self._cruise) * period_s
+        """Travel in one step at the cruising speed."""
+        self.step_rad = 2 * self.step_m / profile.wheels.axle_m
+        """The turn in one step on the spot, with the wheels at the cruising speed."""
 
     def rows(self, name: str, *leading: int, fill: float = 0, dtype: DTypeLike = "f4") -> Any:
         """A remembered array of shape (*leading, robots)."""
@@ -48,20 +62,14 @@ class WallState(State):
 
     def wheels(self, command: Floats) -> Floats:
         """A command as the network would give it: the outer wheel, then the wall's."""
-        return self.flat(command)[self._wheel_order] / self._cruise
+        return self.flat(command)[self.wheel_order] / self._cruise
 
     def guide(self, command: Floats) -> Floats:
-        return command[..., self._wheel_order] * self._cruise
+        return command[..., self.wheel_order] * self._cruise
 
     def unguide(self, commands: Floats) -> Floats:
-        outputs: Floats = commands[:, self._wheel_order] / self._cruise
+        outputs: Floats = commands[:, self.wheel_order] / self._cruise
         return outputs
 
     def check_readings(self, measurement: Floats) -> None:
         self._pinned.check(measurement)
-        if self.readings_look_inverted:
-            raise PilotfishError(RANGES)
-
-    def reset(self, which: Bools | None = None) -> None:
-        super().reset(which)
-        self.readings_look_inverted = False

@@ -1,149 +1,243 @@
 """The default state for wall following: each reading's place on its own sensor's ladder.
 
-Readings are only ever compared, so no increasing transform of them changes an input.
+A ladder is a sensor's sorted readings from a turn on the spot (see `survey`). Readings are only
+ever compared with its rungs and with each other, so no increasing transform changes an input.
+`ladder_inputs` defines the inputs, and `search` drives until there is a wall to follow.
+
+Travel is reckoned from the commands, in body radii. The numbers were tuned in simulation, and
+released policies depend on every one of them.
 """
 
 import numpy as np
 
+from .....firmware_bridge.errors import PilotfishError
 from ....profile import Profile
-from ....util.arrays import Floats, Shape
+from ....util.arrays import Bools, Floats, Shape
 from ..sensing import sensors_facing
-from .search import WallSearch
+from .base import WallState, compare
+from .ladder_inputs import INPUTS, REMEMBERED, ROLES, TRENDING, USUAL_LEAD_RUNGS
+from .misuse import RANGES
+from .search import Mode, WallSearch
+from .survey import rungs_down
 
-ROLES = {"side": -90, "lead": -46, "front": -17, "far_front": 17, "far_lead": 46, "rear": -150}
-"""The bearings that the network looks along, with the wall on its right."""
-USUAL_LEAD_DEPTH = 6.0
-"""Beside a straight wall the lead sensor looks 45° past it, so a quarter of the turn read higher.
-A survey in a corner gives another number, which the robot learns as it goes."""
-BLIND_RADII = 8.0
-"""Further than any way round a corner. After that much travel without a wall, it is lost."""
-STUCK_RADII = 14.0
-"""How far it could have cruised while it turned on the spot, before it doubts its ladder."""
+NEARNESS_PER_RUNG = 1 / 6  # Nearness is what the network gets of a reading's place on its ladder.
+SMOOTHING_PER_RADIUS = 1.5  # A filter's weight for a new value, per radius that a step can cruise,
+MOST_SMOOTHING = 0.6  # and the largest such weight.
+PEAK_FALL_PER_RADIUS = 0.7  # How fast `lead_peak` sinks, per radius that could be cruised.
+JITTER_SLOWNESS = 15  # How many times longer `front_jitter` averages than the other filters.
 
-_MAIN = list(ROLES)[:4]
-_TRENDING = _MAIN[:3]
-_GROUPS = {
-    "near": list(ROLES),
-    "last": [f"{role}_last" for role in _MAIN],
-    "slow": [*(f"{role}_slow" for role in _MAIN), "turn_slow"],
-    "rise": [f"{role}_rise" for role in _TRENDING],
-    "trend": [f"{role}_trend" for role in _TRENDING],
-    "corner": ["side_gone", "lead_gone", "hidden_turn", "hidden_travel", "gone_travel"],
-    "marks": ["side_nearer", "lead_peak", "front_steady", "front_either", "front_both"],
-    "habits": ["front_jitter", "lead_depth", "width"],
-    "wheels": ["outer_wheel", "inner_wheel"],
-}
-_NAMES = tuple(name for names in _GROUPS.values() for name in names)
-_ROWS = {
-    group: slice(_NAMES.index(names[0]), _NAMES.index(names[-1]) + 1)
-    for group, names in _GROUPS.items()
-}
-_LOWEST = np.array([[-1.3], [-0.7], [0], [0], [0], [0]], np.float32)
-"""Below these, a role's nearness is only noise."""
+SIDE_GONE_RUNGS = USUAL_LEAD_RUNGS  # From here down, the side sensor is losing the wall.
+LEAD_GONE_MARGIN_RUNGS = 1.2  # The lead sensor is losing it from this far below its usual.
+GONE_PER_RUNG = 0.45  # How fast `side_gone` and `lead_gone` then rise from 0 to 1.
+SURELY_GONE = 0.5  # Above this, the movement since is counted.
+
+# These bring inputs to about ±1.
+CORNER_PER_RAD, CORNER_PER_RADIUS, CORNER_LIMIT = 3, 0.5, 3  # Turn and travel round a corner.
+RISE_PER_SIGN, TREND_PER_RISE = np.float32(0.25), 4  # The `_rise` and `_trend` inputs.
+JITTER_GAIN = 5  # `front_jitter` over the mean drop in nearness.
+LEAD_SCALE_RUNGS = 3  # The change of the lead sensor's usual place that makes `lead_depth` 1.
+WIDEST_SAMPLES, WIDTH_SCALE_SAMPLES, WIDTH_OFFSET = 10, 3, 2.2  # `width`: cap, divide, subtract.
+
+LEARN_WITHIN_RUNGS = 5  # The lead's usual place is learned while the side reads no lower than this.
+LEARN_PRIOR_RADII = 2  # The first guess weighs as much as this travel,
+LEARN_MEMORY_RADII = 15  # and all that was learned since, at most as much as this.
+LEARN_STEP_RUNGS = 2  # The largest surprise that counts, so that a corner ahead counts for little.
+LEAD_RANGE_RUNGS = 3, 14  # The bounds of what is learned.
+
+BLIND_RADII = 8.0  # After this much travel without a wall it is lost: no corner takes so long.
+BLIND_RECOVERY = 2  # Travel beside a wall undoes this many times as much travel without one.
+STUCK_RADII = 14.0  # After staying on the spot for the time of this much cruising, it is stuck.
+STUCK_SLOWNESS = 5  # It counts as staying while it is this many times slower than the cruise.
+
+Named = dict[str, Floats]
+"""Some of the inputs by name, each with one value for each robot."""
 
 
-class LadderState(WallSearch):
-    input_names = _NAMES
-    command_echoes = frozenset(_GROUPS["wheels"])
-    command_effects = frozenset({"turn_slow", "hidden_turn"})
+class LadderState(WallState):
+    inputs = INPUTS
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
-        self._roles = np.array(sensors_facing(profile, tuple(ROLES.values())))
+        self._search = WallSearch(self)
+        roles = ROLES.values()
+        self._sensors = np.array(sensors_facing(profile, tuple(r.bearing_deg for r in roles)))
+        self._usual_rungs = np.array([[r.usual_rungs] for r in roles], np.float32)
+        self._lookout_rungs = np.array([[r.lookout_rungs] for r in roles], np.float32)
+        self._least_nearness = np.array([[r.least_nearness] for r in roles], np.float32)
         self._step_radii = self.step_m / profile.wheels.body_radius_m
-        self._fade = min(0.6, 1.5 * self._step_radii)
-        self._lead_depth = self.rows("lead_depth", fill=USUAL_LEAD_DEPTH)
-        self._readings = self.rows("readings", 2, len(_MAIN), fill=-np.inf, dtype=self.reading_type)
-        self._last = self.rows("last", len(_MAIN))
-        self._trend = self.rows("trend", len(_TRENDING))
-        # These count only while following, and start from zero after every search.
-        self._tally = tally = self.rows("tally", 13)
-        self._slow, self._corner, self._doubt = tally[:5], tally[5:8], tally[8:10]
-        self._lead_peak, self._front_jitter, self._learned_radii = tally[10:]
+        self._smoothing = min(MOST_SMOOTHING, SMOOTHING_PER_RADIUS * self._step_radii)
+
+        n = len(REMEMBERED)
+        self._usual_lead_rungs = self.rows("lead_depth", fill=USUAL_LEAD_RUNGS)
+        self._past_readings = self.rows("readings", 2, n, fill=-np.inf, dtype=self.reading_type)
+        self._last_nearness = self.rows("last", n)
+        self._trend = self.rows("trend", len(TRENDING))
+        # What counts only while following, and so starts from zero after every search.
+        self._while_following = self.rows("tally", 13)
+        self._slow_nearness, singles = np.split(self._while_following, [n])
+        (
+            self._slow_turn,
+            self._hidden_turn,
+            self._hidden_travel,
+            self._gone_travel,
+            self._blind_share,
+            self._stuck_share,
+            self._lead_peak,
+            self._front_jitter,
+            self._learned_radii,
+        ) = singles
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         readings, wheels = self.flat(measurement), self.wheels(last_command)
-        self.search(readings, wheels)
-        rungs = self.depths(readings).take(self._roles, 0).astype(np.float32)
-        # As if the survey had been made beside a straight wall.
-        stretch = USUAL_LEAD_DEPTH / self._lead_depth - 1
-        depths = rungs + np.minimum(rungs, self._lead_depth) * stretch
-        travel_radii = (wheels[0] + wheels[1]) * (self._step_radii / 2)
-        turn = wheels[1] - wheels[0]
+        self._search.step(readings, wheels)
+        self._statuses[:] = self._search.statuses()
 
-        features = np.empty((len(_NAMES), self.n_robots), np.float32)
-        near = features[_ROWS["near"]]
-        np.subtract(USUAL_LEAD_DEPTH, depths, out=near)
-        near[0] = 2 - depths[0]
-        near[2:] += 3
-        near *= 1 / 6
-        np.maximum(near, _LOWEST, out=near)
-        features[_ROWS["wheels"]] = wheels
-        self._recall(features, near, depths[0], turn)
-        self._compare_with_past(features, readings.take(self._roles[:4], 0))
-        self._watch_corner(features[_ROWS["corner"]], depths, travel_radii, turn)
-        self._keep_watch(depths[0], rungs[1], travel_radii)
+        outer, inner = wheels
+        travel_radii, turn = (outer + inner) * (self._step_radii / 2), inner - outer
+        measured = (
+            rungs_down(self._search.ladder, readings).take(self._sensors, 0).astype(np.float32)
+        )
+        rungs = self._as_beside_a_straight_wall(measured)
+        (side_rungs, lead_rungs), measured_lead_rungs = rungs[:2], measured[1]
+        nearness = (self._usual_rungs - rungs + self._lookout_rungs) * NEARNESS_PER_RUNG
+        nearness = np.maximum(nearness, self._least_nearness)
+        values = {
+            **_named(tuple(ROLES), "", nearness),
+            **self._history(nearness[: len(REMEMBERED)], turn),
+            **self._rises(readings.take(self._sensors[: len(REMEMBERED)], 0)),
+            **self._outside_corner(side_rungs, lead_rungs, travel_radii, turn),
+            **self._survey_summary(),
+            "side_nearer": side_rungs == 0,
+            "outer_wheel": outer,
+            "inner_wheel": inner,
+        }
+        features = np.array([values[name] for name in self.input_names], np.float32)
+
+        following = self._search.is_in(Mode.FOLLOW)
+        is_beside_wall = following & (side_rungs <= LEARN_WITHIN_RUNGS)
+        self._learn_usual_lead(measured_lead_rungs, is_beside_wall * np.abs(travel_radii))
+        self._count_blind_and_stuck(side_rungs, travel_radii)
+        self._while_following *= following
+        if len(lost := (np.maximum(self._blind_share, self._stuck_share) > 1).nonzero()[0]):
+            self._search.start_again(lost)
+            self._usual_lead_rungs[lost] = USUAL_LEAD_RUNGS
         return self.batched(features)
 
-    def _recall(self, features: Floats, near: Floats, side_depth: Floats, turn: Floats) -> None:
-        features[_ROWS["last"]], features[_ROWS["slow"]] = self._last, self._slow
-        self._slow *= 1 - self._fade
-        self._slow[:4] += self._fade * near[:4]
-        self._slow[4] += self._fade * turn
-        np.maximum(self._lead_peak - 0.7 * self._step_radii, near[1], out=self._lead_peak)
-        drop = np.maximum(self._last[2:] - near[2:4], 0)
-        self._front_jitter += (drop[0] + drop[1] - self._front_jitter) * (self._fade / 15)
-        steady = np.minimum(near[2:4], self._last[2:])
-        self._last[:] = near[:4]
-        marks, habits = features[_ROWS["marks"]], features[_ROWS["habits"]]
-        marks[0], marks[1], marks[2] = side_depth == 0, self._lead_peak, np.maximum(*steady)
-        marks[3], marks[4] = np.maximum(near[2], near[3]), np.minimum(near[2], near[3])
-        habits[0] = 5 * self._front_jitter
-        habits[1] = (self._lead_depth - USUAL_LEAD_DEPTH) / 3
-        habits[2] = np.minimum(self.width, 10) / 3 - 2.2
+    def guide(self, command: Floats) -> Floats:
+        following = self._search.is_in(Mode.FOLLOW)
+        if not following.all():
+            command = self.batched(np.where(following, self.flat(command), self._search.setpoint))
+        return super().guide(command)
 
-    def _compare_with_past(self, features: Floats, readings: Floats) -> None:
+    def check_readings(self, measurement: Floats) -> None:
+        super().check_readings(measurement)
+        if self._search.readings_look_inverted:
+            raise PilotfishError(RANGES)
+
+    def reset(self, which: Bools | None = None) -> None:
+        super().reset(which)
+        self._search.readings_look_inverted = False
+
+    def _as_beside_a_straight_wall(self, rungs: Floats) -> Floats:
+        """The rungs, with the ladder's top stretched to put the lead sensor at its usual place.
+
+        A survey in a corner passes more wall, or less, and so spaces the rungs differently.
+        """
+        stretch = USUAL_LEAD_RUNGS / self._usual_lead_rungs - 1
+        stretched: Floats = rungs + np.minimum(rungs, self._usual_lead_rungs) * stretch
+        return stretched
+
+    def _history(self, nearness: Floats, turn: Floats) -> Named:
+        """The inputs that combine nearness over steps, or over the two front sensors."""
+        last, slow = self._last_nearness.copy(), self._slow_nearness.copy()
+        slow_turn, weight = self._slow_turn.copy(), self._smoothing
+        self._last_nearness[:] = nearness
+        self._slow_nearness[:] = (1 - weight) * slow + weight * nearness
+        self._slow_turn[:] = (1 - weight) * slow_turn + weight * turn
+
+        _, lead, front, far_front = nearness
+        _, _, last_front, last_far_front = last
+        sunk_peak = self._lead_peak - PEAK_FALL_PER_RADIUS * self._step_radii
+        self._lead_peak[:] = np.maximum(sunk_peak, lead)
+        drop = np.maximum(last_front - front, 0) + np.maximum(last_far_front - far_front, 0)
+        self._front_jitter += (drop - self._front_jitter) * (weight / JITTER_SLOWNESS)
+        steady = np.minimum(front, last_front), np.minimum(far_front, last_far_front)
+        return {
+            **_named(REMEMBERED, "_last", last),
+            **_named(REMEMBERED, "_slow", slow),
+            "turn_slow": slow_turn,
+            "lead_peak": self._lead_peak,
+            "front_steady": np.maximum(*steady),
+            "front_either": np.maximum(front, far_front),
+            "front_both": np.minimum(front, far_front),
+            "front_jitter": JITTER_GAIN * self._front_jitter,
+        }
+
+    def _rises(self, readings: Floats) -> Named:
         """Whether readings rise or fall, which shows changes far finer than a rung."""
-        past = self._readings
-        signs = (readings > past).view(np.int8) - (readings < past).view(np.int8)
-        past[1], past[0] = past[0], readings
-        rise = (signs[0] + signs[1]) * np.float32(0.25)
-        rise[2] = (rise[2] + rise[3]) / 2
-        self._trend += (4 * rise[:3] - self._trend) * self._fade
-        features[_ROWS["rise"]], features[_ROWS["trend"]] = rise[:3], self._trend
+        last, before_last = self._past_readings
+        signs = compare(readings, last) + compare(readings, before_last)
+        before_last[:], last[:] = last, readings
+        side, lead, front, far_front = signs * RISE_PER_SIGN
+        rise = np.array([side, lead, (front + far_front) / 2])
+        self._trend += (TREND_PER_RISE * rise - self._trend) * self._smoothing
+        return _named(TRENDING, "_rise", rise) | _named(TRENDING, "_trend", self._trend)
 
-    def _watch_corner(self, out: Floats, depths: Floats, travel: Floats, turn: Floats) -> None:
-        """An outside corner's tip hides between lead and side. How have we moved since it could?"""
-        gone = out[:2]
-        np.subtract(depths[:2], USUAL_LEAD_DEPTH, out=gone)
-        gone[1] -= 1.2
-        np.minimum(np.maximum(gone * 0.45, 0), 1, out=gone)
-        is_gone, since = gone > 0.5, self._corner
-        since[0] -= turn * (1.5 * self.step_rad)
-        since[1:] += travel / 2
-        since[:2] *= is_gone[1]
-        since[2] *= is_gone[0]
-        np.minimum(np.maximum(since, -3), 3, out=since)
-        out[2:] = since
-        out[2:4] *= 1 - gone[0]
+    def _outside_corner(
+        self, side_rungs: Floats, lead_rungs: Floats, travel_radii: Floats, turn: Floats
+    ) -> Named:
+        """How the robot has moved since its lead sensor, and its side sensor, lost the wall.
 
-    def _keep_watch(self, side_depth: Floats, lead_rungs: Floats, travel_radii: Floats) -> None:
-        """Learn the lead sensor's usual depth, and notice when the ladder no longer serves."""
-        following = self.mode == 0
-        learning = (following & (side_depth <= 5)) * np.abs(travel_radii)
-        self._learned_radii += learning
-        learning /= np.minimum(self._learned_radii, 15) + 2
-        # A corner ahead, of either kind, must not count for much.
-        change = np.minimum(np.maximum(lead_rungs - self._lead_depth, -2), 2)
-        self._lead_depth += change * learning
-        np.minimum(np.maximum(self._lead_depth, 3), 14, out=self._lead_depth)
-        doubt = self._doubt
-        blind = (side_depth > USUAL_LEAD_DEPTH).astype(np.float32)
-        doubt[0] += travel_radii * (3 * blind - 2) * (1 / BLIND_RADII)
-        doubt[1] += (self._step_radii - 5 * travel_radii) * (1 / STUCK_RADII)
-        np.maximum(doubt, 0, out=doubt)
-        self._tally *= following
-        if doubt.max() > 1:
-            lost = (doubt.max(0) > 1).nonzero()[0]
-            self.start_again(lost)
-            self._lead_depth[lost] = USUAL_LEAD_DEPTH
+        Between those two moments an outside corner's tip is hidden between their rays.
+        """
+        side_gone = _clip((side_rungs - SIDE_GONE_RUNGS) * GONE_PER_RUNG, 0, 1)
+        lead_excess_rungs = lead_rungs - USUAL_LEAD_RUNGS - LEAD_GONE_MARGIN_RUNGS
+        lead_gone = _clip(lead_excess_rungs * GONE_PER_RUNG, 0, 1)
+        turned_in = -turn * (CORNER_PER_RAD * self.step_rad / 2)
+        travelled = travel_radii * CORNER_PER_RADIUS
+        for total, change, gone in (
+            (self._hidden_turn, turned_in, lead_gone),
+            (self._hidden_travel, travelled, lead_gone),
+            (self._gone_travel, travelled, side_gone),
+        ):
+            total[:] = _clip((total + change) * (gone > SURELY_GONE), -CORNER_LIMIT, CORNER_LIMIT)
+        return {
+            "side_gone": side_gone,
+            "lead_gone": lead_gone,
+            "hidden_turn": self._hidden_turn * (1 - side_gone),
+            "hidden_travel": self._hidden_travel * (1 - side_gone),
+            "gone_travel": self._gone_travel,
+        }
+
+    def _survey_summary(self) -> Named:
+        """The inputs that tell what kind of place the ladder was made in."""
+        width_samples = np.minimum(self._search.width_samples, WIDEST_SAMPLES)
+        return {
+            "lead_depth": (self._usual_lead_rungs - USUAL_LEAD_RUNGS) / LEAD_SCALE_RUNGS,
+            "width": width_samples / WIDTH_SCALE_SAMPLES - WIDTH_OFFSET,
+        }
+
+    def _learn_usual_lead(self, lead_rungs: Floats, beside_wall_radii: Floats) -> None:
+        """Average the lead sensor's place on its ladder over the travel beside a wall."""
+        self._learned_radii += beside_wall_radii
+        past_radii = np.minimum(self._learned_radii, LEARN_MEMORY_RADII) + LEARN_PRIOR_RADII
+        usual = self._usual_lead_rungs
+        surprise = _clip(lead_rungs - usual, -LEARN_STEP_RUNGS, LEARN_STEP_RUNGS)
+        usual[:] = _clip(usual + surprise * (beside_wall_radii / past_radii), *LEAD_RANGE_RUNGS)
+
+    def _count_blind_and_stuck(self, side_rungs: Floats, travel_radii: Floats) -> None:
+        """Update the two shares that, above 1, mean that the ladder no longer serves."""
+        is_blind = side_rungs > SIDE_GONE_RUNGS
+        blind_radii = np.where(is_blind, travel_radii, -BLIND_RECOVERY * travel_radii)
+        stuck_radii = self._step_radii - STUCK_SLOWNESS * travel_radii
+        self._blind_share[:] = np.maximum(self._blind_share + blind_radii * (1 / BLIND_RADII), 0)
+        self._stuck_share[:] = np.maximum(self._stuck_share + stuck_radii * (1 / STUCK_RADII), 0)
+
+
+def _named(roles: tuple[str, ...], suffix: str, rows: Floats) -> Named:
+    return {role + suffix: rows[index] for index, role in enumerate(roles)}
+
+
+def _clip(values: Floats, lowest: float, highest: float) -> Floats:
+    """`np.clip`, without its overhead on small arrays."""
+    return np.minimum(np.maximum(values, lowest), highest)

@@ -3,17 +3,19 @@
 import numpy as np
 
 from ....profile import Profile
-from ....state import Status
+from ....state import Input, Status
 from ....util.arrays import Floats, Shape
 from ..sensing import sensor_bearings_deg, sensors_facing
-from .base import WallState
+from .base import SIDE_DEG, WHEEL_INPUTS, WallState, compare
 
-WINDOW_S = 1.0
+FORWARD_WITHIN_DEG = 100  # Sensors further than this from straight ahead look backward.
+WINDOW_S = 1.0  # The time over which the paper's state compares sensors.
 VARIANCE_FLOOR = 1e-4
-"""As a share of the variance of all readings in the window, which keeps affine invariance."""
-SNAPSHOTS = 32
+"""What is added to each variance, as a share of the whole window's to keep affine invariance."""
+SNAPSHOTS = 32  # How many past readings of each sensor the ranks state keeps.
 FULL_SCALE = 4.0
 """The raw state's input for a reading at the sensors' peak."""
+LARGEST_INPUT = 8  # Where the raw state cuts its inputs off.
 
 
 class PlainState(WallState):
@@ -23,9 +25,8 @@ class PlainState(WallState):
         super().__init__(profile, batch_shape)
         bearings_deg = sensor_bearings_deg(profile)
         order = np.argsort(-bearings_deg, kind="stable")
-        forward = order[np.abs(bearings_deg[order]) <= 100]
+        forward = order[np.abs(bearings_deg[order]) <= FORWARD_WITHIN_DEG]
         self.sensors = forward if len(forward) >= 2 else order
-        self.sensor_names = [f"ir{sensor}" for sensor in self.sensors]
 
     def read(self, measurement: Floats) -> Floats:
         self._statuses[:] = Status.TRACKING
@@ -37,12 +38,15 @@ class RawState(PlainState):
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
-        self.input_names = tuple(self.sensor_names)
+        self.inputs = tuple(
+            Input(f"ir{n}", f"IR sensor {n}'s reading, where {FULL_SCALE:g} is the profile's peak.")
+            for n in self.sensors
+        )
         self._per_count = FULL_SCALE / profile.ir.peak
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         features = self.read(measurement)
-        highest = 8 / self._per_count
+        highest = LARGEST_INPUT / self._per_count
         np.maximum(np.minimum(features, highest, out=features), -highest, out=features)
         features *= self._per_count
         return self.batched(features)
@@ -54,13 +58,16 @@ class PaperState(PlainState):
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
         self._first, self._second = np.triu_indices(len(self.sensors), 1)
-        names = self.sensor_names
-        self.input_names = tuple(
-            f"{names[first]}_{names[second]}"
-            for first, second in zip(self._first, self._second, strict=True)
+        self.inputs = tuple(
+            Input(
+                f"ir{a}_ir{b}",
+                f"Half of ln(1 + d), where d is the Bhattacharyya distance between the readings "
+                f"of IR sensors {a} and {b} over the last {WINDOW_S:g} s.",
+            )
+            for a, b in zip(self.sensors[self._first], self.sensors[self._second], strict=True)
         )
         samples = max(2, round(WINDOW_S * profile.control.rate_hz))
-        self._window = self.rows("window", samples, len(names), dtype=self.reading_type)
+        self._window = self.rows("window", samples, len(self.sensors), dtype=self.reading_type)
         self._started = self.rows("started", dtype=bool)
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
@@ -92,21 +99,24 @@ class PaperState(PlainState):
 class RanksState(PlainState):
     """Each reading's rank among snapshots spread evenly over the run, and the last command."""
 
-    command_echoes = frozenset({"outer_wheel", "inner_wheel"})
-
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
-        among = [f"{name}_{kind}" for kind in ("all", "own", "side") for name in self.sensor_names]
-        self.input_names = (*among, "outer_wheel", "inner_wheel")
-        self._side = self.sensors.tolist().index(sensors_facing(profile, (-90,))[0])
+        among = {"all": "the used sensors'", "own": "its own", "side": "the wall-side sensor's"}
+        meaning = "The rank of IR sensor {}'s reading among {} past readings, from -1 to 1."
+        ranks = (
+            Input(f"ir{n}_{kind}", meaning.format(n, whose))
+            for kind, whose in among.items()
+            for n in self.sensors
+        )
+        self.inputs = (*ranks, *WHEEL_INPUTS)
+        self._side = self.sensors.tolist().index(sensors_facing(profile, (SIDE_DEG,))[0])
         self._history = self.rows("history", len(self.sensors), SNAPSHOTS, dtype=self.reading_type)
         self._age = self.rows("age", dtype=np.int64)
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         readings = self.read(measurement)
         self._store(readings)
-        now, stored = readings[:, None, None], self._history
-        signs = (now > stored).view(np.int8) - (now < stored).view(np.int8)
+        signs = compare(readings[:, None, None], self._history)
         ranks = signs.sum(2, np.int8) * np.float32(1 / SNAPSHOTS)
         among = [ranks.mean(1), ranks.diagonal().T, ranks[:, self._side]]
         return self.batched(np.concatenate([*among, self.wheels(last_command)]))

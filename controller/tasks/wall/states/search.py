@@ -1,29 +1,60 @@
-"""Finding a wall: survey, drive until something is near, survey again, and line up with it."""
+"""The behaviour that finds a wall, and drives the wheels whenever the network does not.
+
+Mode      The robot                      Until                                    Then
+--------  -----------------------------  ---------------------------------------  --------
+SURVEY    turns once on the spot and     the turn ends, with no wall in sight     SEEK
+(first)   records every sensor           the turn ends, and the wall is far       FACE
+                                         the turn ends, and the wall is near      LINE_UP
+FACE      turns on the spot              the wall is ahead, or a full turn        SEEK
+SEEK      drives straight on             a sensor stays above its whole survey,   SURVEY
+                                         and its signal is not known to be weak
+LINE_UP   turns on the spot              the wall is beside it, or a full turn    FOLLOW
+FOLLOW    is driven by the network       `start_again`: wall lost, or stuck       SURVEY
+GIVEN_UP  stands still                   the state is reset                       SURVEY
+
+A search that lasts longer than `course.search_s` goes from any of the first four to GIVEN_UP.
+Put down beside a wall, a robot goes SURVEY, LINE_UP, FOLLOW. In the open it goes SURVEY, SEEK,
+SURVEY, then FACE, SEEK, SURVEY until the wall is near: the network keeps the last survey's gap.
+
+A survey also gives each sensor a ladder: its readings, sorted. The fewer rungs down its ladder a
+later reading lies, the nearer the wall. But order alone cannot tell how far that is. So a robot
+that comes from afar (it has had to seek, or has lost its wall) also looks at the signal's strength:
+1 is what the profile expects at the wanted gap. Only here does a reading's size matter.
+"""
 
 import math
 from enum import IntEnum
 
 import numpy as np
 
-from ....profile import Profile
 from ....sensors.range.response import ir_signal
 from ....state import Status
-from ....util.arrays import Bools, Floats, Ints, Shape
+from ....util.arrays import Bools, Floats, Ints
 from ..sensing import sensor_bearings_deg, sensors_facing
-from .base import WallState
-from .survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey
+from .base import FRONT_DEG, LEAD_DEG, SIDE_DEG, WallState
+from .survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey, rungs_down
 
-FAR_WIDTH, FAR_WIDTH_FROM_AFAR = 1.2, 3.0
-"""A survey narrower than this shows a wall that is surely, or probably, beyond the band."""
-SEEK_STEP_RADII = 0.11
-"""Travel between two readings while seeking."""
-RISE_RADII = 0.4
-"""A sensor must stay above its whole survey for this far before the robot believes it."""
-FAINTEST_COUNTS = 1 / 10
-"""A signal below this share of the wanted one is taken to be on another scale than counts."""
+SURVEY_STEP_SAMPLES = 0.95  # The most that a step may turn, so that no sample is skipped.
+SURELY_FAR_SAMPLES = 1.2  # A wall that is narrower than this in a survey is too far to follow.
+PROBABLY_FAR_SAMPLES = 3.0  # The same for a robot from afar, unless the signal is strong.
+
+SEEK_STEP_RADII = 0.11  # The most travel between two readings while seeking.
+RISE_RADII = 0.4  # How far a sensor must stay above its whole survey to be believed.
+APPROACH_SPEED = 0.5  # Share of the seeking speed from then on: a tip is nearer than rays show.
+
+AIM_SPEED = 0.7  # Share of the survey's turning speed, in FACE and LINE_UP.
+AIM_SLACK_RUNGS = 1  # An aimed sensor is at most this far below the one nearest to the wall,
+AIM_LOWEST_RUNGS = SAMPLES // 4 + 1  # and no further than this down its own ladder.
+
+WANTED_GAP_SHARE = 0.9  # The gap at which the strength is 1, over the course's widest start gap.
+FAR_STRENGTH, NEAR_STRENGTH = 0.6, 2  # Below the first a wall is far; above the second, near.
+LEAST_STRENGTH = 0.1  # A weaker signal is taken not to be in the profile's counts, and ignored.
+MOST_SIGNAL_PEAKS = 2  # So is a signal above this many times the profile's peak.
 
 
 class Mode(IntEnum):
+    """What a robot is doing. Logs store these numbers."""
+
     FOLLOW = 0
     SURVEY = 1
     FACE = 2
@@ -32,147 +63,166 @@ class Mode(IntEnum):
     GIVEN_UP = 5
 
 
-class WallSearch(WallState):
-    """Drives the robot whenever the network does not, and keeps the ladder from its surveys."""
+_STATUSES = {Mode.FOLLOW: Status.TRACKING, Mode.GIVEN_UP: Status.LOST}
+_STATUS_BY_MODE = np.array([_STATUSES.get(mode, Status.SEARCHING) for mode in Mode], np.int8)
 
-    def __init__(self, profile: Profile, batch_shape: Shape) -> None:
-        super().__init__(profile, batch_shape)
-        sensors, levels, wheels = self.n_sensors, self.reading_type, profile.wheels
-        self.mode = self.rows("mode", fill=Mode.SURVEY, dtype=np.int8)
-        self.ladder = self.rows("ladder", RUNGS, sensors, fill=-np.inf, dtype=levels)
-        self.width = self.rows("width")
-        self._samples = self.rows("samples", SAMPLES, sensors, dtype=levels)
-        self._floor = self.rows("floor", sensors, dtype=levels)
-        self._risen_m = self.rows("risen_m", sensors)
-        self._turned_rad = self.rows("turned_rad")
-        self._searched_s = self.rows("searched_s")
-        self._from_afar = self.rows("from_afar", dtype=bool)
-        self._setpoint = self.rows("search_wish", 2)
 
-        self._period_s = 1 / profile.control.rate_hz
-        self.step_m = wheels.top_speed_m_per_s * float(self._cruise) * self._period_s
-        """Travel in one step at the cruising speed."""
-        self._strength = np.array(wheels.strength, np.float32)[self._wheel_order, None]
-        even = self._strength.min() / self._strength
-        self.step_rad = 2 * self.step_m / wheels.axle_m
-        turn = min(1, 0.95 * SAMPLE_RAD / (self.step_rad * self._strength.min()))
-        self._turn_left = even * np.array([[-turn], [turn]], np.float32)
-        self._ahead = even * min(1, SEEK_STEP_RADII * wheels.body_radius_m / self.step_m)
+class WallSearch:
+    """Each robot's mode and last survey, kept in `state`'s memory. `robots` are their indices."""
+
+    def __init__(self, state: WallState) -> None:
+        profile, sensors, reading_type = state.profile, state.n_sensors, state.reading_type
+        self._mode = state.rows("mode", fill=Mode.SURVEY, dtype=np.int8)
+        self.ladder = state.rows("ladder", RUNGS, sensors, fill=-np.inf, dtype=reading_type)
+        self.width_samples = state.rows("width")
+        self._samples = state.rows("samples", SAMPLES, sensors, dtype=reading_type)
+        self._floor = state.rows("floor", sensors, dtype=reading_type)
+        self._risen_m = state.rows("risen_m", sensors)
+        self._turned_rad = state.rows("turned_rad")
+        self._searched_s = state.rows("searched_s")
+        self._from_afar = state.rows("from_afar", dtype=bool)
+        self.setpoint = state.rows("search_wish", 2)
+        """The wheels' speeds, in the network's terms, for the robots that are not following."""
+        self.readings_look_inverted = False
+        """Set for one robot whose readings were seen to fall as a wall comes nearer."""
+
+        self._is_one_robot = not state.batch_shape
+        self._period_s, self._limit_s = 1 / profile.control.rate_hz, profile.course.search_s
+        self._step_m, self._step_rad = state.step_m, state.step_rad
+        self._rise_m = RISE_RADII * profile.wheels.body_radius_m
+
+        self._wheel_gains = np.array(profile.wheels.strength, np.float32)[state.wheel_order, None]
+        weakest = self._wheel_gains.min()
+        evened = weakest / self._wheel_gains
+        turn_speed = min(1, SURVEY_STEP_SAMPLES * SAMPLE_RAD / (state.step_rad * weakest))
+        self._turn_left = evened * np.array([[-turn_speed], [turn_speed]], np.float32)
+        self._ahead = evened * min(1, SEEK_STEP_RADII * profile.wheels.body_radius_m / state.step_m)
+
         self._bearings_deg = sensor_bearings_deg(profile)
-        self._goals = {
-            Mode.FACE: sensors_facing(profile, (-17, 17)),
-            Mode.LINE_UP: sensors_facing(profile, (-90, -46)),
-        }
-        settle_m = np.array([profile.course.start_gap_m[1]]) * 0.9
-        gain = profile.course.reflectance * np.mean(profile.ir.gains or 1)
-        self._wanted_signal = float(gain * ir_signal(settle_m, profile.ir)[0]) + 1e-6
-        self._brightest_hint = 2 * profile.ir.peak / self._wanted_signal
+        self._fronts = sensors_facing(profile, (FRONT_DEG, -FRONT_DEG))
+        self._side_and_lead = sensors_facing(profile, (SIDE_DEG, LEAD_DEG))
 
-    def depths(self, readings: Floats) -> Ints:
-        """How many rungs lie at or above each reading: 0 is nearer than the surveyed wall."""
-        depths: Ints = (self.ladder >= readings).view(np.int8).sum(0, np.int8)
-        return depths
+        wanted_gap_m = np.array([profile.course.start_gap_m[1]]) * WANTED_GAP_SHARE
+        gain = profile.course.reflectance * np.mean(profile.ir.gains or 1)
+        self._wanted_signal = float(gain * ir_signal(wanted_gap_m, profile.ir)[0]) + 1e-6
+        self._most_strength = MOST_SIGNAL_PEAKS * profile.ir.peak / self._wanted_signal
+
+    def is_in(self, mode: Mode) -> Bools:
+        found: Bools = self._mode == mode.value
+        return found
+
+    def statuses(self) -> Ints:
+        statuses: Ints = _STATUS_BY_MODE.take(self._mode)
+        return statuses
 
     def start_again(self, robots: Ints) -> None:
         self._enter(Mode.SURVEY, robots)
         self._from_afar[robots] = True
         self._searched_s[robots] = 0
 
-    def search(self, readings: Floats, wheels: Floats) -> None:
-        """One step for all robots that are not following a wall."""
-        self._statuses[:] = Status.TRACKING
-        robots = self.mode.nonzero()[0]
-        if not len(robots):
+    def step(self, readings: Floats, wheels: Floats) -> None:
+        """Set `setpoint` and move between modes, given every robot's readings and last command."""
+        searching = (~self.is_in(Mode.FOLLOW)).nonzero()[0]
+        if not len(searching):
             return
-        outer, inner = wheels[:, robots] * self._strength
-        self._turned_rad[robots] += np.abs(inner - outer) * (self.step_rad / 2)
-        self._searched_s[robots] += self._period_s
-        overdue = self._searched_s[robots] > self.profile.course.search_s
-        self.mode[robots[overdue]] = Mode.GIVEN_UP
-        self._setpoint[:, robots] = 0
-        if len(seeking := self._in(Mode.SEEK, robots)):
-            self._seek(seeking, readings[:, seeking], wheels[:, seeking])
-        if len(surveying := self._in(Mode.SURVEY, robots)):
-            self._survey(surveying, readings[:, surveying])
-        for mode, then in ((Mode.FACE, Mode.SEEK), (Mode.LINE_UP, Mode.FOLLOW)):
-            if len(turning := self._in(mode, robots)):
-                self._enter(then, turning[self._aim(turning, readings[:, turning], mode)])
-        self._statuses[robots] = _STATUS_OF_MODE[self.mode[robots]]
-
-    def guide(self, command: Floats) -> Floats:
-        if self.mode.any():
-            command = self.batched(np.where(self.mode, self._setpoint, self.flat(command)))
-        return super().guide(command)
-
-    def _in(self, mode: Mode, robots: Ints) -> Ints:
-        found: Ints = robots[self.mode[robots] == mode.value]
-        return found
+        self._count_turn_and_time(searching, wheels[:, searching])
+        # A robot that enters a mode handled later here acts in it at once. One that enters SEEK
+        # stands still for this step.
+        if len(robots := self.is_in(Mode.SEEK).nonzero()[0]):
+            self._seek(robots, readings[:, robots], wheels[:, robots])
+        if len(robots := self.is_in(Mode.SURVEY).nonzero()[0]):
+            self._survey(robots, readings[:, robots])
+        if len(robots := self.is_in(Mode.FACE).nonzero()[0]):
+            self._face(robots, readings[:, robots])
+        if len(robots := self.is_in(Mode.LINE_UP).nonzero()[0]):
+            self._line_up(robots, readings[:, robots])
 
     def _enter(self, mode: Mode, robots: Ints) -> None:
-        self.mode[robots] = mode
-        self._turned_rad[robots] = self._risen_m[:, robots] = self._setpoint[:, robots] = 0
+        self._mode[robots] = mode
+        self._turned_rad[robots] = self._risen_m[:, robots] = self.setpoint[:, robots] = 0
+
+    def _count_turn_and_time(self, robots: Ints, wheels: Floats) -> None:
+        outer, inner = wheels * self._wheel_gains
+        self._turned_rad[robots] += np.abs(inner - outer) * (self._step_rad / 2)
+        self._searched_s[robots] += self._period_s
+        overdue = robots[self._searched_s[robots] > self._limit_s]
+        self._mode[overdue] = Mode.GIVEN_UP
+        self.setpoint[:, overdue] = 0
 
     def _survey(self, robots: Ints, readings: Floats) -> None:
+        self.setpoint[:, robots] = self._turn_left
         slot = (self._turned_rad[robots] / SAMPLE_RAD).astype(np.intp)
         # Filling the next slot too leaves no hole if something else has driven the wheels.
-        for ahead in (1, 0):
-            self._samples[np.minimum(slot + ahead, SAMPLES - 1), :, robots] = readings.T
-        self._setpoint[:, robots] = self._turn_left
+        for filled in (slot + 1, slot):
+            self._samples[np.minimum(filled, SAMPLES - 1), :, robots] = readings.T
         if len(done := robots[slot >= SAMPLES - 1]):
-            self._conclude(done)
+            self._finish_survey(done)
 
-    def _conclude(self, robots: Ints) -> None:
-        survey = read_survey(self._samples[..., robots], np.radians(self._bearings_deg))
-        if not self.batch_shape:
-            turn = self._samples[..., 0], np.radians(self._bearings_deg)
-            self.readings_look_inverted = dips_toward_the_wall(*turn)
+    def _finish_survey(self, robots: Ints) -> None:
+        samples, bearings_rad = self._samples[..., robots], np.radians(self._bearings_deg)
+        if self._is_one_robot:
+            self.readings_look_inverted = dips_toward_the_wall(samples[..., 0], bearings_rad)
+        survey = read_survey(samples, bearings_rad)
         self.ladder[..., robots] = survey.ladder
-        self._floor[:, robots], self.width[robots] = survey.floor, survey.width
-        hint = self._hint(survey.ladder[0], robots)
-        bright = (hint > 2) & (hint < self._brightest_hint)
-        unsure = (survey.width < FAR_WIDTH_FROM_AFAR) & ~bright
-        faint = (hint > FAINTEST_COUNTS) & (hint < 0.6)
-        far = np.where(self._from_afar[robots], unsure | faint, survey.width < FAR_WIDTH)
-        self._enter(Mode.LINE_UP, robots)
-        self._enter(Mode.FACE, robots[far])
+        self._floor[:, robots], self.width_samples[robots] = survey.floor, survey.width_samples
+        is_far = self._surveyed_wall_is_far(robots)
+        is_near = survey.sees_wall & ~is_far
         self._enter(Mode.SEEK, robots[~survey.sees_wall])
-        self._from_afar[robots] |= far | ~survey.sees_wall
+        self._enter(Mode.FACE, robots[survey.sees_wall & is_far])
+        self._enter(Mode.LINE_UP, robots[is_near])
+        self._from_afar[robots] |= ~is_near
+
+    def _surveyed_wall_is_far(self, robots: Ints) -> Bools:
+        width_samples = self.width_samples[robots]
+        strength = self._strength(robots, self.ladder[0][:, robots])
+        is_weak = (strength > LEAST_STRENGTH) & (strength < FAR_STRENGTH)
+        is_strong = (strength > NEAR_STRENGTH) & (strength < self._most_strength)
+        probably_far = is_weak | ((width_samples < PROBABLY_FAR_SAMPLES) & ~is_strong)
+        surely_far = width_samples < SURELY_FAR_SAMPLES
+        is_far: Bools = np.where(self._from_afar[robots], probably_far, surely_far)
+        return is_far
 
     def _seek(self, robots: Ints, readings: Floats, wheels: Floats) -> None:
-        travel_m = np.maximum(wheels.mean(0), 0) * self.step_m
-        above = readings > self.ladder[0][:, robots]
-        risen_m = np.maximum(self._risen_m[:, robots] + np.where(above, travel_m, -travel_m), 0)
+        travel_m = np.maximum(wheels.mean(0), 0) * self._step_m
+        is_above = readings > self.ladder[0][:, robots]
+        risen_m = np.maximum(self._risen_m[:, robots] + np.where(is_above, travel_m, -travel_m), 0)
         self._risen_m[:, robots] = risen_m
-        sure = above & (risen_m > RISE_RADII * self.profile.wheels.body_radius_m)
-        sure &= readings >= self._floor[:, robots].max(0)
-        # What it nears may be the tip of a corner, closer than any ray shows.
-        self._setpoint[:, robots] = self._ahead * np.where(sure.any(0), 0.5, 1)
-        hint = self._hint(np.where(sure, readings, self._floor[:, robots]), robots)
-        faint = (hint > FAINTEST_COUNTS) & (hint < 1)
-        self._enter(Mode.SURVEY, robots[sure.any(0) & ~faint])
+        floor = self._floor[:, robots]
+        is_believed = is_above & (risen_m > self._rise_m) & (readings >= floor.max(0))
+        sees_wall = is_believed.any(0)
+        self.setpoint[:, robots] = self._ahead * np.where(sees_wall, APPROACH_SPEED, 1)
+        strength = self._strength(robots, np.where(is_believed, readings, floor))
+        is_weak = (strength > LEAST_STRENGTH) & (strength < 1)
+        self._enter(Mode.SURVEY, robots[sees_wall & ~is_weak])
 
-    def _hint(self, readings: Floats, robots: Ints) -> Floats:
-        """The strongest signal over the wanted one, if the readings are the profile's counts.
+    def _face(self, robots: Ints, readings: Floats) -> None:
+        rungs = rungs_down(self.ladder[..., robots], readings)
+        self._turn_wall_toward(self._fronts, robots, rungs)
+        self._enter(Mode.SEEK, self._aimed(robots, rungs, rungs[self._fronts].min(0)))
 
-        Order alone cannot tell how far a wall is, so a robot that comes from afar takes this hint.
-        """
-        half_signal = (readings / 2 - self._floor[:, robots] / 2).max(0)  # Halves cannot overflow.
-        hint: Floats = np.minimum(half_signal, 1e30) * (2 / self._wanted_signal)
-        return hint
+    def _line_up(self, robots: Ints, readings: Floats) -> None:
+        rungs = rungs_down(self.ladder[..., robots], readings)
+        self._turn_wall_toward(self._side_and_lead, robots, rungs)
+        side, lead = rungs[self._side_and_lead]
+        # A tip just found must not be left to hide between the lead sensor and the side one.
+        aimed_rungs = np.where(self._from_afar[robots], side, np.minimum(side, lead))
+        self._enter(Mode.FOLLOW, self._aimed(robots, rungs, aimed_rungs))
 
-    def _aim(self, robots: Ints, readings: Floats, mode: Mode) -> Bools:
-        """Turn on the spot. True once the mode's own sensors are the nearest to the wall."""
-        depths = (self.ladder[..., robots] >= readings).sum(0)
-        goals = self._goals[mode]
-        apart_deg = self._bearings_deg[depths.argmin(0)] - self._bearings_deg[goals].mean()
-        self._setpoint[:, robots] = self._turn_left * np.where(apart_deg % 360 < 180, 0.7, -0.7)
-        goal_depth = depths[goals].min(0)
-        if mode is Mode.LINE_UP:
-            # A tip just found must not be left to hide between the lead sensor and the side one.
-            goal_depth = np.where(self._from_afar[robots], depths[goals[0]], goal_depth)
-        there = goal_depth <= np.minimum(depths.min(0) + 1, SAMPLES // 4 + 1)
-        arrived: Bools = there | (self._turned_rad[robots] > math.tau)
-        return arrived
+    def _turn_wall_toward(self, sensors: list[int], robots: Ints, rungs: Ints) -> None:
+        """Turn on the spot, the short way, to bring the wall in front of these sensors."""
+        wall_deg = self._bearings_deg[rungs.argmin(0)]
+        is_to_the_left = (wall_deg - self._bearings_deg[sensors].mean()) % 360 < 180
+        self.setpoint[:, robots] = self._turn_left * np.where(is_to_the_left, AIM_SPEED, -AIM_SPEED)
 
+    def _aimed(self, robots: Ints, rungs: Ints, aimed_rungs: Ints) -> Ints:
+        """The robots whose aimed sensor is about the nearest to the wall, or that turned fully."""
+        is_aimed = aimed_rungs <= np.minimum(rungs.min(0) + AIM_SLACK_RUNGS, AIM_LOWEST_RUNGS)
+        done: Ints = robots[is_aimed | (self._turned_rad[robots] > math.tau)]
+        return done
 
-_STATUS_OF_MODE = np.array([Status.TRACKING, *[Status.SEARCHING] * 4, Status.LOST], np.int8)
+    def _strength(self, robots: Ints, readings: Floats) -> Floats:
+        """The largest signal above a sensor's floor, over the signal at the wanted gap."""
+        # Halving and capping keep even the largest finite readings from overflowing.
+        half_signal = (readings / 2 - self._floor[:, robots] / 2).max(0)
+        strength: Floats = np.minimum(half_signal, 1e30) * (2 / self._wanted_signal)
+        return strength

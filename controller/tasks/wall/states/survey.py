@@ -9,29 +9,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....util.arrays import Bools, Floats
+from ....util.arrays import Bools, Floats, Ints
 
-SAMPLES = 24
+SAMPLES = 24  # Of each sensor, in one turn.
 SAMPLE_RAD = math.tau / SAMPLES
 RUNGS = 18
-"""The ladder's lower rungs would only measure noise."""
+"""How many of the highest samples make the ladder. Lower ones would only measure noise."""
+FLOOR_RANK = SAMPLES // 4  # The sample, counted from the lowest, that stands for nothing in sight.
+WIDTH_RANK = SAMPLES // 3  # The one that a wall must exceed, on every sensor, to add to the width.
+SPIKY_WITHIN_DEG = 30  # The sensors this near to straight ahead spike and drop out on real robots.
+TIP_SHARPNESS = 8  # The power of the cosine that is as narrow as a corner's tip.
 SIGNIFICANT = 5.3
-"""Gaussian noise passes in one of the 48 matches about three times in a million turns."""
+"""The agreement that shows a wall. Gaussian noise reaches it about 3 times in a million turns."""
 LOWEST_SAMPLES, MIN_LOWEST_SAMPLES = 3, 14
-"""Of each sensor, and of all together, that show which way the readings dip."""
+"""How many low samples, of each sensor and of all together, show which way the readings dip."""
 ONE_WAY = 0.955
 """The length of their mean direction. Three neighbouring samples give 0.97, less any noise."""
 
 
 class Survey(NamedTuple):
-    """Sensors come first, and robots last."""
+    """What a turn showed. In its arrays sensors come first, and robots last."""
 
     ladder: Floats
     """(RUNGS, sensors, robots), highest first."""
     floor: Floats
     """Each sensor's reading with nothing in sight."""
     sees_wall: Bools
-    width: Floats
+    width_samples: Floats
     """For how many samples the wall lifted a sensor above every sensor's floor: more if near."""
 
 
@@ -40,12 +44,19 @@ def read_survey(samples: Floats, bearings_rad: Floats) -> Survey:
     before, after = np.roll(samples, 1, 0), np.roll(samples, -1, 0)
     # A median of three removes the lone spikes and dropouts of real front sensors.
     steady = np.maximum(np.minimum(before, samples), np.minimum(np.maximum(before, samples), after))
-    steady = np.where(np.abs(bearings_rad[:, None]) <= math.radians(30), steady, samples)
+    is_spiky = np.abs(bearings_rad[:, None]) <= math.radians(SPIKY_WITHIN_DEG)
+    steady = np.where(is_spiky, steady, samples)
     ordered = np.sort(steady, axis=0)
-    floor = ordered[SAMPLES // 4]
-    width = (steady > ordered[SAMPLES // 3].max(0)).sum(0, np.float32).mean(0)
+    floor = ordered[FLOOR_RANK]
+    width = (steady > ordered[WIDTH_RANK].max(0)).sum(0, np.float32).mean(0)
     sees_wall = _agreement(samples, bearings_rad) > SIGNIFICANT
     return Survey(ordered[: -RUNGS - 1 : -1], floor, sees_wall, width)
+
+
+def rungs_down(ladder: Floats, readings: Floats) -> Ints:
+    """How many rungs lie at or above each reading: 0 is nearer than the surveyed wall."""
+    rungs: Ints = (ladder >= readings).view(np.int8).sum(0, np.int8)
+    return rungs
 
 
 def dips_toward_the_wall(samples: Floats, bearings_rad: Floats) -> bool:
@@ -73,7 +84,7 @@ def _agreement(samples: Floats, bearings_rad: Floats) -> Floats:
     flat = ranks.reshape(-1, samples.shape[-1]).astype(np.float32)
     facing = (np.arange(SAMPLES)[:, None] * SAMPLE_RAD + bearings_rad).ravel()
     cosines = np.cos(facing - np.arange(SAMPLES)[:, None] * SAMPLE_RAD)
-    shapes = np.concatenate([cosines, np.maximum(cosines, 0) ** 8])
+    shapes = np.concatenate([cosines, np.maximum(cosines, 0) ** TIP_SHARPNESS])
     shapes -= shapes.mean(1, keepdims=True)
     shapes /= shapes.std(1, keepdims=True)
     match = (shapes.astype(np.float32) @ flat).max(0)

@@ -10,6 +10,7 @@ from pilotfish.controller.profile import load_profile
 from pilotfish.controller.state import Status, make_state
 from pilotfish.controller.steering import Steering
 from pilotfish.controller.tasks.wall.states import LADDER, PAPER, RANKS, STATES
+from pilotfish.controller.tasks.wall.states.search import Mode
 from pilotfish.controller.tasks.wall.states.survey import SAMPLES as SURVEY_SAMPLES
 from pilotfish.controller.tasks.wall.states.survey import read_survey
 from pilotfish.tools.tasks.wall.world.world import make_world
@@ -140,6 +141,33 @@ def test_a_survey_of_noise_never_sees_a_wall():
     noise = rng.normal(rng.uniform(-30, 200, (8, 8000)), 15, (SURVEY_SAMPLES, 8, 8000))
     samples = np.rint(noise).clip(0).astype(np.float32)
     assert not read_survey(samples, np.radians(EPUCK.ir.angles_deg)).sees_wall.any()
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_every_input_has_a_name_and_a_sentence_of_its_own(name):
+    inputs = make_state(name, EPUCK).inputs
+    assert len({i.name for i in inputs}) == len({i.meaning for i in inputs}) == len(inputs)
+    assert all(i.meaning.endswith(".") and not i.is_mirrored for i in inputs)
+    assert all(i.echoes_command == i.name.endswith("_wheel") for i in inputs)
+
+
+def test_the_search_moves_between_modes_as_its_table_says():
+    world, steering = make_world(EPUCK, "pickup", 1, (60,)), Steering(POLICY.spec, (60,))
+    modes, moves = steering.state.memory["mode"], set()
+    for _ in range(700):
+        before = modes.tolist()
+        world.step(steering.step(world.measure(), POLICY.decide))
+        moves |= set(zip(before, modes.tolist(), strict=True))
+    assert {(Mode(a).name, Mode(b).name) for a, b in moves if b not in (a, Mode.GIVEN_UP)} == {
+        ("SURVEY", "SEEK"),
+        ("SURVEY", "FACE"),
+        ("SURVEY", "LINE_UP"),
+        ("SURVEY", "FOLLOW"),  # Through LINE_UP within one step, if it is lined up already.
+        ("FACE", "SEEK"),
+        ("SEEK", "SURVEY"),
+        ("LINE_UP", "FOLLOW"),
+        ("FOLLOW", "SURVEY"),
+    }
 
 
 def test_without_a_wall_it_gives_up_in_time_and_stops():
