@@ -11,7 +11,7 @@ from ...controller.profile import Profile, load_profile
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
-from ..tables.reader import Table, read_table
+from ..tables import Table, read_table
 
 MAX_GAP_S = 1.5
 """Nothing is assumed of the commands across a longer gap."""

@@ -13,7 +13,7 @@ from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
-from ..tables.reader import Table, read_table
+from ..tables import Table, read_table
 from ..uncertainty import robust_sigma, roughness
 from ..wheels.script import Drove, Leg
 

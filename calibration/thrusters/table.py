@@ -9,7 +9,7 @@ import numpy as np
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
-from ..tables.reader import Table, read_tables
+from ..tables import Table, read_tables
 
 NEUTRAL_US = 1500.0
 NEWTONS_PER_UNIT = {"N": 1.0, "kgf": 9.80665, "gf": 0.00980665, "lbf": 4.4482216}

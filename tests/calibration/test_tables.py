@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.calibration.tables import reader as tables
-from pilotfish.calibration.tables.reader import read_table
+from pilotfish.calibration import tables
+from pilotfish.calibration.tables import read_table
 from pilotfish.firmware_bridge.errors import PilotfishError
 
 CLEAN = "t (s),u (m/s)\n0,-1.5\n1,0.25\n2,1200.5\n3,4\n"
@@ -14,16 +14,15 @@ ROWS = CLEAN.split("\n", 1)[1]
 AS_SAVED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "european": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "european": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": 't,u\n0,"-1,5"\n1,"0,25"\n2,"1200,5"\n3,4\n',
-    "grouped": CLEAN.replace("1200.5", '"1,200.5"'),
     "tabs under a typed header": "t,u\n" + ROWS.replace(",", "\t"),
     "aligned": CLEAN.replace(",", "    "),
     "title and footer": f"Pool trial\nDate,today\n\n{CLEAN}\nTotal,1203.25\nMeasured twice\n",
     "units row": "T,U\ns,m/s\n" + ROWS,
     "other units": "Time [ms],u_cm_per_s\n0,-150\n1000,25\n2000,120050\n3000,400\n",
-    "units in cells": "t,u\n0 s,-150 cm/s\n1 s,25 cm/s\n2 s,120050 cm/s\n3 s,400 cm/s\n",
     "comments and gaps": "# t,u\n" + ROWS.replace("\n1,", "\n,\n# rested\n1,"),
+    "a total beside the numbers": "step,t,u\n1,0,-1.5\n2,1,0.25\n3,2,1200.5\n4,3,4\nSum,6,1203\n",
     "header repeated": CLEAN.replace("\n2,", "\nt (s),u (m/s)\n2,"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "typographic minus": CLEAN.replace("-", "−"),
@@ -72,6 +71,12 @@ def test_any_text_gives_numbers_or_a_message(text):
         (CLEAN.replace("-1.5", "about 2"), "line 2, column 2 .*'about 2' is not a number"),
         (CLEAN.replace("3,4", "3,4o"), "line 5"),
         ("t;u\n0;1,100\n1;1,200\n2;1,300\n", "'1,100' can be read two ways"),
+        ("t;u\n0;1.100\n1;2,5\n2;3,5\n", "'1.100' can be read two ways"),
+        (CLEAN.replace("1200.5", '"1,200.5"'), "line 4, .*mark for thousands"),
+        ("t;u\n0;1 100\n1;1 200\n2;1 300\n", "line 2, .*mark for thousands"),
+        ("t,u\n0,-150 cm/s\n1,25 cm/s\n2,40 cm/s\n", "'-150 cm/s' is not a number.* no unit"),
+        ("t,u\n0 s,-150 cm/s\n1 s,25 cm/s\n2 s,40 cm/s\n", "units in the header only"),
+        (CLEAN.replace("\n2,", "\nt (ms),u\n2,"), "line 4, column 1"),
         (CLEAN.replace(".", ","), "more values than the header"),
         (CLEAN.replace("m/s", "knots"), "must state one of these units"),
         (CLEAN.replace("t (s)", "u"), "Keep one"),

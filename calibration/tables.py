@@ -2,8 +2,8 @@
 
 import csv
 import io
+import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
-from ...controller.util.arrays import Floats
-from ...controller.util.files import PathLike, read_limited
-from ...firmware_bridge.errors import PilotfishError
-from .numerals import is_missing, is_number, proven_decimal_marks, split_unit, to_number
+from ..controller.util.arrays import Floats
+from ..controller.util.files import PathLike, read_limited
+from ..firmware_bridge.errors import PilotfishError
 
 MAX_TABLE_BYTES = 64 * 1024 * 1024
 MAX_CELLS = 5_000_000
@@ -22,6 +21,14 @@ SAMPLE_ROWS = 300
 """The layout and the decimal mark are judged from this many rows."""
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = "\t;|, "
+_MISSING = ("", "-", "--", "—", "na", "n/a", "#n/a", "nan", "null", "none")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.I)
+_MEANT_AS_NUMBER = re.compile(
+    r"[-+]?[.,]?\d([\d.,'’]|\s\d{3})*(e[-+]?\d+)?\s?[a-zµμ°%/]{0,6}", re.I
+)
+"""With grouped digits or a unit too, so that such a column is refused rather than overlooked."""
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_UNIT_SUFFIX = r"(?:(?:[cm]?m|rad|deg)(?:[ _]per[ _]|[/_])s|[mu]?s|sec|[cm]?m|%)"
 _UNIT_CELL = re.compile(r"[(\[].*[)\]]|[-%]?|.?s|k?gf?|lbf|n|v|a|w|rpm|[cm]?m|\w+/\w+", re.I)
 
 
@@ -42,22 +49,33 @@ class Table:
         """In lower case; empty where a column has none."""
         self.headers += [""] * (self.width - len(headers))
         sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
-        self._decimal_marks = proven_decimal_marks(cell for row in sample for cell in row.cells)
         self.numeric_columns = _numeric_columns(sample)
+        # 4,07 shows what the decimal mark is, and 1,100 does not.
+        numbers = (cell for row in sample for cell in row.cells if _NUMBER.fullmatch(cell))
+        telling = "".join(cell for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell))
+        self._has_decimal_commas = "," in telling and "." not in telling
 
     def numbers(self, column: int) -> Floats:
-        """NaN where a cell is empty."""
-        cells = [row.cells[column] if column < len(row.cells) else "" for row in self.rows]
-        values = np.empty(len(cells))
-        for index, cell in enumerate(cells):
-            try:
-                values[index] = to_number(cell, self._decimal_marks)
-            except ValueError as error:
-                raise PilotfishError(
-                    f"{self.source}, line {self.rows[index].line}, {self.describe(column)}: "
-                    f"{cell!r:.40} {error}."
-                ) from None
-        return values
+        """A column's values, with NaN where a cell is empty."""
+        return np.array([self._number(row, column) for row in self.rows])
+
+    def _number(self, row: Row, column: int) -> float:
+        cell = row.cells[column] if column < len(row.cells) else ""
+        if cell.lower() in _MISSING:
+            return math.nan
+        if not _NUMBER.fullmatch(cell):
+            problem = (
+                "is not a number. Write it with no unit or mark for thousands, or empty the cell"
+            )
+        elif _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell) != self._has_decimal_commas:
+            problem = "can be read two ways. Save the table with decimal points, ungrouped"
+        elif abs(value := float(cell.replace(",", "."))) < 1e30:
+            return value
+        else:
+            problem = "is too large for a measurement. Correct it, or empty the cell"
+        raise PilotfishError(
+            f"{self.source}, line {row.line}, {self.describe(column)}: {cell!r:.40} {problem}."
+        )
 
     def find(self, *names: str) -> int | None:
         """The column called by the first of these names, with or without a unit after it."""
@@ -91,9 +109,6 @@ class Table:
         return ", ".join(map(self.describe, self.numeric_columns[:20]))
 
 
-_UNIT_SUFFIX = r"(?:(?:[cm]?m|rad|deg)(?:[ _]per[ _]|[/_])s|[mu]?s|sec|[cm]?m|%)"
-
-
 def read_tables(path: PathLike) -> list[Table]:
     """One table for a text file, and one for each sheet of a workbook that has numbers."""
     data = read_limited(path, MAX_TABLE_BYTES, "table")
@@ -109,7 +124,7 @@ def read_tables(path: PathLike) -> list[Table]:
     if not tables:
         raise PilotfishError(
             f"{path} holds no table of numbers. Give a CSV file or a workbook with one row for "
-            "each measurement, and a column for each quantity."
+            "each measurement, a column for each quantity, and units in the header only."
         )
     return tables
 
@@ -131,7 +146,7 @@ def _workbook_rows(data: bytes, path: PathLike) -> dict[str, list[Row]]:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             _check_size(sheet.total_height * sheet.total_width, path)
             sheets[name] = [
-                Row(line, [str(cell).strip() for cell in cells])
+                _row(line, cells)
                 for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
             ]
     except CalamineError as error:
@@ -147,31 +162,32 @@ def _text_rows(data: bytes, path: PathLike) -> list[Row]:
     # Only headers hold anything but ASCII, and a garbled µ there does no harm.
     lines = data.decode("utf-8-sig", "replace").splitlines()
     sample = lines[:: len(lines) // SAMPLE_ROWS + 1]
+
+    def count_numbers(separator: str) -> int:
+        return sum(_count(_MEANT_AS_NUMBER, row.cells) for row in _split(sample, separator))
+
     try:
-        separator = max(
-            _SEPARATORS,
-            key=lambda mark: sum(
-                is_number(split_unit(cell)[0]) for row in _split(sample, mark) for cell in row.cells
-            ),
-        )
+        # csv.Sniffer can give up on notes above the header, or split at decimal commas.
+        separator = max(_SEPARATORS, key=count_numbers)
         _check_size(len(lines) + data.count(separator.strip().encode() or b"\n"), path)
-        rows = _split(lines, separator)
-        width = max(_numeric_columns(rows[:SAMPLE_ROWS]), default=0) + 1
-        # A header is sometimes typed over rows that were pasted with another separator.
-        for index, row in enumerate(rows[:SAMPLE_ROWS]):
-            if len(row.cells) == 1 and not is_number(row.cells[0]):
-                splits = (_split([lines[row.line - 1]], mark)[0].cells for mark in "\t;,")
-                rows[index] = Row(row.line, next((s for s in splits if len(s) == width), row.cells))
+        return _split(lines, separator)
     except csv.Error as error:
         raise PilotfishError(f"{path} is not a CSV table: {error}. Check the file.") from None
-    return rows
 
 
 def _split(lines: Sequence[str], separator: str) -> list[Row]:
     if separator == " ":
         lines = [" ".join(line.split()).replace(" (", "(").replace(" [", "[") for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
-    return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [_row(reader.line_num, cells) for cells in reader]
+
+
+def _row(line: int, cells: Sequence[object]) -> Row:
+    return Row(line, [str(cell).strip().replace("−", "-").replace("–", "-") for cell in cells])
+
+
+def _count(pattern: re.Pattern[str], cells: Sequence[str]) -> int:
+    return sum(pattern.fullmatch(cell) is not None for cell in cells)
 
 
 def _check_size(n_cells: int, path: PathLike) -> None:
@@ -184,80 +200,53 @@ def _check_size(n_cells: int, path: PathLike) -> None:
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
     """Those with numbers in a fair share of the rows, since some quantities are sampled rarely."""
-    hits = [index for row in rows for index, cell in enumerate(row.cells) if is_number(cell)]
+    hits = [
+        i for row in rows for i, cell in enumerate(row.cells) if _MEANT_AS_NUMBER.fullmatch(cell)
+    ]
     counts = np.bincount(np.array(hits, int))
     return np.flatnonzero(counts > max(1, counts.max(initial=0) / 20)).tolist()
 
 
 def _table(source: str, sheet: str, rows: list[Row]) -> Table | None:
     rows = [row for row in rows if any(row.cells)]
-    units = _take_units_from_cells(rows)
     columns = _numeric_columns(rows[:SAMPLE_ROWS])
 
     def is_data(row: Row) -> bool:
         cells = [row.cells[column] for column in columns if column < len(row.cells)]
-        filled = [cell for cell in cells if not is_missing(cell)]
-        return sum(map(is_number, filled)) >= max(2, len(filled) * 0.6)
+        filled = [cell for cell in cells if cell.lower() not in _MISSING]
+        return _count(_MEANT_AS_NUMBER, filled) == len(filled) > 1 and _count(_NUMBER, filled) > 0
 
     first = next((index for index, row in enumerate(rows) if is_data(row)), None)
     if first is None:
         return None
     # A row with one bad cell is still a row, and must not pass for the header.
-    while first > 1 and any(is_number(cell) for cell in rows[first - 1].cells[: columns[-1] + 1]):
+    while first > 1 and _count(_NUMBER, rows[first - 1].cells[: columns[-1] + 1]):
         first -= 1
-    headers = _headers(rows[:first], columns)
     above = [row.cells for row in rows[:first]]
-    body = [
-        row
-        for row in rows[first:]
-        if not row.cells[0].startswith(("#", "//")) and row.cells not in above
-    ]
-    while body and _is_footer(body[-1], columns[0]):
+    headers = _headers(above)
+    body = [row for row in rows[first:] if row.cells not in above and not _is_remark(row)]
+    while body and not _count(_MEANT_AS_NUMBER, body[-1].cells):  # A note under the table.
         body.pop()
-    if not body:
-        return None
-    width = max(len(headers), columns[-1] + 1)
     for row in body:
-        if headers and any(map(is_number, row.cells[width:] + row.cells[len(headers) :])):
+        if headers and _count(_NUMBER, row.cells[len(headers) :]):
             raise PilotfishError(
                 f"{source}, line {row.line}, has more values than the header has names. "
                 "Name every column, and do not use commas both in numbers and between them."
             )
-    for column, unit in units.items():
-        headers += [""] * (column + 1 - len(headers))
-        if f"({unit})" not in headers[column]:
-            headers[column] += f" ({unit})"
-    return Table(source, sheet, headers, body)
+    return Table(source, sheet, headers, body) if body else None
 
 
-def _take_units_from_cells(rows: list[Row]) -> dict[int, str]:
-    """Where most of a column has one unit typed after each number, remove it and return it."""
-    sample = rows[:SAMPLE_ROWS]
-    counts = Counter(
-        (column, split_unit(cell)[1]) for row in sample for column, cell in enumerate(row.cells)
-    )
-    units = {column: unit for (column, unit), n in counts.items() if unit and n > len(sample) / 2}
-    for row in rows if units else ():
-        for column, (number, unit) in enumerate(map(split_unit, row.cells)):
-            if unit == units.get(column):
-                row.cells[column] = number
-    return units
+def _is_remark(row: Row) -> bool:
+    """Whether a row is a comment, a total or a mean, whose numbers are no measurement."""
+    pattern = r"#(?!n/a)|//|((grand |sub)?totals?|sum|average|mean)\b"
+    return re.match(pattern, next(filter(None, row.cells)), re.I) is not None
 
 
-def _is_footer(row: Row, first_column: int) -> bool:
-    """A note, a total or a mean, under the table."""
-    label = next(filter(None, row.cells[: first_column + 1]), "")
-    is_sum = re.match(r"(grand |sub)?total|sum|average|mean", label, re.I)
-    return bool(is_sum) or not any(map(is_number, row.cells))
-
-
-def _headers(above: list[Row], columns: list[int]) -> list[str]:
+def _headers(above: list[list[str]]) -> list[str]:
     """The last row above the numbers that names columns, with a row of units under it joined."""
-    named = [
-        row.cells
-        for row in above
-        if sum(bool(re.search(r"\w", cell)) for cell in row.cells) >= min(2, len(columns))
-    ]
+    # A header is sometimes typed with commas, over rows that were pasted with tabs.
+    typed = [cells[0].replace('"', "").split(",") for cells in above[-1:]]
+    named = [row for row in typed + above if sum(bool(re.search(r"\w", c)) for c in row) > 1]
     if not named:
         return []
     headers = named[-1]
