@@ -7,8 +7,13 @@ import numpy as np
 
 from pilotfish.controller import Pilot
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.tasks.cable.paper.olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
-from pilotfish.tools.tasks.cable.paper.trainer import practise, starting_point
+from pilotfish.tools.tasks.cable.paper.trainer import (
+    BASELINE_RATE,
+    Olpomdp,
+    SoftmaxNetwork,
+    practise,
+    starting_point,
+)
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train_by_imitation
 from tests.flights import drive

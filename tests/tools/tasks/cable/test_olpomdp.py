@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller.policy.network import Architecture, forward
-from pilotfish.tools.tasks.cable.paper.olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
+from pilotfish.tools.tasks.cable.paper.trainer import BASELINE_RATE, Olpomdp, SoftmaxNetwork
 
 PAPERS = Architecture((6, 3, 5), ("tanh", "linear"))
 DEEPER = Architecture((6, 4, 3, 5), ("tanh", "tanh", "linear"))

@@ -12,7 +12,7 @@ from pilotfish.controller.tasks.cable.states.plain import PidState
 from pilotfish.tools.tasks.cable.failure_map import Grid, lost_shares
 from pilotfish.tools.tasks.cable.lab import TASK, make_world
 from pilotfish.tools.tasks.cable.paper import trainer as olpomdp
-from pilotfish.tools.tasks.cable.paper.olpomdp import BASELINE_RATE, Olpomdp
+from pilotfish.tools.tasks.cable.paper.trainer import BASELINE_RATE, Olpomdp
 from pilotfish.tools.tasks.cable.world.scenarios import Scenario
 from pilotfish.tools.tasks.cable.world.world import CableWorld
 from pilotfish.tools.training.request import Request, no_progress

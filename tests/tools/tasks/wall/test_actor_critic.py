@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pilotfish.controller.policy.network import Architecture
-from pilotfish.tools.tasks.wall.paper.actor_critic import (
+from pilotfish.tools.tasks.wall.paper.trainer import (
     CRITIC_RATE,
     DISCOUNT,
     ActorCritic,

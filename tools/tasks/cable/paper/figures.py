@@ -25,8 +25,8 @@ from ....training.rollout import roll_out
 from ....training.trainer import judge
 from ..world import scenarios as cable_scenarios
 from ..world.world import CableWorld
-from . import trainer as olpomdp
-from .olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
+from . import trainer
+from .trainer import BASELINE_RATE, Olpomdp, SoftmaxNetwork
 
 RUNS = 100
 VARIANTS = {"as printed": 0.0, "with baseline": BASELINE_RATE}
@@ -52,26 +52,26 @@ def reproduce(
     """Write each figure as a PNG beside a CSV, and return the headline numbers."""
     rng = np.random.default_rng(seed)
     # The paper has no cap on speed: its surge action alone sets that.
-    spec = olpomdp.paper_design(load_profile("auv").replace(control={"cruise_m_per_s": 1.5}))
-    network = olpomdp.random_network(spec, RUNS * len(VARIANTS), rng)
+    spec = trainer.paper_spec(load_profile("auv").replace(control={"cruise_m_per_s": 1.5}))
+    network = trainer.random_network(spec, RUNS * len(VARIANTS), rng)
     learner = Olpomdp(network, np.repeat(np.array([*VARIANTS.values()], np.float32), RUNS), rng)
-    episodes = max(1, round(olpomdp.EPISODES * effort))
-    history = olpomdp.practise(spec, learner, episodes, rng, progress)
+    episodes = max(1, round(trainer.EPISODES * effort))
+    history = trainer.practise(spec, learner, episodes, rng, progress)
     numbers = _learning_curves(history, out_dir)
-    trial = olpomdp.likeliest_action_trial(spec, network, rng).measures()
+    trial = trainer.likeliest_action_trial(spec, network, rng).measures()
     for index, variant in enumerate(VARIANTS):
         for name in ("return", "lost", "centred", "distance_m"):
             runs = trial[name][index * RUNS : (index + 1) * RUNS]
             numbers[f"{variant}, likeliest action: {name}"] = float(runs.mean())
 
     with_baseline = SoftmaxNetwork(network.architecture, network.parameters[-RUNS:])
-    policy = olpomdp.best_policy(spec, with_baseline, len(history.returns), rng)
+    policy = trainer.best_policy(spec, with_baseline, len(history.returns), rng)
     judge(policy, "olpomdp", Request(spec.profile, seed)).policy.save(out_dir / POLICY_NAME)
     _action_map(policy, out_dir)
     return numbers | _lap(policy, out_dir) | _centring(policy, out_dir)
 
 
-def _learning_curves(history: olpomdp.History, out_dir: Path) -> Numbers:
+def _learning_curves(history: trainer.History, out_dir: Path) -> Numbers:
     titles = ("return", "lost", "centred", "distance_m")
     figure = Figure((11, 7), layout="constrained")
     figure.suptitle(f"OLPOMDP, mean of {RUNS} runs; the band holds the middle half of them")

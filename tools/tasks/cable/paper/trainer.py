@@ -1,25 +1,37 @@
-"""The cable paper's training: OLPOMDP on a 6-3-5 network, in the `paper` scenario."""
+"""The cable paper's training: OLPOMDP on a 6-3-5 softmax network, in the `paper` scenario.
 
+Baxter and Bartlett's OLPOMDP is an on-line policy gradient:
+
+    z <- beta z + grad log P(action | state)
+    weights <- weights + alpha (reward - baseline) z
+
+As the cable paper prints it, the baseline is zero. Many independent runs learn as one batch.
+"""
+
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .....controller.bodies.underwater.dynamics import Dynamics
-from .....controller.policy.network import Architecture, flatten, forward
+from .....controller.policy.network import Architecture, Layer, flatten, forward
 from .....controller.policy.policy import Policy
 from .....controller.policy.spec import PolicySpec
 from .....controller.profile import Profile
 from .....controller.state import make_state
 from .....controller.steering import Steering
 from .....controller.tasks.cable.states import PAPER
-from .....controller.util.arrays import Floats
+from .....controller.util.arrays import Bools, Floats, Ints
 from ....training.request import Progress, Request, no_progress, training_seed
 from ....training.rollout import roll_out
 from ..world import scenarios as cable_scenarios
 from ..world.world import CableWorld
-from .olpomdp import BASELINE_RATE, Olpomdp, SoftmaxNetwork
 
+LEARNING_RATE = 0.001
+TRACE_DECAY = 0.98
+BASELINE_RATE = 0.01
+"""The baseline is a running mean of about the last hundred rewards."""
 EPISODES = 2000
 HIDDEN_UNITS = 3
 INITIAL_WEIGHT = 0.3
@@ -29,7 +41,82 @@ ACTION_YAW = 0.4
 RUNS_PER_POLICY = 16
 """A batch of runs costs no more than one, and `train` keeps the best."""
 TRIAL_EPISODES = 200
-LESSON_EPISODES, LESSON_STRIDE = 60, 3
+SUPPLY_EPISODES, SUPPLY_STRIDE = 60, 3
+"""A supply policy drives this many episodes, and every third step is fitted."""
+
+
+class SoftmaxNetwork:
+    """Tanh layers, then a linear one whose outputs are the actions' log odds.
+
+    Parameters are (runs, n_parameters), and each run sees its own (runs, inputs).
+    `training.backprop` sums in another order, which would change every seed's policy.
+    """
+
+    def __init__(self, architecture: Architecture, parameters: Floats) -> None:
+        self.architecture, self.parameters = architecture, parameters
+        self._layers = architecture.layers(parameters)
+        self._gradient = np.zeros_like(parameters)
+        self._gradient_layers = architecture.layers(self._gradient)
+        self._inputs: Sequence[Floats] = ()
+
+    def probabilities(self, features: Floats) -> Floats:
+        self._inputs = inputs = [features]
+        for layer in self._layers[:-1]:
+            inputs.append(np.tanh(_sums(layer, inputs[-1])))
+        odds = _sums(self._layers[-1], inputs[-1])
+        odds = np.exp(odds - odds.max(-1, keepdims=True))
+        probabilities: Floats = odds / odds.sum(-1, keepdims=True)
+        return probabilities
+
+    def gradient(self, error: Floats) -> Floats:
+        """Of the log probability of the choices, given `error` = choices - probabilities.
+
+        It holds for the features of the last call, and until the next one.
+        """
+        for index in reversed(range(len(self._layers))):
+            inputs, gradient = self._inputs[index], self._gradient_layers[index]
+            gradient.weights[...] = error[..., None] * inputs[..., None, :]
+            gradient.bias[...] = error
+            if index:
+                error = np.einsum("...oi,...o->...i", self._layers[index].weights, error)
+                error *= 1 - inputs * inputs
+        return self._gradient
+
+
+def _sums(layer: Layer, inputs: Floats) -> Floats:
+    sums: Floats = np.einsum("...oi,...i->...o", layer.weights, inputs) + layer.bias
+    return sums
+
+
+class Olpomdp:
+    def __init__(
+        self, network: SoftmaxNetwork, baseline_rate: float | Floats, rng: np.random.Generator
+    ) -> None:
+        """A `baseline_rate` of 0, for all runs or for some, gives the rule as printed."""
+        self.network = network
+        self.trace = np.zeros_like(network.parameters)
+        self.baseline = np.zeros(len(network.parameters), network.parameters.dtype)
+        self._baseline_rate = baseline_rate
+        self._rng = rng
+
+    def choose(self, features: Floats) -> Ints:
+        """Draw each run's action, and add that choice to its trace."""
+        probabilities = self.network.probabilities(features)
+        draws = self._rng.random((len(probabilities), 1), np.float32)
+        actions: Ints = (probabilities[:, :-1].cumsum(-1) < draws).sum(-1)
+        chosen = actions[:, None] == np.arange(probabilities.shape[-1])
+        self.trace *= TRACE_DECAY
+        self.trace += self.network.gradient(chosen - probabilities)
+        return actions
+
+    def learn(self, reward: Floats, active: Bools | bool = True) -> None:
+        """Runs that are not `active`, because their episode is over, stay as they are."""
+        advantage = (reward - self.baseline) * active
+        self.network.parameters += (LEARNING_RATE * advantage)[:, None] * self.trace
+        self.baseline += self._baseline_rate * advantage
+
+    def start_episode(self) -> None:
+        self.trace[...] = 0
 
 
 class History(NamedTuple):
@@ -41,7 +128,7 @@ class History(NamedTuple):
     distance_m: Floats
 
 
-def paper_design(profile: Profile, state: str = PAPER) -> PolicySpec:
+def paper_spec(profile: Profile, state: str = PAPER) -> PolicySpec:
     surge = min(1.0, Dynamics.of(profile).surge_to_hold(ACTION_SPEED_M_PER_S))
     yaw = ACTION_YAW
     actions = ((surge, yaw), (surge, -yaw), (-surge, yaw), (-surge, -yaw), (surge, 0.0))
@@ -120,7 +207,7 @@ def starting_point(
     request: Request, runs: int, rng: np.random.Generator
 ) -> tuple[PolicySpec, SoftmaxNetwork]:
     """Random weights; those of a policy of this kind; or a fit to any other, the supply policy."""
-    spec, start = paper_design(request.profile, request.state or PAPER), request.start
+    spec, start = paper_spec(request.profile, request.state or PAPER), request.start
     if start is None:
         return spec, random_network(spec, runs, rng)
     architecture = Architecture.of(start.float_layers)
@@ -131,7 +218,7 @@ def starting_point(
         weights = flatten(start.float_layers)
     else:
         architecture = paper_architecture(spec)
-        weights = fit_actions(spec, *_lessons_from(start, spec, rng), rng)
+        weights = fit_actions(spec, *_demonstrations(start, spec, rng), rng)
     return spec, SoftmaxNetwork(architecture, np.tile(weights.astype(np.float32), (runs, 1)))
 
 
@@ -165,11 +252,11 @@ def fit_actions(
     return fitted
 
 
-def _lessons_from(
+def _demonstrations(
     supply: Policy, spec: PolicySpec, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The learner's state and the supply policy's command, while that one drives."""
-    world = _world(spec, rng, (LESSON_EPISODES,))
+    world = _world(spec, rng, (SUPPLY_EPISODES,))
     driver = Steering(supply.spec._replace(profile=spec.profile), world.batch_shape)
     watcher = make_state(spec.state, spec.profile, world.batch_shape)
     features, commands = [], []
@@ -178,7 +265,7 @@ def _lessons_from(
         features.append(watcher.update(measurement, driver.command)[going])
         commands.append(driver.step(measurement, supply.decide)[going])
         world.step(driver.command)
-    return np.concatenate(features)[::LESSON_STRIDE], np.concatenate(commands)[::LESSON_STRIDE]
+    return np.concatenate(features)[::SUPPLY_STRIDE], np.concatenate(commands)[::SUPPLY_STRIDE]
 
 
 def _world(spec: PolicySpec, rng: np.random.Generator, batch_shape: tuple[int, ...]) -> CableWorld:

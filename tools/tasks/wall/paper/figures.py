@@ -19,7 +19,7 @@ from ....training.scoring import Trial, trace
 from ....training.trainer import judge
 from ..world.sensors import PAPER_TRANSFORMS
 from ..world.world import make_world
-from . import trainer as actor_critic
+from . import trainer
 
 STATES = {"distances": PAPER, "raw": RAW}
 TRANSFORMS = ("none", *PAPER_TRANSFORMS)
@@ -36,7 +36,7 @@ FILE_NAMES += [
 ]
 
 
-class Outcome(NamedTuple):
+class Learned(NamedTuple):
     policy: Policy
     """The best run's."""
     curve: Floats
@@ -55,33 +55,33 @@ def reproduce(
     ideal = {"offsets": [0] * count, "noise": [2] * count, "drift": 0, "spike": 0, "gain_spread": 1}
     robots = {"ideal": real.replace(ir=ideal), "realistic": real}
     cases = list(product(STATES, robots))
-    outcomes, numbers = {}, {}
+    results, numbers = {}, {}
     for index, (state, sensors) in enumerate(cases):
 
         def share(share_done: float, note: str, index: int = index) -> bool:
             return progress((index + share_done) / len(cases), note)
 
         name = f"{state}, {sensors} sensors"
-        outcome = outcomes[name] = _learn(robots[sensors], STATES[state], effort, seed, share)
-        judged = judge(outcome.policy, "actor-critic", Request(robots[sensors], seed))
+        result = results[name] = _learn(robots[sensors], STATES[state], effort, seed, share)
+        judged = judge(result.policy, "actor-critic", Request(robots[sensors], seed))
         judged.policy.save(out_dir / f"wall-{state}-{sensors}.pfp")
-        numbers[f"{name}: return"] = float(outcome.returns[0])
-        for transform, total in zip(PAPER_TRANSFORMS, _normalised(outcome)[1:], strict=True):
+        numbers[f"{name}: return"] = float(result.returns[0])
+        for transform, total in zip(PAPER_TRANSFORMS, _normalised(result)[1:], strict=True):
             numbers[f"{name}: share of it under {transform}"] = float(total)
         for measure in ("speed_m_per_s", "in_band", "collided"):
             numbers[f"{name}: course {measure}"] = judged.scores[measure].mean
-    _learning_curves(outcomes, out_dir)
-    _tracks(outcomes, out_dir)
-    _transforms(outcomes, out_dir)
+    _learning_curves(results, out_dir)
+    _tracks(results, out_dir)
+    _transforms(results, out_dir)
     return numbers
 
 
-def _learn(profile: Profile, state: str, effort: float, seed: int, progress: Progress) -> Outcome:
-    rng, spec = np.random.default_rng(seed), actor_critic.paper_design(profile, state)
-    learner = actor_critic.new_learner(spec, actor_critic.RUNS_PER_POLICY, rng)
-    curve = actor_critic.practise(spec, learner, round(actor_critic.STEPS * effort), rng, progress)
-    policy = actor_critic.best_policy(spec, learner.actor, rng)
-    return Outcome(policy, curve, np.array([_mean_return(policy, name) for name in TRANSFORMS]))
+def _learn(profile: Profile, state: str, effort: float, seed: int, progress: Progress) -> Learned:
+    rng, spec = np.random.default_rng(seed), trainer.paper_spec(profile, state)
+    learner = trainer.new_learner(spec, trainer.RUNS_PER_POLICY, rng)
+    curve = trainer.practise(spec, learner, round(trainer.STEPS * effort), rng, progress)
+    policy = trainer.best_policy(spec, learner.actor, rng)
+    return Learned(policy, curve, np.array([_mean_return(policy, name) for name in TRANSFORMS]))
 
 
 def _mean_return(policy: Policy, transform: str) -> float:
@@ -91,46 +91,46 @@ def _mean_return(policy: Policy, transform: str) -> float:
     return float(world.measures()["return"].mean())
 
 
-def _normalised(outcome: Outcome) -> Floats:
-    shares: Floats = outcome.returns / max(outcome.returns[0], 1e-9)
+def _normalised(result: Learned) -> Floats:
+    shares: Floats = result.returns / max(result.returns[0], 1e-9)
     return shares
 
 
-def _learning_curves(outcomes: dict[str, Outcome], out_dir: Path) -> None:
+def _learning_curves(results: dict[str, Learned], out_dir: Path) -> None:
     figure, rows = Figure((8, 4.5), layout="constrained"), []
     axes = figure.add_subplot(xlabel="steps", ylabel="reward over 200 steps")
-    for name, outcome in outcomes.items():
-        blocks = np.array_split(outcome.curve, max(1, len(outcome.curve) // SMOOTHING))
-        steps = np.cumsum([len(block) for block in blocks]) * actor_critic.ROBOTS
-        totals = np.array([block.mean(0) for block in blocks]) * actor_critic.EPISODE_STEPS
+    for name, result in results.items():
+        blocks = np.array_split(result.curve, max(1, len(result.curve) // SMOOTHING))
+        steps = np.cumsum([len(block) for block in blocks]) * trainer.ROBOTS
+        totals = np.array([block.mean(0) for block in blocks]) * trainer.EPISODE_STEPS
         mean, least, most = totals.mean(1), totals.min(1), totals.max(1)
         (line,) = axes.plot(steps, mean, label=name)
         axes.fill_between(steps, least, most, color=line.get_color(), alpha=0.15, linewidth=0)
         rows += [[name, *row] for row in zip(steps, mean, least, most, strict=True)]
-    axes.set_title(f"Learning, with exploration noise: {actor_critic.RUNS_PER_POLICY} runs each")
+    axes.set_title(f"Learning, with exploration noise: {trainer.RUNS_PER_POLICY} runs each")
     axes.legend(frameon=False)
     header = ["learner", "steps", "mean", "least", "most"]
     save_with_table(figure, header, rows, out_dir / "wall-learning")
 
 
-def _tracks(outcomes: dict[str, Outcome], out_dir: Path) -> None:
+def _tracks(results: dict[str, Learned], out_dir: Path) -> None:
     tracks = []
-    for name, outcome in outcomes.items():
-        world, (positions, *_) = trace(outcome.policy, None, Trial("paper"), 1)
+    for name, result in results.items():
+        world, (positions, *_) = trace(result.policy, None, Trial("paper"), 1)
         tracks.append(Track(name, world.outline(0), positions, bool(world.failed[0])))
     draw_tracks(tracks, "wall", out_dir / "wall-track.png")
     rows = [[track.title, *position] for track in tracks for position in track.positions_m[::20]]
     write_table(["learner", "x_m", "y_m"], rows, out_dir / "wall-track.csv")
 
 
-def _transforms(outcomes: dict[str, Outcome], out_dir: Path) -> None:
+def _transforms(results: dict[str, Learned], out_dir: Path) -> None:
     figure = Figure((9, 4.5), layout="constrained")
     axes = figure.add_subplot(ylabel="reward, over that with normal signals")
-    places, width = np.arange(len(TRANSFORMS)), 0.8 / len(outcomes)
-    for index, (name, outcome) in enumerate(outcomes.items()):
-        bars = axes.bar(places + index * width, _normalised(outcome), width, label=name)
+    places, width = np.arange(len(TRANSFORMS)), 0.8 / len(results)
+    for index, (name, result) in enumerate(results.items()):
+        bars = axes.bar(places + index * width, _normalised(result), width, label=name)
         axes.bar_label(bars, fmt="%.2f", fontsize=8)
     axes.set_xticks(places + 0.4 - width / 2, TRANSFORM_LABELS)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    rows = [[name, *outcome.returns] for name, outcome in outcomes.items()]
+    rows = [[name, *result.returns] for name, result in results.items()]
     save_with_table(figure, ["learner", *TRANSFORMS], rows, out_dir / "wall-transforms")

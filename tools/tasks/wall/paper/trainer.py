@@ -1,10 +1,21 @@
-"""The wall paper's training: an actor and a critic with 20 hidden units, acting once a second."""
+"""The wall paper's training: an actor and a critic with 20 hidden units, acting once a second.
 
+    error = reward + gamma V(next state) - V(state)
+    V(state) <- V(state) + alpha error
+
+The paper states this for a table. A network obeys it by a gradient step that is sized to move
+V(state) by just that much. The paper leaves the actor's rule open: here its output moves, in the
+same manner, by the exploration noise times the error. That is the gradient of a Gaussian policy.
+
+Independent runs lie on the first axis, and samples on the last.
+"""
+
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from .....controller.policy.network import Architecture, flatten, forward
+from .....controller.policy.network import Architecture, Layer, flatten, forward
 from .....controller.policy.policy import Policy
 from .....controller.policy.spec import PolicySpec
 from .....controller.profile import Profile
@@ -12,11 +23,14 @@ from .....controller.steering import Steering
 from .....controller.tasks.wall.states import PAPER
 from .....controller.util.arrays import Floats
 from .....firmware_bridge.errors import PilotfishError
+from ....training.backprop import activations, gradient
 from ....training.request import FIRST_TRAINING_SEED, Progress, Request, no_progress, training_seed
 from ....training.rollout import roll_out
 from ..world.world import SCENARIOS, WallWorld
-from .actor_critic import ActorCritic, Approximator
 
+CRITIC_RATE = 0.7
+ACTOR_RATE = 0.007
+DISCOUNT = 0.9
 STEPS = 100_000
 EPISODE_STEPS = 200
 ROBOTS = 100
@@ -31,7 +45,47 @@ RUNS_PER_POLICY = 4
 TRIAL_EPISODES = 64
 
 
-def paper_design(profile: Profile, state: str = PAPER) -> PolicySpec:
+class Approximator:
+    """A network whose outputs can be told how far to move. Parameters change in place."""
+
+    def __init__(self, architecture: Architecture, parameters: Floats) -> None:
+        self.architecture, self.parameters = architecture, parameters
+        self.layers: Sequence[Layer] = architecture.layers(parameters)
+
+    def __call__(self, states: Floats) -> Floats:
+        return activations(self.layers, states)[-1]
+
+    def shift(self, states: Floats, change: Floats) -> None:
+        """Move the outputs at each state by `change`, to first order. Samples add up."""
+        values = activations(self.layers, states)
+        self.parameters += gradient(self.layers, values, change / self._reach(values))
+
+    def _reach(self, values: Sequence[Floats]) -> Floats:
+        """The squared length of each output's gradient at each sample, for one tanh layer.
+
+        An output's own squashing is left out, so that a saturated one is not flung about.
+        """
+        inputs, hidden, _ = values
+        through = np.square(self.layers[1].weights) @ np.square(1 - np.square(hidden))
+        direct = 1 + np.square(hidden).sum(-2, keepdims=True)
+        reach: Floats = direct + through * (1 + np.square(inputs).sum(-2, keepdims=True))
+        return reach
+
+
+class ActorCritic:
+    def __init__(self, actor: Approximator, critic: Approximator) -> None:
+        self.actor, self.critic = actor, critic
+
+    def learn(self, states: Floats, noise: Floats, rewards: Floats, next_states: Floats) -> Floats:
+        """`noise` is the command less the actor's output. Returns the TD errors."""
+        error = rewards[..., None, :] + DISCOUNT * self.critic(next_states) - self.critic(states)
+        # Steps as long as the critic's would overshoot if they added up, so they are averaged.
+        self.critic.shift(states, CRITIC_RATE * error / states.shape[-1])
+        self.actor.shift(states, ACTOR_RATE * noise * error)
+        return error[..., 0, :]
+
+
+def paper_spec(profile: Profile, state: str = PAPER) -> PolicySpec:
     speed = min(profile.control.cruise_m_per_s, RADII_PER_S * profile.wheels.body_radius_m)
     profile = profile.replace(control={"cruise_m_per_s": speed})
     return PolicySpec(profile, state, samples_per_action=round(profile.control.rate_hz))
@@ -90,7 +144,7 @@ def best_policy(spec: PolicySpec, actor: Approximator, rng: np.random.Generator)
 
 def train_actor_critic(request: Request, progress: Progress) -> Policy:
     rng, start = np.random.default_rng(request.seed), request.start
-    spec = paper_design(request.profile, request.state or (start.spec.state if start else PAPER))
+    spec = paper_spec(request.profile, request.state or (start.spec.state if start else PAPER))
     learner = new_learner(spec, RUNS_PER_POLICY, rng)
     if start is not None:
         same_network = Architecture.of(start.float_layers) == learner.actor.architecture
