@@ -13,6 +13,7 @@ from pilotfish.controller import PilotfishError
 from pilotfish.controller.liveview import server as liveview_server
 from pilotfish.controller.liveview.view import LiveView
 from pilotfish.controller.sensor import Reading
+from pilotfish.controller.util.loopback import STALLED_S
 from tests import browser as browsers
 from tests.browser import assert_sound, text_of
 from tests.flights import DONE, HOSTILE, LEAK, pilot_for, reading_of, step
@@ -91,7 +92,7 @@ def test_a_stalled_browser_holds_up_neither_the_loop_nor_other_browsers(watched)
         show(pilot, view, 1)
         assert json.loads(ask(view)[1])["t_s"] == 0.1
         view.close(DONE)
-        assert time.monotonic() - started_s < liveview_server.STALLED_S - 1
+        assert time.monotonic() - started_s < STALLED_S - 1
 
 
 def is_dimmed(browser):
