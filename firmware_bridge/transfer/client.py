@@ -36,7 +36,6 @@ SERIAL_WINDOW = 16
 GREETING_PERIOD_S = 0.3
 FIRST_PROBE_S, LAST_PROBE_S = 0.1, 1.0
 STALL_LIMIT_S = 20.0
-MAX_HEARD_BYTES = 4096
 
 HEADER = struct.Struct("<BHI")
 """Kind, serial number, and a size or a chunk's number."""
@@ -57,11 +56,7 @@ class Kind(IntEnum):
 
 
 class NoAnswerError(LinkError):
-    """Nothing answered the greeting. `heard` is the end of what came instead."""
-
-    def __init__(self, heard: bytes) -> None:
-        super().__init__("Nothing answered the greeting.")
-        self.heard = heard
+    """Nothing answered the greeting."""
 
 
 def make_frame(kind: Kind, serial: int, number: int = 0, data: bytes = b"") -> bytes:
@@ -123,7 +118,6 @@ class Client:
             raise LinkError(f"The receiver's answer is unreadable: {error}. Try again.") from None
 
     def _greet(self, wait_s: float) -> None:
-        heard = b""
         greet_at_s = self._now_s()
         give_up_at_s = greet_at_s + wait_s
         while (now_s := self._now_s()) < give_up_at_s:
@@ -131,7 +125,6 @@ class Client:
                 self._port.write(GREETING)
                 greet_at_s = now_s + GREETING_PERIOD_S
             data = self._port.read(greet_at_s - now_s)
-            heard = (heard + data)[-MAX_HEARD_BYTES:]
             for kind, _, version, _ in read_frames(self._reader, data):
                 if kind == Kind.HELLO and version == PROTOCOL_VERSION:
                     return
@@ -140,7 +133,7 @@ class Client:
                         f"The receiver speaks version {version} of the flash protocol, and this "
                         f"pilotfish version {PROTOCOL_VERSION}. Upgrade the older of the two."
                     )
-        raise NoAnswerError(heard)
+        raise NoAnswerError("Nothing answered the greeting.")
 
     def _deliver(
         self, frames: Sequence[tuple[Kind, int, bytes]], progress: Progress | None = None

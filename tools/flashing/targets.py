@@ -21,7 +21,7 @@ PORT_NAME = re.compile(r"(?i)[a-z0-9]+://|(socket|tcp|udp)[a-z]*:|com\d+:?$|\\\\
 LISTENING_PORT = re.compile(r"(?i)\s*(udp[a-z]*|tcpin):")
 # A port without its /dev/, or a host without its ssh://. As a new folder, it would seem to work.
 MISTYPED = re.compile(
-    r"(dev/)?(tty[A-Z]|cu\.|rfcomm\d).*|[^/\\]+@.*|[^/\\]{2,}:.*|\d+(\.\d+){3}|[^/\\]+\.local"
+    r"(tty[A-Z]|cu\.|rfcomm\d|[^/\\]+@|[^/\\]{2,}:).*|\d+(\.\d+){3}|[^/\\]+\.local"
 )
 WHERE_POLICIES_BELONG = (
     "An e-puck, a Maestro, the reference board and an ArduSub autopilot hold no policy: it belongs "
@@ -46,8 +46,14 @@ def reach(
         with closing(open_stream(target, baud)) as port:
             try:
                 sender = Sender.on_port(port, wait_s)
-            except NoAnswerError as silence:
-                raise PilotfishError(_why_no_answer(target, baud, silence.heard)) from None
+            except NoAnswerError:
+                raise PilotfishError(
+                    f"No `pilotfish receive` answers on {target}. Nothing but a harmless greeting "
+                    f"was sent.\n{WHERE_POLICIES_BELONG.format(store=default_store_folder())}\n"
+                    "If the port leads to the vehicle's computer, turn off any login console on it "
+                    "and start `pilotfish receive --port PORT` there. Check the wiring, and that "
+                    f"both ends use {baud} baud. While it boots, use --wait 120."
+                ) from None
             yield sender
     else:
         receiver = Receiver(_store_in(target), robot)
@@ -84,20 +90,3 @@ def _store_in(target: str) -> Store:
             "card is mounted, or make the folder first."
         )
     return store
-
-
-def _why_no_answer(target: str, baud: int, heard: bytes) -> str:
-    if b"d\r\n" in heard and (b"s\r\n" in heard or b"z,Command" in heard):
-        found = "answers like an e-puck"
-    elif b"login:" in heard or b"Password:" in heard:
-        found = "has a login console on it, which must be turned off before `receive` can use it"
-    elif heard:
-        found = "sends bytes, but none from `pilotfish receive`"
-    else:
-        found = "is silent"
-    return (
-        f"{target} {found}. Nothing but a harmless greeting was sent.\n"
-        f"{WHERE_POLICIES_BELONG.format(store=default_store_folder())}\n"
-        "If the port leads to the vehicle's computer, start `pilotfish receive --port PORT` there, "
-        f"and check the wiring and that both ends use {baud} baud. While it boots, use --wait 120."
-    )

@@ -131,7 +131,7 @@ def test_aimed_at_an_epuck_it_only_greets_and_says_where_the_policy_belongs():
 
     with terminal() as (name, port), running(play_epuck):
         message = pilotfish("flash", "a.pfp", "--to", name, "--wait", 1.5, status=1).stderr
-    assert "like an e-puck" in message and "the computer that drives them" in message
+    assert "harmless greeting" in message and "the computer that drives them" in message
     assert heard and not heard.replace(GREETING, b"")
 
 
