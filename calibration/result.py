@@ -11,7 +11,7 @@ Verdict = Literal["good", "rough", "poor"]
 """A poor fit is shown, but never written into a profile."""
 
 
-class Estimate(NamedTuple):
+class Quantity(NamedTuple):
     name: str
     """With its unit. This is its key in JSON."""
     value: float | tuple[float, ...]
@@ -27,7 +27,7 @@ class Series(NamedTuple):
     """A fit is drawn as a line, and measurements as dots."""
 
 
-class Panel(NamedTuple):
+class Plot(NamedTuple):
     title: str
     x_label: str
     y_label: str
@@ -38,13 +38,13 @@ class Panel(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    estimates: Sequence[Estimate]
+    estimates: Sequence[Quantity]
     verdict: Verdict
     reason: str
     """What the verdict rests on and, unless it is good, what to record instead."""
     changes: dict[str, dict[str, Any]]
     """New values for the profile, by section and key."""
-    panels: Sequence[Panel]
+    plots: Sequence[Plot]
     notes: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:

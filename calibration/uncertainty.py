@@ -16,10 +16,9 @@ def robust_sigma(errors: Floats) -> float:
     return _SIGMA_PER_MEDIAN * float(np.median(np.abs(errors)))
 
 
-def roughness(values: Floats) -> Floats:
-    """What is left of a smooth signal after second differences, scaled to equal white noise."""
-    differences: Floats = np.diff(values, 2, axis=0) / math.sqrt(6)
-    return differences
+def white_noise(values: Floats) -> Floats:
+    """Each column's noise, as a standard deviation. Second differences remove a smooth signal."""
+    return np.array([robust_sigma(each) for each in np.diff(values, 2, axis=0).T / math.sqrt(6)])
 
 
 def covariance(jacobian: Floats, residuals: Floats, blocks: Ints) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from ...controller.sensors.camera.geometry import shares_of
 from ...controller.util.arrays import Floats, Frame
 from ...firmware_bridge.errors import PilotfishError
-from ..result import Calibration, Estimate, Panel, Series, judge, rounded
+from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 
 MIN_VIEWS = 5
 MAX_VIEWS = 30
@@ -78,12 +78,12 @@ def calibrate_camera(pictures: Iterable[tuple[str, Frame]], board: tuple[int, in
     intrinsics = zip(("fx", "fy", "cx", "cy"), (*focal_px, *centre_px), errors_px, strict=True)
     return Calibration(
         [
-            *(Estimate(name, float(value), float(error)) for name, value, error in intrinsics),
-            Estimate("rms", lens.rms_px),
-            Estimate("distortion", tuple(lens.distortion.tolist())),
-            Estimate("fov_deg", tuple(fov_deg.tolist())),
-            Estimate("frame_px", size),
-            Estimate("views", len(views)),
+            *(Quantity(name, float(value), float(error)) for name, value, error in intrinsics),
+            Quantity("rms", lens.rms_px),
+            Quantity("distortion", tuple(lens.distortion.tolist())),
+            Quantity("fov_deg", tuple(fov_deg.tolist())),
+            Quantity("frame_px", size),
+            Quantity("views", len(views)),
         ],
         verdict,
         reason if verdict == "good" else f"{reason} {WHAT_TO_RECORD}",
@@ -95,7 +95,7 @@ def calibrate_camera(pictures: Iterable[tuple[str, Frame]], board: tuple[int, in
                 "distortion": rounded(lens.distortion),
             }
         },
-        _panels(corners_px, lens, size),
+        _plots(corners_px, lens, size),
         notes,
     )
 
@@ -195,7 +195,7 @@ def _scatter_between_views(
     return errors_px
 
 
-def _panels(corners_px: Floats, lens: _Lens, size: tuple[int, int]) -> list[Panel]:
+def _plots(corners_px: Floats, lens: _Lens, size: tuple[int, int]) -> list[Plot]:
     outline_px = np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]], float) * np.array(size)[:, None]
     coverage = [
         Series("corners", corners_px[:, 0], size[1] - corners_px[:, 1]),
@@ -207,6 +207,6 @@ def _panels(corners_px: Floats, lens: _Lens, size: tuple[int, int]) -> list[Pane
         Series("all", numbers, np.full(len(numbers), lens.rms_px), fitted=True),
     ]
     return [
-        Panel("Where the board was seen", "px from the left", "px from the bottom", coverage),
-        Panel("How far corners lie from the fit", "view", "rms, px", errors),
+        Plot("Where the board was seen", "px from the left", "px from the bottom", coverage),
+        Plot("How far corners lie from the fit", "view", "rms, px", errors),
     ]

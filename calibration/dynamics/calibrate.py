@@ -9,10 +9,10 @@ import numpy as np
 from ...controller.profile import Profile
 from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..result import Calibration, Estimate, Panel, Series, judge, rounded
+from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 from ..uncertainty import SIGMAS_COVERED, spread
 from .prediction import Predictor, Samples
-from .trials import WHAT_TO_RECORD, Trial
+from .trials import WHAT_TO_RECORD, SeaTrial
 from .vehicle_fit import AXES, MAX_DELAY_S, Fit, VehicleFitter
 
 MIN_TRIAL_S = 8.0
@@ -28,7 +28,7 @@ LEAST_DELAY_MARGIN_S = 0.05
 _SPEED_LABELS = ("u, m/s", "r, rad/s")
 
 
-def calibrate_dynamics(trials: Sequence[Trial], profile: Profile) -> Calibration:
+def calibrate_dynamics(trials: Sequence[SeaTrial], profile: Profile) -> Calibration:
     trials = _long_enough(trials)
     demand, *others = {trial.yaw_demand or profile.vehicle.yaw_demand for trial in trials}
     if others:
@@ -96,18 +96,18 @@ def calibrate_dynamics(trials: Sequence[Trial], profile: Profile) -> Calibration
     return Calibration(
         [
             *_estimates(fit, fitter, profile.vehicle.to_table() | keys),
-            Estimate("delay_s", delay_s, delay_error_s),
-            Estimate("held_back_misfit", misfit),
+            Quantity("delay_s", delay_s, delay_error_s),
+            Quantity("held_back_misfit", misfit),
         ],
         verdict,
         reason,
         {"vehicle": changes},
-        [_panel(samples, judged.predicted, axis, shaded) for axis in pushes],
+        [_plot(samples, judged.predicted, axis, shaded) for axis in pushes],
         notes,
     )
 
 
-def _long_enough(trials: Sequence[Trial]) -> list[Trial]:
+def _long_enough(trials: Sequence[SeaTrial]) -> list[SeaTrial]:
     durations_s = np.array([np.ptp(trial.command_t_s) for trial in trials])
     longest = [i for i in np.argsort(-durations_s)[:MAX_TRIALS] if durations_s[i] >= MIN_TRIAL_S]
     total_s = float(durations_s[longest].sum())
@@ -124,7 +124,9 @@ def _long_enough(trials: Sequence[Trial]) -> list[Trial]:
     return [trials[index] for index in sorted(longest)]
 
 
-def _axes_to_fit(trials: Sequence[Trial], samples: Samples) -> tuple[dict[int, float], list[str]]:
+def _axes_to_fit(
+    trials: Sequence[SeaTrial], samples: Samples
+) -> tuple[dict[int, float], list[str]]:
     """Each measured axis with the size of its larger commands, and a note on any other."""
     commands = np.concatenate([trial.commands for trial in trials])
     pushes, notes = {}, []
@@ -149,7 +151,7 @@ def _axes_to_fit(trials: Sequence[Trial], samples: Samples) -> tuple[dict[int, f
     return pushes, notes
 
 
-def _check_sign(trials: Sequence[Trial], axis: int) -> None:
+def _check_sign(trials: Sequence[SeaTrial], axis: int) -> None:
     """Speed follows its command with a lag, so the command is smoothed over the last seconds."""
     pushed, moved = [], []
     for trial in trials:
@@ -185,10 +187,10 @@ def _drag_error(fit: Fit, axis: str, speed_share: float) -> float:
     return fit.error(**{f"{axis}_drag": 1.0, f"{axis}_quadratic": by_quadratic})
 
 
-def _estimates(fit: Fit, fitter: VehicleFitter, vehicle: dict[str, Any]) -> list[Estimate]:
-    def relative(key: str, name: str) -> Estimate:
+def _estimates(fit: Fit, fitter: VehicleFitter, vehicle: dict[str, Any]) -> list[Quantity]:
+    def relative(key: str, name: str) -> Quantity:
         error = vehicle[key] * fit.error(**{name: 1}) if name in fit.free else None
-        return Estimate(key, vehicle[key], error)
+        return Quantity(key, vehicle[key], error)
 
     estimates = [relative("surge_mass_kg", "surge_mass"), relative("yaw_inertia_kg_m2", "yaw_mass")]
     for axis, speed in fitter.top_speed.items():
@@ -199,8 +201,8 @@ def _estimates(fit: Fit, fitter: VehicleFitter, vehicle: dict[str, Any]) -> list
                 fit.error(**{drag: linear, share: -total / speed}),
                 fit.error(**{drag: quadratic, share: total / speed**2}),
             )
-            estimates.append(Estimate(drag, (linear, quadratic), errors))
-        estimates.append(Estimate(("top_speed_seen_m_per_s", "top_turn_seen_rad_s")[axis], speed))
+            estimates.append(Quantity(drag, (linear, quadratic), errors))
+        estimates.append(Quantity(("top_speed_seen_m_per_s", "top_turn_seen_rad_s")[axis], speed))
     if "yaw_rate" in fit.values:
         estimates.append(relative("max_yaw_rate_rad_s", "yaw_rate"))
         estimates.append(relative("yaw_rate_lag_s", "yaw_lag"))
@@ -227,13 +229,13 @@ def _remarks(fit: Fit) -> list[str]:
     return remarks
 
 
-def _panel(
+def _plot(
     samples: Samples, predicted: Floats, axis: int, shaded: list[tuple[float, float]]
-) -> Panel:
+) -> Plot:
     on_axis = samples.axis == axis
     t_s = samples.t_s[on_axis]
     series = [
         Series("measured", t_s, samples.value[on_axis]),
         Series("simulated", t_s, predicted[on_axis], fitted=True),
     ]
-    return Panel(AXES[axis].capitalize(), "t, s", _SPEED_LABELS[axis], series, shaded)
+    return Plot(AXES[axis].capitalize(), "t, s", _SPEED_LABELS[axis], series, shaded)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...controller.bodies.underwater.dynamics import Dynamics, Hull
 from ...controller.util.arrays import Floats, Ints
-from .trials import Trial
+from .trials import SeaTrial
 
 STEP_S = 0.05
 WINDOW_S = 10.0
@@ -35,7 +35,7 @@ class Samples(NamedTuple):
 class Predictor:
     """Simulates all windows of all trials side by side, which is faster than one after another."""
 
-    def __init__(self, trials: Sequence[Trial]) -> None:
+    def __init__(self, trials: Sequence[SeaTrial]) -> None:
         self._n_steps = round((RUN_UP_S + WINDOW_S + MAX_LEAD_S) / STEP_S)
         commands, starts, samples, windows, offsets_s = [], [], [], [], []
         elapsed_s, n_windows = 0.0, 0
@@ -87,7 +87,7 @@ class Predictor:
         return seen
 
 
-def _mean_commands(trial: Trial, starts_s: Floats, n_steps: int) -> Floats:
+def _mean_commands(trial: SeaTrial, starts_s: Floats, n_steps: int) -> Floats:
     """(steps, 2, windows). Averaging keeps each change at its time, between steps too."""
     edges_s = np.arange(n_steps + 1)[:, None] * STEP_S + starts_s
     t_s = np.append(trial.command_t_s, max(edges_s.max(), trial.command_t_s[-1]) + STEP_S)
@@ -97,7 +97,7 @@ def _mean_commands(trial: Trial, starts_s: Floats, n_steps: int) -> Floats:
     return means
 
 
-def _speed_at(trial: Trial, axis: int, t_s: Floats) -> Floats:
+def _speed_at(trial: SeaTrial, axis: int, t_s: Floats) -> Floats:
     known = np.isfinite(trial.speeds[:, axis])
     if not known.any():
         return np.zeros(len(t_s))
@@ -105,7 +105,7 @@ def _speed_at(trial: Trial, axis: int, t_s: Floats) -> Floats:
     return speeds
 
 
-def _heading_at(trial: Trial, t_s: Floats) -> Floats:
+def _heading_at(trial: SeaTrial, t_s: Floats) -> Floats:
     grid_s = np.arange(0, trial.command_t_s[-1] + STEP_S, STEP_S)
     heading: Floats = np.interp(t_s, grid_s, np.cumsum(_speed_at(trial, 1, grid_s)) * STEP_S)
     return heading

@@ -19,7 +19,7 @@ from ...firmware_bridge.ardusub.wire import (
     mavlink,
 )
 from ...firmware_bridge.errors import PilotfishError
-from .trials import WHAT_TO_RECORD, Trial
+from .trials import WHAT_TO_RECORD, SeaTrial
 
 STABILIZE = 0
 DEMAND_OF_MODE = {MANUAL: "torque", STABILIZE: "rate", DEPTH_HOLD: "rate"}
@@ -27,7 +27,7 @@ MAX_SIDEWAYS_US = 40
 """The model has no sideways thrust, so stretches with more of that stick are left out."""
 
 
-def read_tlog_trial(path: PathLike, profile: Profile) -> Trial:
+def read_tlog_trial(path: PathLike, profile: Profile) -> SeaTrial:
     """Commands are NaN unless the vehicle is armed, in the kind of mode that was driven most."""
     if profile.link.kind != "ardusub":
         raise PilotfishError(
@@ -71,7 +71,7 @@ def read_tlog_trial(path: PathLike, profile: Profile) -> Trial:
         for _, mode, *offsets_us in sticks
     ]
     stick_t_s, measured = np.array([stick[0] for stick in sticks]), np.array(speeds)
-    return Trial(
+    return SeaTrial(
         stick_t_s - stick_t_s[0],
         np.array(commands),
         measured[:, 0] - stick_t_s[0],

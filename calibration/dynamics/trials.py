@@ -32,8 +32,8 @@ _COLUMNS = {
 }
 
 
-class Trial(NamedTuple):
-    """One unbroken stretch. Each command holds until the next."""
+class SeaTrial(NamedTuple):
+    """One unbroken stretch of driving. Each command holds until the next."""
 
     command_t_s: Floats
     commands: Floats
@@ -58,7 +58,9 @@ def _is_tlog(path: PathLike) -> bool:
     return Path(path).suffix.lower() == ".tlog"
 
 
-def read_trials(path: PathLike, profile: Profile, altitude_m: float | None = None) -> list[Trial]:
+def read_trials(
+    path: PathLike, profile: Profile, altitude_m: float | None = None
+) -> list[SeaTrial]:
     """`altitude_m` corrects the height from which a pilotfish log's speeds were worked out."""
     if is_log(path):
         return _from_log(Log(path), profile, altitude_m)
@@ -71,7 +73,7 @@ def read_trials(path: PathLike, profile: Profile, altitude_m: float | None = Non
     return unbroken(_from_table(read_table(path)))
 
 
-def unbroken(trial: Trial) -> list[Trial]:
+def unbroken(trial: SeaTrial) -> list[SeaTrial]:
     """Cut a recording wherever its commands are unknown, which NaN marks."""
     t_s, known = trial.command_t_s, np.isfinite(trial.commands).all(1)
     rows = np.flatnonzero(known)
@@ -93,7 +95,7 @@ def unbroken(trial: Trial) -> list[Trial]:
     return stretches
 
 
-def _from_table(table: Table) -> Trial:
+def _from_table(table: Table) -> SeaTrial:
     columns = {name: table.find(*spellings) for name, (spellings, _) in _COLUMNS.items()}
     if missing := [name for name, column in columns.items() if column is None]:
         raise PilotfishError(
@@ -133,10 +135,10 @@ def _from_table(table: Table) -> Trial:
             "if t is in milliseconds, call it `t (ms)`."
         )
     t_s = values[:, 0] - values[0, 0]
-    return Trial(t_s[commanded], values[commanded, 1:3], t_s, values[:, 3:])
+    return SeaTrial(t_s[commanded], values[commanded, 1:3], t_s, values[:, 3:])
 
 
-def _from_log(log: Log, profile: Profile, altitude_m: float | None) -> list[Trial]:
+def _from_log(log: Log, profile: Profile, altitude_m: float | None) -> list[SeaTrial]:
     if log.profile.task != "cable":
         raise PilotfishError(
             f"{log.path} is the log of a wheeled robot. Use `calibrate wheels` and `calibrate ir`."
@@ -150,11 +152,11 @@ def _from_log(log: Log, profile: Profile, altitude_m: float | None) -> list[Tria
         # Motion between two frames is the speed halfway between them.
         speed_t_s = ticks.t_s - ticks.notes["motion_span_s"] / 2
         seen = np.isfinite(speed_t_s)
-        return unbroken(Trial(ticks.t_s, ticks.sent, speed_t_s[seen], speeds[seen]))
+        return unbroken(SeaTrial(ticks.t_s, ticks.sent, speed_t_s[seen], speeds[seen]))
     if "yaw_rate_rad_per_s" in ticks.telemetry:
         turn = ticks.telemetry["yaw_rate_rad_per_s"]
         speeds = np.column_stack([np.full(len(turn), np.nan), turn])
-        return unbroken(Trial(ticks.t_s, ticks.sent, ticks.t_s, speeds, shows_delay=False))
+        return unbroken(SeaTrial(ticks.t_s, ticks.sent, ticks.t_s, speeds, shows_delay=False))
     raise PilotfishError(f"{log.path} holds no speeds. {WHAT_TO_RECORD}")
 
 

@@ -9,8 +9,8 @@ from ...controller.profile import Profile
 from ...controller.sensors.range.response import forward_sensors
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..result import Calibration, Estimate, Panel, Series, judge, rounded
-from ..uncertainty import robust_sigma, roughness, spread
+from ..result import Calibration, Plot, Quantity, Series, judge, rounded
+from ..uncertainty import robust_sigma, spread, white_noise
 from .fit import IrFit, fit_sweep, gains_of
 from .sweep import WHAT_TO_RECORD, Sweep
 
@@ -28,7 +28,7 @@ MAX_DRAWN_SENSORS = 10
 def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
     readings = sweep.readings
     rise = np.diff(np.percentile(readings, [10, 97], axis=0), axis=0)[0]
-    noise = np.array([robust_sigma(each) for each in roughness(readings).T]) + 1
+    noise = white_noise(readings) + 1
     if (rise / noise).max() < MIN_SIGNAL_TO_NOISE:
         raise PilotfishError(f"No sensor's reading rises clearly above its noise. {WHAT_TO_RECORD}")
     fit = fit_sweep(sweep, profile)
@@ -56,10 +56,10 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
         "noise": rounded(fit.noise, 3),
     }
     estimates = [
-        Estimate("offsets", tuple(offsets.tolist()), tuple(errors["offsets"].tolist())),
-        Estimate("noise", tuple(fit.noise.tolist())),
-        Estimate("peak", peak, peak * peak_error),
-        Estimate("falloff", float(values["falloff"][0]), float(errors["falloff"][0])),
+        Quantity("offsets", tuple(offsets.tolist()), tuple(errors["offsets"].tolist())),
+        Quantity("noise", tuple(fit.noise.tolist())),
+        Quantity("peak", peak, peak * peak_error),
+        Quantity("falloff", float(values["falloff"][0]), float(errors["falloff"][0])),
     ]
     notes = list(sweep.notes)
     half_m, half_error_m = profile.ir.half_distance_m, None
@@ -72,7 +72,7 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
             "The table has no distances, so half_distance_m is the profile's, and the sweep is "
             "taken to end or start at the wall. Give its length with --travel-mm."
         )
-    estimates.append(Estimate("half_distance_m", half_m, half_error_m))
+    estimates.append(Quantity("half_distance_m", half_m, half_error_m))
     if "start_gap" in values and not sweep.gap_is_measured:
         notes.append(
             f"The fit puts the nearest row {values['start_gap'][0] * 1e3:.0f} ± "
@@ -83,13 +83,13 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
     if sweep.t_s is not None:
         # Only a turn shows every sensor the wall, and tells a gain from a robot standing askew.
         gains = gains_of(values)
-        estimates.append(Estimate("gains", tuple(gains.tolist())))
+        estimates.append(Quantity("gains", tuple(gains.tolist())))
         changes |= {"gains": rounded(gains, 3)}
         changes["gain_spread"] = min(spread(level_error, LEAST_GAIN_SPREAD), MAX_GAIN_SPREAD)
     else:
         sensors_differ = type(profile.ir)().gain_spread
         changes["gain_spread"] = min(spread(level_error, sensors_differ), MAX_GAIN_SPREAD)
-    estimates.append(Estimate("misfit", misfit))
+    estimates.append(Quantity("misfit", misfit))
     sections = {"ir": changes}
     if sweep.gap_is_measured and peak_error < MAX_PEAK_ERROR:
         least_peak = peak * math.exp(-peak_error)
@@ -104,7 +104,7 @@ def calibrate_ir(sweep: Sweep, profile: Profile) -> Calibration:
         verdict,
         reason if verdict == "good" else f"{reason} {WHAT_TO_RECORD}",
         sections,
-        _panels(sweep, fit),
+        _plots(sweep, fit),
         notes,
     )
 
@@ -120,7 +120,7 @@ def _reflex_level(peaks: Floats, offsets: Floats, profile: Profile) -> float | N
     return rounded(level, 3) if level > in_the_open + peaks.mean() / 2 else None
 
 
-def _panels(sweep: Sweep, fit: IrFit) -> list[Panel]:
+def _plots(sweep: Sweep, fit: IrFit) -> list[Plot]:
     rows = np.arange(float(len(sweep.readings)))
     by_row, by_gap = [], []
     for sensor in sorted(np.argsort(-fit.signal.max(0))[:MAX_DRAWN_SENSORS]):
@@ -137,6 +137,6 @@ def _panels(sweep: Sweep, fit: IrFit) -> list[Panel]:
             Series(label, gap_mm, fit.signal[order, sensor], fitted=True),
         ]
     return [
-        Panel("The sweep, from its nearest", "row", "reading", by_row, log_y=True),
-        Panel("The response", "gap along the ray, mm", "reading less offset", by_gap, log_y=True),
+        Plot("The sweep, from its nearest", "row", "reading", by_row, log_y=True),
+        Plot("The response", "gap along the ray, mm", "reading less offset", by_gap, log_y=True),
     ]

@@ -10,7 +10,7 @@ from ...controller.bodies.wheeled.motion import advance
 from ...controller.profile import Profile
 from ...controller.sensors.range.response import ir_signal
 from ...controller.util.arrays import Floats
-from ..uncertainty import covariance, robust_sigma, roughness
+from ..uncertainty import covariance, white_noise
 from .sweep import Sweep
 
 MODEL_ERROR = 0.06
@@ -65,7 +65,7 @@ def fit_sweep(sweep: Sweep, profile: Profile) -> IrFit:
 
     point = believed.clip(low, high)
     signal = readings - readings.min(0)
-    noise = np.array([robust_sigma(each) for each in roughness(readings).T]) + 1
+    noise = white_noise(readings) + 1
     for model_error in (8 * MODEL_ERROR, MODEL_ERROR, MODEL_ERROR):
         scatter = np.hypot(noise + 1, model_error * signal)
         best = least_squares(

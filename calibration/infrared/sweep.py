@@ -14,8 +14,8 @@ from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from ..tables import Table, read_table
-from ..uncertainty import robust_sigma, roughness
-from ..wheels.script import Drove, Leg
+from ..uncertainty import white_noise
+from ..wheels.script import Leg, WheelLog
 
 MIN_ROWS = 12
 MAX_ROWS = 100_000
@@ -61,9 +61,9 @@ def sweep_legs(profile: Profile, gap_m: float) -> list[Leg]:
     ]
 
 
-def guided_sweep(drove: Drove, profile: Profile, gap_m: float) -> Sweep:
-    rolled_m = drove.effort_s * profile.wheels.top_speed_m_per_s * profile.wheels.strength
-    return Sweep(rolled_m, drove.readings, gap_m, True, drove.t_s)
+def guided_sweep(log: WheelLog, profile: Profile, gap_m: float) -> Sweep:
+    rolled_m = log.effort_s * profile.wheels.top_speed_m_per_s * profile.wheels.strength
+    return Sweep(rolled_m, log.readings, gap_m, True, log.t_s)
 
 
 def read_sweep(
@@ -142,7 +142,7 @@ def _first_square_row(readings: Floats) -> int:
     inward = median_filter(readings[::-1], (len(readings) // 16 * 2 + 1, 1), mode="nearest")
     signal = inward - inward.min(0)
     highest = np.maximum.accumulate(signal)
-    noise = np.array([robust_sigma(each) for each in roughness(readings).T])
+    noise = white_noise(readings)
     least_fall = np.maximum(CLEAR_SIGMAS * noise, 0.05 * signal.max())
     fallen = (signal < FALL_SHARE * highest) & (highest - signal > least_fall)
     if not fallen.any():

@@ -11,7 +11,7 @@ from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
 from ..profile_writer import changed
-from ..result import Calibration, Estimate, Panel, Series, judge, rounded
+from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 from .table import BollardTest
 
 NO_THRUST_SHARE = 0.002
@@ -20,7 +20,7 @@ MAX_KNOTS = 40
 SAME_VOLTAGE_V = 0.3
 WHAT_TO_RECORD = "Measure the force at least every 50 µs, from full reverse to full forward."
 
-Curve = tuple[Floats, Floats]
+Knots = tuple[Floats, Floats]
 
 
 def calibrate_thrusters(
@@ -45,15 +45,15 @@ def calibrate_thrusters(
         f"{widest_gap_us:.0f} µs apart."
     )
     estimates = [
-        Estimate("max_forward_n", float(force_n[-1]), scatter_n),
-        Estimate("max_reverse_n", float(-force_n[0]), scatter_n),
-        Estimate("dead_band_us", tuple(pulse_us[force_n == 0][[0, -1]].tolist())),
-        *(Estimate(key, value, value * scatter) for key, value in full.items()),
+        Quantity("max_forward_n", float(force_n[-1]), scatter_n),
+        Quantity("max_reverse_n", float(-force_n[0]), scatter_n),
+        Quantity("dead_band_us", tuple(pulse_us[force_n == 0][[0, -1]].tolist())),
+        *(Quantity(key, value, value * scatter) for key, value in full.items()),
     ]
     notes = list(dict.fromkeys(note for test in chosen for note in test.notes))
     if chosen[0].voltage_v is not None:
         volts = sum(w * (test.voltage_v or 0) for w, test in zip(weights, chosen, strict=True))
-        estimates.append(Estimate("voltage_v", round(volts, 2)))
+        estimates.append(Quantity("voltage_v", round(volts, 2)))
     elif voltage_v is not None:
         notes.append(f"The table states no voltage, so it is taken to be for {voltage_v:g} V.")
     measured = [
@@ -66,7 +66,7 @@ def calibrate_thrusters(
         verdict,
         reason if verdict == "good" else f"{reason} {WHAT_TO_RECORD} Let each reading settle.",
         {"thrust_curve": table, "vehicle": {key: rounded(value) for key, value in full.items()}},
-        [Panel("One thruster", "pulse, µs", "force, N", [*measured, curve])],
+        [Plot("One thruster", "pulse, µs", "force, N", [*measured, curve])],
         notes,
     )
 
@@ -136,7 +136,7 @@ def _signed(test: BollardTest, neutral_us: float) -> BollardTest:
     return test._replace(pulse_us=pulse_us, force_n=force_n, notes=notes)
 
 
-def _rising_curve(test: BollardTest, neutral_us: float) -> Curve:
+def _rising_curve(test: BollardTest, neutral_us: float) -> Knots:
     """Real tables dip here and there, and a curve with dips has no inverse."""
     pulse_us, which, repeats = np.unique(test.pulse_us, return_inverse=True, return_counts=True)
     force_n = isotonic_regression(np.bincount(which, test.force_n) / repeats, weights=repeats).x
@@ -153,7 +153,7 @@ def _rising_curve(test: BollardTest, neutral_us: float) -> Curve:
     return pulses, np.where(is_still, 0.0, force_n)
 
 
-def _scatter_n(test: BollardTest, curve: Curve) -> float:
+def _scatter_n(test: BollardTest, curve: Knots) -> float:
     """How far rows lie from the curve, and from the line through their neighbours."""
     off_curve_n = test.force_n - np.interp(test.pulse_us, *curve)
     between_n = np.interp(test.pulse_us[1::2], test.pulse_us[::2], test.force_n[::2])
@@ -161,7 +161,7 @@ def _scatter_n(test: BollardTest, curve: Curve) -> float:
     return float(np.hypot(off_curve_n.std(), np.median(np.abs(test.force_n[1::2] - between_n))))
 
 
-def _fewest_knots(pulse_us: Floats, force_n: Floats) -> Curve:
+def _fewest_knots(pulse_us: Floats, force_n: Floats) -> Knots:
     still = np.flatnonzero(force_n == 0)
     knots = sorted({0, still[0], still[-1], len(pulse_us) - 1})
     # Small forces are those that hold a course, so they are followed more closely.

@@ -9,7 +9,7 @@ from ...controller.bodies.wheeled.motion import advance
 from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..result import Calibration, Estimate, Panel, Series, judge, rounded
+from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 from ..uncertainty import SIGMAS_COVERED
 from .script import Leg
 
@@ -24,8 +24,8 @@ MAX_RADIUS_CHANGE = 1.5
 LEAST_SPEED_SPREAD = 0.015
 
 
-class Measured(NamedTuple):
-    """By the user: where the straight run ended, and how far the turn went to the left."""
+class HandMeasured(NamedTuple):
+    """The user's measurements: where the straight run ended, and how far the turn went left."""
 
     ahead_m: float
     left_m: float
@@ -46,7 +46,7 @@ def _leg(left_sign: int, effort_s: float, profile: Profile) -> Leg:
     return Leg((left_sign * share, share), round(effort_s / max(share, 0.01) * rate_hz) / rate_hz)
 
 
-def calibrate_planned_runs(measured: Measured, profile: Profile) -> Calibration:
+def calibrate_planned_runs(measured: HandMeasured, profile: Profile) -> Calibration:
     """For measurements of runs that went exactly to plan."""
     legs = straight_run(profile), turn_on_the_spot(profile)
     straight_s, turn_s = (np.array(leg.command) * leg.duration_s for leg in legs)
@@ -54,7 +54,7 @@ def calibrate_planned_runs(measured: Measured, profile: Profile) -> Calibration:
 
 
 def calibrate_wheels(
-    straight_s: Floats, turn_s: Floats, measured: Measured, profile: Profile
+    straight_s: Floats, turn_s: Floats, measured: HandMeasured, profile: Profile
 ) -> Calibration:
     """`straight_s` and `turn_s` are each wheel's commands summed over time: seconds at full."""
     wheels = profile.wheels
@@ -62,7 +62,7 @@ def calibrate_wheels(
     straight_rad, turn_rad = straight_s * rad_per_s, turn_s * rad_per_s
 
     def solve(readings: Floats) -> Floats:
-        return _radii_and_axle(straight_rad, turn_rad, Measured(*readings))
+        return _radii_and_axle(straight_rad, turn_rad, HandMeasured(*readings))
 
     best = solve(np.array(measured))
     errors = np.linalg.norm(
@@ -99,22 +99,22 @@ def calibrate_wheels(
     ]
     return Calibration(
         [
-            Estimate("radius_m", radius_m, float(errors[radii_m.argmax()])),
-            Estimate("axle_m", axle_m, float(errors[2])),
-            Estimate("wheel_radii_m", tuple(radii_m.tolist()), tuple(errors[:2].tolist())),
-            Estimate("strength", tuple(strength.tolist())),
+            Quantity("radius_m", radius_m, float(errors[radii_m.argmax()])),
+            Quantity("axle_m", axle_m, float(errors[2])),
+            Quantity("wheel_radii_m", tuple(radii_m.tolist()), tuple(errors[:2].tolist())),
+            Quantity("strength", tuple(strength.tolist())),
         ],
         verdict,
         reason
         if verdict == "good"
         else f"{reason} Mend the weak wheel, so that the run is straighter.",
         {"wheels": changes},
-        [Panel("The straight run", "ahead, mm", "to the left, mm", series)],
+        [Plot("The straight run", "ahead, mm", "to the left, mm", series)],
         notes,
     )
 
 
-def _radii_and_axle(straight_rad: Floats, turn_rad: Floats, measured: Measured) -> Floats:
+def _radii_and_axle(straight_rad: Floats, turn_rad: Floats, measured: HandMeasured) -> Floats:
     """Unequal wheels drive an arc, whose chord points halfway through its turn."""
     half_veer = math.atan2(measured.left_m, measured.ahead_m)
     arc_m = math.hypot(measured.ahead_m, measured.left_m) / np.sinc(half_veer / math.pi)

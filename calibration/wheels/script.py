@@ -25,8 +25,8 @@ class Leg(NamedTuple):
     duration_s: float
 
 
-class Drove(NamedTuple):
-    """One row a tick."""
+class WheelLog(NamedTuple):
+    """What was sent and read while the legs were driven, one row a tick."""
 
     t_s: Floats
     effort_s: Floats
@@ -34,7 +34,7 @@ class Drove(NamedTuple):
     readings: Floats
 
 
-def drive_legs(legs: Sequence[Leg], profile: Profile, port: Port, clock: Clock) -> Drove:
+def drive_legs(legs: Sequence[Leg], profile: Profile, port: Port, clock: Clock) -> WheelLog:
     """Raises `PilotfishError`, with the wheels stopped, unless every leg was driven unbroken."""
     script = _Script(legs)
     plan = Plan(sum(leg.duration_s for leg in legs) + 1)
@@ -48,7 +48,7 @@ def drive_legs(legs: Sequence[Leg], profile: Profile, port: Port, clock: Clock) 
     t_s = np.array([tick.t_s + tick.late_s for tick, _ in script.ticks])
     sent = np.array([tick.sent for tick, _ in script.ticks])
     effort_s = np.cumsum(np.vstack([(0, 0), sent[:-1] * np.diff(t_s)[:, None]]), axis=0)
-    return Drove(t_s, effort_s, np.array([values for _, values in script.ticks], float))
+    return WheelLog(t_s, effort_s, np.array([values for _, values in script.ticks], float))
 
 
 class _Script:

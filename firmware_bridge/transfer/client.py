@@ -40,11 +40,11 @@ STALL_LIMIT_S = 20.0
 HEADER = struct.Struct("<BHI")
 """Kind, serial number, and a size or a chunk's number."""
 
-Progress = Callable[[int, int], None]
+ChunkProgress = Callable[[int, int], None]
 """Told the chunks confirmed so far, and how many there are."""
 
 
-class Kind(IntEnum):
+class FrameKind(IntEnum):
     BEGIN = 0x01
     PUT = 0x02
     END = 0x03
@@ -59,7 +59,7 @@ class NoAnswerError(LinkError):
     """Nothing answered the greeting."""
 
 
-def make_frame(kind: Kind, serial: int, number: int = 0, data: bytes = b"") -> bytes:
+def make_frame(kind: FrameKind, serial: int, number: int = 0, data: bytes = b"") -> bytes:
     return encode_frame(HEADER.pack(kind, serial, number) + data)
 
 
@@ -104,14 +104,14 @@ class Client:
         self._serial = int.from_bytes(os.urandom(2))
         self._greet(wait_s)
 
-    def call(self, request: bytes, progress: Progress | None = None) -> bytes:
+    def call(self, request: bytes, progress: ChunkProgress | None = None) -> bytes:
         packed = zlib.compress(request)
-        self._deliver([(Kind.BEGIN, len(packed), b"")])
+        self._deliver([(FrameKind.BEGIN, len(packed), b"")])
         numbers = range(count_chunks(len(packed)))
-        self._deliver([(Kind.PUT, n, chunk_of(packed, n)) for n in numbers], progress)
-        [(size, first)] = self._deliver([(Kind.END, 0, b"")])
+        self._deliver([(FrameKind.PUT, n, chunk_of(packed, n)) for n in numbers], progress)
+        [(size, first)] = self._deliver([(FrameKind.END, 0, b"")])
         numbers = range(1, count_chunks(min(size, MAX_MESSAGE_BYTES)))
-        rest = self._deliver([(Kind.GET, n, b"") for n in numbers])
+        rest = self._deliver([(FrameKind.GET, n, b"") for n in numbers])
         try:
             return inflate(first + b"".join(chunk for _, chunk in rest))
         except zlib.error as error:
@@ -126,9 +126,9 @@ class Client:
                 greet_at_s = now_s + GREETING_PERIOD_S
             data = self._port.read(greet_at_s - now_s)
             for kind, _, version, _ in read_frames(self._reader, data):
-                if kind == Kind.HELLO and version == PROTOCOL_VERSION:
+                if kind == FrameKind.HELLO and version == PROTOCOL_VERSION:
                     return
-                if kind == Kind.HELLO:
+                if kind == FrameKind.HELLO:
                     raise LinkError(
                         f"The receiver speaks version {version} of the flash protocol, and this "
                         f"pilotfish version {PROTOCOL_VERSION}. Upgrade the older of the two."
@@ -136,7 +136,7 @@ class Client:
         raise NoAnswerError("Nothing answered the greeting.")
 
     def _deliver(
-        self, frames: Sequence[tuple[Kind, int, bytes]], progress: Progress | None = None
+        self, frames: Sequence[tuple[FrameKind, int, bytes]], progress: ChunkProgress | None = None
     ) -> list[tuple[int, bytes]]:
         """Send each until it is answered. Returns the number and the data of each reply."""
         replies: dict[int, tuple[int, bytes]] = {}
@@ -151,9 +151,9 @@ class Client:
             data = self._port.read(FIRST_PROBE_S / 2)
             now_s = self._now_s()
             for kind, serial, number, content in read_frames(self._reader, data):
-                if kind not in (Kind.OK, Kind.REFUSED) or serial not in in_flight:
+                if kind not in (FrameKind.OK, FrameKind.REFUSED) or serial not in in_flight:
                     continue
-                if kind == Kind.REFUSED:
+                if kind == FrameKind.REFUSED:
                     raise LinkError(f"The receiver refused: {content.decode(errors='replace')}")
                 while (oldest := next(iter(in_flight))) != serial:
                     if (lost := in_flight.pop(oldest)) is not None:
@@ -170,11 +170,11 @@ class Client:
                     "the old policy or the new one, whole. Check the cable, and try again."
                 )
             if now_s - active_at_s >= patience_s:
-                in_flight[self._send(Kind.PROBE, 0, b"")] = None
+                in_flight[self._send(FrameKind.PROBE, 0, b"")] = None
                 active_at_s, patience_s = now_s, min(1.5 * patience_s, LAST_PROBE_S)
         return [replies[index] for index in range(len(frames))]
 
-    def _send(self, kind: Kind, number: int, data: bytes) -> int:
+    def _send(self, kind: FrameKind, number: int, data: bytes) -> int:
         self._serial = (self._serial + 1) % 2**16
         self._port.write(make_frame(kind, self._serial, number, data))
         return self._serial

@@ -10,7 +10,7 @@ from .client import (
     MAX_FRAME_BYTES,
     MAX_MESSAGE_BYTES,
     PROTOCOL_VERSION,
-    Kind,
+    FrameKind,
     chunk_of,
     count_chunks,
     inflate,
@@ -37,30 +37,32 @@ class Server:
         """The frames to send back. Noise, echoes and damaged frames get nothing."""
         replies = []
         for kind, serial, number, content in read_frames(self._reader, data):
-            if Kind.BEGIN <= kind <= Kind.PROBE:
+            if FrameKind.BEGIN <= kind <= FrameKind.PROBE:
                 try:
-                    replies.append(make_frame(Kind.OK, serial, *self._obey(kind, number, content)))
+                    replies.append(
+                        make_frame(FrameKind.OK, serial, *self._obey(kind, number, content))
+                    )
                 except _Refusal as refusal:
-                    replies.append(make_frame(Kind.REFUSED, serial, 0, str(refusal).encode()))
+                    replies.append(make_frame(FrameKind.REFUSED, serial, 0, str(refusal).encode()))
         heard = self._recent + data
         self._recent = heard[1 - len(GREETING_MARK) :]
         if GREETING_MARK in heard:
-            replies.append(make_frame(Kind.HELLO, 0, PROTOCOL_VERSION))
+            replies.append(make_frame(FrameKind.HELLO, 0, PROTOCOL_VERSION))
         return replies
 
     def _obey(self, kind: int, number: int, content: bytes) -> tuple[int, bytes]:
-        if kind == Kind.BEGIN:
+        if kind == FrameKind.BEGIN:
             if number > MAX_MESSAGE_BYTES:
                 raise _Refusal(
                     f"{number:,} bytes are over its limit of {MAX_MESSAGE_BYTES:,}. "
                     "Use a smaller network."
                 )
             self._n_chunks, self._chunks, self._packed_answer = count_chunks(number), {}, b""
-        elif kind == Kind.PUT:
+        elif kind == FrameKind.PUT:
             _expect(number < self._n_chunks and len(content) <= CHUNK_BYTES)
             self._chunks[number] = content
-        elif kind != Kind.PROBE:
-            if kind == Kind.END and not self._packed_answer:
+        elif kind != FrameKind.PROBE:
+            if kind == FrameKind.END and not self._packed_answer:
                 self._packed_answer = zlib.compress(self._answer(self._take_request()))
             _expect(bool(self._packed_answer))
             return len(self._packed_answer), chunk_of(self._packed_answer, number)

@@ -42,11 +42,11 @@ def measure_wheels(truth, profile, seed):
         readings.append({name: round(value) for name, value in rig.robot.ruler().items()})
     run, turn = readings
     measured = run["ahead_mm"] / 1e3, run["left_mm"] / 1e3, math.radians(turn["turned_deg"])
-    return wheels.calibrate_wheels(*efforts_s, wheels.Measured(*measured), profile)
+    return wheels.calibrate_wheels(*efforts_s, wheels.HandMeasured(*measured), profile)
 
 
 def sweep_ir(truth, profile, seed):
     rig = Rig(WorkbenchEpuck(truth, seed, facing_wall=True))
-    drove = drive_legs(sweep_legs(profile, FACING_GAP_M), profile, rig.wire, rig.clock)
+    log = drive_legs(sweep_legs(profile, FACING_GAP_M), profile, rig.wire, rig.clock)
     assert not rig.robot.world.gap_m < 0.003
-    return calibrate_ir(guided_sweep(drove, profile, FACING_GAP_M), profile)
+    return calibrate_ir(guided_sweep(log, profile, FACING_GAP_M), profile)

@@ -57,7 +57,7 @@ def test_exact_measurements_give_exact_wheels(radius_m, axle_m, weaker, is_left)
     run_m, turn_m = (radii_m * leg.command * leg.duration_s * math.tau for leg in legs)
     headings = np.diff(run_m) / axle_m * (np.arange(2000) + 0.5) / 2000
     end_m = run_m.mean() * np.exp(1j * headings).mean()
-    measured = wheels.Measured(end_m.real, end_m.imag, np.diff(turn_m)[0] / axle_m)
+    measured = wheels.HandMeasured(end_m.real, end_m.imag, np.diff(turn_m)[0] / axle_m)
     result = wheels.calibrate_planned_runs(measured, EPUCK).to_json()
     assert [*result["wheel_radii_m"], result["axle_m"]] == pytest.approx([*radii_m, axle_m], 1e-4)
 

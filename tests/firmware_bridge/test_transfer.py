@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.firmware_bridge.transfer import server as transfer_server
-from pilotfish.firmware_bridge.transfer.client import GREETING, MAX_MESSAGE_BYTES, Kind, make_frame
+from pilotfish.firmware_bridge.transfer.client import (
+    GREETING,
+    MAX_MESSAGE_BYTES,
+    FrameKind,
+    make_frame,
+)
 from pilotfish.firmware_bridge.transfer.server import Server
 from tests.tools.flashing.line import Line
 
@@ -110,7 +115,7 @@ def test_a_greeting_that_trickles_in_is_answered_once():
 
 def test_the_server_says_nothing_to_noise_or_to_its_own_echo():
     server = Server(bytes)
-    replies = server.feed(GREETING + make_frame(Kind.PROBE, 1) + make_frame(Kind.END, 2))
+    replies = server.feed(GREETING + make_frame(FrameKind.PROBE, 1) + make_frame(FrameKind.END, 2))
     assert len(replies) == 3
     assert server.feed(b"".join(replies) + incompressible(100_000)) == []
 

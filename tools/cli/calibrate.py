@@ -198,7 +198,7 @@ def wheels(
     With --port the robot drives both, each once you say so, and you measure them. Without, give
     the three measurements of such a run, made with this same profile.
     """
-    from ...calibration.wheels.calibrate import Measured, calibrate_planned_runs
+    from ...calibration.wheels.calibrate import HandMeasured, calibrate_planned_runs
     from .guided import guide_wheels
 
     if [ahead_mm, left_mm, turned_deg].count(None) != (3 if port else 0):
@@ -206,7 +206,7 @@ def wheels(
     output = Output(**options)
     profile = output.profile("wall")
     if ahead_mm is not None and left_mm is not None and turned_deg is not None:
-        measured = Measured(ahead_mm / 1e3, left_mm / 1e3, math.radians(turned_deg))
+        measured = HandMeasured(ahead_mm / 1e3, left_mm / 1e3, math.radians(turned_deg))
         calibration = calibrate_planned_runs(measured, profile)
     else:
         with closing(open_port(port or "", profile.link.baud)) as opened:

@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 from ...calibration.profile_writer import Change, changes_to, write_changes
-from ...calibration.result import Calibration, Estimate
+from ...calibration.result import Calibration, Quantity
 from ...controller.profile import Profile, is_built_in, load_profile
 from ...controller.util.files import check_writable
 from ...firmware_bridge.errors import PilotfishError
@@ -97,7 +97,7 @@ def describe(calibration: Calibration) -> str:
     return "\n".join([*rows, "", *wrapped])
 
 
-def _with_error(estimate: Estimate) -> str:
+def _with_error(estimate: Quantity) -> str:
     values = np.atleast_1d(estimate.value).tolist()
     if estimate.uncertainty is None:
         return ", ".join(f"{value:.4g}" for value in values)

@@ -8,7 +8,7 @@ import click
 from ...controller.policy.policy import Policy
 from ...controller.profile import load_profile
 from ...controller.util.printable import one_line
-from ...firmware_bridge.transfer.client import Progress
+from ...firmware_bridge.transfer.client import ChunkProgress
 from ..flashing.listing import format_listing
 from ..flashing.sender import GREETING_WAIT_S
 from ..flashing.ssh import SshSettings
@@ -110,7 +110,7 @@ def command(
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Progress]:
+def _progress_bar() -> Iterator[ChunkProgress]:
     """Drawn from the first confirmed chunk on. click's own, since the base install has no rich."""
     with ExitStack() as stack:
         bar = None

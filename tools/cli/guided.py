@@ -8,7 +8,7 @@ import click
 from ...calibration.infrared.sweep import Sweep, guided_sweep, sweep_legs
 from ...calibration.result import Calibration
 from ...calibration.wheels import calibrate as wheels
-from ...calibration.wheels.script import Drove, Leg, drive_legs
+from ...calibration.wheels.script import Leg, WheelLog, drive_legs
 from ...controller.profile import Profile
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import Port
@@ -22,7 +22,7 @@ DEGREES = Number(1, 10_000)
 def guide_sweep(profile: Profile, port: Port, clock: Clock, gap_m: float | None) -> Sweep:
     gap_m = USUAL_GAP_M if gap_m is None else gap_m
     clear_cm = 100 * (2 * profile.ir.range_m + 2 * profile.wheels.body_radius_m + 0.04)
-    drove = _drive_when_told(
+    log = _drive_when_told(
         f"Put the robot on the floor, squarely facing a flat wall of your course, with exactly "
         f"{gap_m * 1e3:g} mm\nbetween body and wall. Keep all else {clear_cm:.0f} cm away, your "
         "hands too. It will back away,\ncome back, and turn once on the spot.",
@@ -31,7 +31,7 @@ def guide_sweep(profile: Profile, port: Port, clock: Clock, gap_m: float | None)
         port,
         clock,
     )
-    return guided_sweep(drove, profile, gap_m)
+    return guided_sweep(log, profile, gap_m)
 
 
 def guide_wheels(profile: Profile, port: Port, clock: Clock) -> Calibration:
@@ -59,13 +59,13 @@ def guide_wheels(profile: Profile, port: Port, clock: Clock) -> Calibration:
     turned_deg = _ask(
         f"How far did it turn in all, in degrees (about {wheels.TURNS * 360})", DEGREES
     )
-    measured = wheels.Measured(ahead_mm / 1e3, left_mm / 1e3, math.radians(turned_deg))
+    measured = wheels.HandMeasured(ahead_mm / 1e3, left_mm / 1e3, math.radians(turned_deg))
     return wheels.calibrate_wheels(straight.effort_s[-1], turn.effort_s[-1], measured, profile)
 
 
 def _drive_when_told(
     instructions: str, legs: Sequence[Leg], profile: Profile, port: Port, clock: Clock
-) -> Drove:
+) -> WheelLog:
     tell(instructions)
     click.confirm("Start the wheels?", default=False, abort=True, err=True)
     tell(f"Driving for {sum(leg.duration_s for leg in legs):.0f} s. Ctrl-C stops the wheels.")

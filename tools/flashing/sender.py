@@ -10,9 +10,9 @@ from ...controller.policy.store import Listing, StoredPolicy
 from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
-from ...firmware_bridge.transfer.client import Client, Progress
+from ...firmware_bridge.transfer.client import ChunkProgress, Client
 
-Call = Callable[[bytes, Progress | None], bytes]
+Call = Callable[[bytes, ChunkProgress | None], bytes]
 """Takes a request to a `Receiver`, and brings back its answer."""
 
 GREETING_WAIT_S = 5.0
@@ -28,7 +28,9 @@ class Sender:
         """Greets, and raises `NoAnswerError` unless `receive` answers within `wait_s`."""
         return cls(Client(port, wait_s).call)
 
-    def flash(self, policy: Policy, name: str, progress: Progress | None = None) -> StoredPolicy:
+    def flash(
+        self, policy: Policy, name: str, progress: ChunkProgress | None = None
+    ) -> StoredPolicy:
         """Returns only once the far store has read this very file back, as its active policy."""
         request = {"do": "flash", "name": one_line(name), "policy": policy.data}
         return _confirmed(self._ask(request, progress), policy.sha256)
@@ -42,7 +44,7 @@ class Sender:
         listing: Listing = self._ask({"do": "list"})
         return listing
 
-    def _ask(self, request: dict[str, Any], progress: Progress | None = None) -> Any:
+    def _ask(self, request: dict[str, Any], progress: ChunkProgress | None = None) -> Any:
         answer = msgpack.unpackb(self._call(msgpack.packb(request), progress))
         if "error" in answer:
             raise PilotfishError(one_line(answer["error"], MAX_ERROR_CHARACTERS))

@@ -10,13 +10,13 @@ MAX_POINTS = 4000
 
 
 def draw_fit(calibration: Calibration, path: PathLike) -> None:
-    panels = calibration.panels
-    figure = Figure(figsize=(10, 1 + 3.2 * len(panels)), layout="constrained")
+    plots = calibration.plots
+    figure = Figure(figsize=(10, 1 + 3.2 * len(plots)), layout="constrained")
     figure.suptitle(f"Verdict: {calibration.verdict}")
-    for index, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(len(panels), 1, index)
+    for index, plot in enumerate(plots, 1):
+        axes = figure.add_subplot(len(plots), 1, index)
         colours: dict[str, str] = {}
-        for series in panel.series:
+        for series in plot.series:
             is_new = series.label not in colours
             every = len(series.x) // MAX_POINTS + 1
             axes.plot(
@@ -28,11 +28,11 @@ def draw_fit(calibration: Calibration, path: PathLike) -> None:
                 markersize=4,
                 label=series.label if is_new else None,
             )
-        for number, (start, end) in enumerate(panel.shaded):
+        for number, (start, end) in enumerate(plot.shaded):
             axes.axvspan(start, end, color="0.9", label=None if number else "held back")
-        if panel.log_y:
+        if plot.log_y:
             axes.set_yscale("symlog", linthresh=10)
-        axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+        axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
         axes.grid(alpha=0.3)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     save_figure(figure, path)
