@@ -29,10 +29,10 @@ MAX_SIDEWAYS_US = 40
 
 def read_tlog_trial(path: PathLike, profile: Profile) -> SeaTrial:
     """Commands are NaN unless the vehicle is armed, in the kind of mode that was driven most."""
-    if profile.link.kind != "ardusub":
+    if "ardusub" not in profile.KEYS:
         raise PilotfishError(
-            f"{path} is an ArduSub log, but the profile's link.kind is {profile.link.kind!r}, so "
-            "its sticks mean nothing. Give a profile made with `pilotfish init bluerov2`."
+            f"{path} is an ArduSub log, but the profile has no [ardusub], so its sticks mean "
+            "nothing. Give a profile made with `pilotfish init bluerov2`."
         )
     sticks: list[tuple[float, str | None, float, float]] = []
     speeds = []

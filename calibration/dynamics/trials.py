@@ -139,9 +139,10 @@ def _from_table(table: Table) -> SeaTrial:
 
 
 def _from_log(log: Log, profile: Profile, altitude_m: float | None) -> list[SeaTrial]:
-    if log.profile.task != "cable":
+    if "vehicle" not in log.profile.KEYS:
         raise PilotfishError(
-            f"{log.path} is the log of a wheeled robot. Use `calibrate wheels` and `calibrate ir`."
+            f"{log.path} is the log of a robot with no [vehicle]. "
+            "For one on wheels, use `calibrate wheels` and `calibrate ir`."
         )
     _check_same_thrust(log, profile)
     ticks = log.columns()

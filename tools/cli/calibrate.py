@@ -84,7 +84,7 @@ def camera(files: tuple[Path, ...], board: tuple[int, int], **options: Any) -> N
     output = Output(**options)
     if output.plot:
         check_picture(output.plot, "--plot", output.force, files)
-    profile = output.profile("cable")
+    profile = output.profile("camera")
     tell("Looking for the board...")
     output.deliver(calibrate_camera(pictures_in(files), board), profile)
 
@@ -135,7 +135,7 @@ def thrusters(
     if unit and full_scale_n:
         raise click.UsageError("Give --unit or --full-scale-n, not both.")
     output = Output(**options)
-    profile = output.profile("cable")
+    profile = output.profile("thrusters")
     hints = TableHints(unit, full_scale_n, force_column, pulse_column, pulse_range, sheet)
     output.deliver(calibrate_thrusters(read_bollard_tests(files, hints), voltage, profile), profile)
 
@@ -170,7 +170,7 @@ def ir(
     if (file is None) == (port is None) or (port and travel_mm):
         raise click.UsageError("Give either a recording, or --port without --travel-mm.")
     output = Output(**options)
-    profile = output.profile("wall")
+    profile = output.profile("ir")
     gap_m = gap_mm and gap_mm / 1e3
     if file is not None:
         sweep = read_sweep(file, profile, gap_m, travel_mm and travel_mm / 1e3)
@@ -204,7 +204,7 @@ def wheels(
     if [ahead_mm, left_mm, turned_deg].count(None) != (3 if port else 0):
         raise click.UsageError("Give either --port, or all of --ahead-mm, --left-mm, --turned-deg.")
     output = Output(**options)
-    profile = output.profile("wall")
+    profile = output.profile("wheels")
     if ahead_mm is not None and left_mm is not None and turned_deg is not None:
         measured = HandMeasured(ahead_mm / 1e3, left_mm / 1e3, math.radians(turned_deg))
         calibration = calibrate_planned_runs(measured, profile)
@@ -234,6 +234,6 @@ def dynamics(files: tuple[Path, ...], altitude: float | None, **options: Any) ->
     from ...calibration.dynamics.trials import read_trials, recorded_by
 
     output = Output(**options)
-    profile = output.profile("cable", unless_given=lambda: recorded_by(files[0]))
+    profile = output.profile("dynamics", recorded_by(files[0]) if output.robot is None else None)
     trials = [trial for file in files for trial in read_trials(file, profile, altitude)]
     output.deliver(calibrate_dynamics(trials, profile), profile)

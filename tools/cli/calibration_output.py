@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +18,14 @@ from .outputs import check_picture
 
 MAX_SHOWN_ITEMS = 8
 LINE_WIDTH = 100
+SECTIONS_NEEDED = {
+    "camera": ("camera",),
+    "thrusters": ("thrust_curve", "vehicle"),
+    "dynamics": ("thrust_curve", "vehicle"),
+    "ir": ("ir", "wheels", "course"),
+    "wheels": ("wheels",),
+}
+"""The sections of a profile that each kind of calibration reads or writes."""
 
 
 class Output(NamedTuple):
@@ -32,15 +39,13 @@ class Output(NamedTuple):
     def _own_file(self) -> str | None:
         return None if self.robot is None or is_built_in(self.robot) else self.robot
 
-    def profile(self, task: str, unless_given: Callable[[], Profile] = Profile) -> Profile:
-        """Also checks, before any work, that the results will have somewhere to go."""
-        profile = unless_given() if self.robot is None else load_profile(self.robot)
-        if profile.task != task:
-            kinds = "camera, thrusters or dynamics" if profile.task == "cable" else "ir or wheels"
-            raise PilotfishError(
-                f"{self.robot or profile.name} follows a {profile.task}, and has no such parts. "
-                f"Calibrate its {kinds}, or give another --robot."
-            )
+    def profile(self, kind: str, recorded: Profile | None = None) -> Profile:
+        """The profile to calibrate: `recorded`, a recording's own, or else that of --robot.
+
+        It also checks, before any work, that the results will have somewhere to go.
+        """
+        profile = recorded or load_profile("auv" if self.robot is None else self.robot)
+        _require_sections(profile, kind, self.robot or profile.name)
         if self._own_file and not self.dry_run:
             check_writable(self._own_file)
         if self.plot is not None:
@@ -87,6 +92,17 @@ class Output(NamedTuple):
         width = max(len(change.key) for change in changes)
         lines = (f"  {key:{width}}  {_brief(old)} -> {_brief(new)}" for key, old, new in changes)
         return "\n".join([heading, *lines])
+
+
+def _require_sections(profile: Profile, kind: str, name: str) -> None:
+    kinds = [each for each, needed in SECTIONS_NEEDED.items() if {*needed} <= {*profile.KEYS}]
+    if kind not in kinds:
+        missing = next(each for each in SECTIONS_NEEDED[kind] if each not in profile.KEYS)
+        instead = f", or calibrate its {' or '.join(kinds)}" if kinds else ""
+        raise PilotfishError(
+            f"{name} has no [{missing}], which `calibrate {kind}` needs. "
+            f"Give another --robot{instead}."
+        )
 
 
 def describe(calibration: Calibration) -> str:
