@@ -59,7 +59,7 @@ def acting(device):
 @pytest.mark.parametrize("robot", DEVICES)
 def test_a_robot_at_rest_gets_only_greetings_and_never_stirs(robot):
     _, wire, clock = connected(robot)
-    writes, at_rest = [], tuple(wire.device.outputs)
+    writes, at_rest = [], acting(wire.device)
     wire.on_write = writes.append
     with pytest.raises(NoAnswerError):
         Client(wire, 3.0, clock=clock)
