@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from ...controller.bodies.underwater.mixing import full_force
-from ...controller.links.ardusub.sticks import Sticks
 from ...controller.profile import Profile
+from ...controller.registry import link_of
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
 from ..profile_writer import changed
@@ -73,11 +72,7 @@ def calibrate_thrusters(
 
 def _full_force(profile: Profile) -> dict[str, float]:
     """What a full command now amounts to, which is the force that training assumes."""
-    surge_n, yaw_nm = full_force(profile)
-    if profile.link.kind == "ardusub":
-        # The autopilot does the mixing, and its thrusters' lever is what it was.
-        surge_n = Sticks(profile).full_surge_n
-        yaw_nm = surge_n * profile.vehicle.max_yaw_nm / profile.vehicle.max_surge_n
+    surge_n, yaw_nm = link_of(profile).full_force(profile)
     return {"max_surge_n": surge_n, "max_yaw_nm": yaw_nm}
 
 
