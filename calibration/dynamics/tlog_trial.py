@@ -12,7 +12,7 @@ from ...controller.util.files import PathLike
 from ...firmware_bridge.ardusub.tlog import read_tlog
 from ...firmware_bridge.ardusub.wire import AUTOPILOT_COMPONENT, DEPTH_HOLD, FULL_AXIS, FULL_GAIN_US, MANUAL, mavlink
 from ...firmware_bridge.errors import PilotfishError
-from .trials import WHAT_TO_RECORD, Trial
+from .trials import WHAT_TO_RECORD, SeaTrial
 
 STABILIZE = 0
 DEMAND_OF_MODE = {MANUAL: "torque", STABILIZE: "rate", DEPTH_HOLD: "rate"}
@@ -20,12 +20,12 @@ MAX_SIDEWAYS_US = 40
 """The model has no sideways thrust, so stretches with more of that stick are left out."""
 
 
-def read_tlog_trial(path: PathLike, profile: Profile) -> Trial:
+def read_tlog_trial(path: PathLike, profile: Profile) -> SeaTrial:
     """Commands are NaN unless the vehicle is armed, in the kind of mode that was driven most."""
-    if profile.link.kind != "ardusub":
+    if "ardusub" not in profile.KEYS:
         raise PilotfishError(
-            f"{path} is an ArduSub log, but the profile's link.kind is {profile.link.kind!r}, so "
-            "its sticks mean nothing. Give a profile made with `pilotfish init bluerov2`."
+            f"{path} is an ArduSub log, but the profile has no [ardusub], so its sticks mean "
+            "nothing. Give a profile made with `pilotfish init bluerov2`."
         )
     sticks: list[tuple[float, str | None, float, float]] = []
     speeds = []
@@ -64,7 +64,7 @@ def read_tlog_trial(path: PathLike, profile: Profile) -> Trial:
         for _, mode, *offsets_us in sticks
     ]
     stick_t_s, measured = np.array([stick[0] for stick in sticks]), np.array(speeds)
-    return Trial(
+    return SeaTrial(
         stick_t_s - stick_t_s[0],
         np.array(commands),
         measured[:, 0] - stick_t_s[0],

@@ -82,8 +82,8 @@ class CableLab(Lab):
         followed: Floats = line_m[(along_m > start_m - 1) & (along_m < start_m + travelled_m + 1.5)]
         return followed
 
-    def draw_failure_maps(
-        self, policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: Path
+    @staticmethod
+    def draw_failure_maps(policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: Path
     ) -> None:
         from .failure_map import draw_failure_maps
 
