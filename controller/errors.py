@@ -5,5 +5,3 @@ from ..firmware_bridge.errors import PilotfishError
 
 class ProfileError(PilotfishError):
     """A key or value that a profile cannot have."""
-
-

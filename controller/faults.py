@@ -3,8 +3,6 @@
 from enum import Enum
 from typing import NamedTuple
 
-from .runtime.tick import Ending
-
 Faults = tuple[tuple[str, str], ...]
 """The (name, detail) of each fault that holds."""
 
@@ -71,13 +69,20 @@ FAULTS = {
     ),
     "not_ready": Fault(HOLD, "The vehicle is not ready", "Then start a new run."),
     "no_reading": Fault(
-        HOLD, "No reading has arrived", "Check the sensor with `pilotfish doctor`.", spoils_reading=True
+        HOLD,
+        "No reading has arrived",
+        "Check the sensor with `pilotfish doctor`.",
+        spoils_reading=True,
     ),
     "slow_sensor": Fault(
         HOLD, "Readings come too slowly", "Raise the sensor's rate, or train with a lower --rate."
     ),
     "stale_reading": Fault(
-        HOLD, "The newest reading is too old", "Check the camera's or the robot's connection.", spoils_reading=True, dates_reading=True
+        HOLD,
+        "The newest reading is too old",
+        "Check the camera's or the robot's connection.",
+        spoils_reading=True,
+        dates_reading=True,
     ),
     "overrun": Fault(
         HOLD,
@@ -87,7 +92,6 @@ FAULTS = {
     STOP_UNCONFIRMED: Fault(HOLD, "The stop is not confirmed", ""),
 }
 """The faults of every robot. The registry adds those of each part as it loads it."""
-
 
 
 def fault_named(name: str) -> Fault:
@@ -108,5 +112,3 @@ def gravest(faults: Faults) -> tuple[str, str]:
 def describe(name: str, detail: str, at_s: float | None = None) -> str:
     cause = fault_named(name).cause + ("" if at_s is None else f" at {at_s:.1f} s")
     return f"{cause}: {detail.rstrip('.')}." if detail else f"{cause}."
-
-

@@ -224,7 +224,7 @@ class Task(Part, ABC):
     stock_robot: str | None = None
     """Its built-in profile, if it has one."""
     firm_lock = ""
-    """If not empty, a run starts only on measurements that are `is_firm`. It says what those had."""
+    """If set, a run starts only on measurements that are `is_firm`. It says what those have."""
 
     @property
     @abstractmethod

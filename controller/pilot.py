@@ -7,18 +7,17 @@ import numpy as np
 
 from ..firmware_bridge.errors import PilotfishError
 from .call_rate import CallRate
+from .interfaces import Command
 from .policy.fit import why_unable
 from .policy.fixed_point import to_fixed
 from .policy.policy import Policy
 from .policy.spec import PolicySpec
 from .profile import Profile, load_profile
+from .registry import task_of
 from .state import Status
 from .steering import Steering
 from .util.arrays import Floats, Int16s
 from .util.files import PathLike
-from .registry import task_of
-from .interfaces import Command
-
 
 
 class Pilot:
@@ -160,7 +159,3 @@ class Pilot:
 
 
 _STATUS_NAMES = {status.value: status.name.lower() for status in Status}
-
-
-
-

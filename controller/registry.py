@@ -8,8 +8,8 @@ import functools
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .faults import FAULTS
 from .errors import ProfileError
+from .faults import FAULTS
 
 if TYPE_CHECKING:
     from .interfaces import LinkKind, Part, Task

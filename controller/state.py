@@ -7,7 +7,6 @@ changed state gets the next version, beside the old.
 from abc import ABC, abstractmethod
 from enum import IntEnum
 from functools import cached_property
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 
 from ..firmware_bridge.errors import PilotfishError
 from .profile import Profile
-from .util.arrays import Bools, Floats, Shape
 from .registry import task_of
+from .util.arrays import Bools, Floats, Shape
 
 
 class Status(IntEnum):
@@ -100,8 +99,6 @@ class State(ABC):
 
     def check_readings(self, measurement: Floats) -> None:  # noqa: B027
         """Raise `PilotfishError` if a user's own loop gives one robot the wrong kind of reading."""
-
-
 
 
 def default_state(profile: Profile) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from .policy.spec import PolicySpec
+from .registry import task_of
 from .state import make_state
 from .util.arrays import Bools, Floats, Shape, feature_array
-from .registry import task_of
 
 Decide = Callable[[Floats], Floats]
 """A network: (*batch, inputs) to (*batch, outputs)."""

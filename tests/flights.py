@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.runtime.tick import Tick
 from pilotfish.controller.interfaces import Reading
+from pilotfish.controller.runtime.endings import ending
+from pilotfish.controller.runtime.tick import Tick
 from pilotfish.controller.tasks.cable.measurement import DETECTOR_FIELDS
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
@@ -41,7 +41,7 @@ def measurement_at(pilot, number):
     return np.random.default_rng(number).integers(20, 900, 8).astype(float)
 
 
-def step(pilot, number, exploration=None, **changes):
+def step(pilot, number, **changes):
     """One tick as the loop makes it. `changes` replace its fields."""
     t_s = number / pilot.rate_hz
     measurement = changes.pop("measurement", measurement_at(pilot, number))
@@ -49,7 +49,7 @@ def step(pilot, number, exploration=None, **changes):
         pilot.reset()
     asked, state = (0.0, 0.0), None
     if measurement is not None:
-        asked, state = pilot.act(measurement, t_s, exploration), pilot.state
+        asked, state = pilot.act(measurement, t_s), pilot.state
     tick = Tick(
         t_s, "driving", pilot.status, False, measurement, state, asked, asked,
         1e-4, 2e-4, 3e-3, Telemetry(t_s, battery_v=16 - t_s / 100), (),

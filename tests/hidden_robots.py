@@ -1,7 +1,7 @@
 """Robots that are unlike their profiles, and how well a policy does on them."""
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.tasks.wall.workbench import exactly
+from pilotfish.tools.lab import lab_named
 from pilotfish.tools.training.rollout import roll_out
 from pilotfish.tools.training.scoring import Trial
 
@@ -12,13 +12,17 @@ def hidden_vehicle(profile=None):
     vehicle = profile.vehicle.to_table()
     drags = {key: [2 * term for term in vehicle[key]] for key in vehicle if key.endswith("_drag")}
     delay_s = [delay + 0.3 for delay in vehicle["delay_s"]]
-    return exactly(profile.replace(vehicle=drags | {"port_thrust": 0.6, "delay_s": delay_s}))
+    return lab_named(profile.task).exactly(
+        profile.replace(vehicle=drags | {"port_thrust": 0.6, "delay_s": delay_s})
+    )
 
 
 def hidden_epuck(profile=None):
     """A weak left wheel, along a dark wall."""
     profile = profile or load_profile("epuck")
-    return exactly(profile.replace(wheels={"strength": (0.75, 1.0)}, course={"reflectance": 0.3}))
+    return lab_named(profile.task).exactly(
+        profile.replace(wheels={"strength": (0.75, 1.0)}, course={"reflectance": 0.3})
+    )
 
 
 def task_score(policy, robot, episodes=500, seed=0):

@@ -11,8 +11,6 @@ from tests.support import pilotfish
 def run_in_lockstep(robot, *arguments, status=0):
     """Whatever --port and --camera name, they lead to `robot`."""
     rig = Rig(robot)
-    if rig.camera:
-        rig.camera.problem, rig.camera.close = None, lambda: None
     with (
         mock.patch.multiple(
             "pilotfish.tools.driving.request",

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from pilotfish.controller.interfaces import LinkOptions
+from pilotfish.controller.registry import link_of
 from pilotfish.tools.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -34,3 +36,7 @@ def wait_for(condition, limit_s=60, every_s=0.01, meanwhile=lambda: None):
         assert time.monotonic() < deadline_s, "It never happened."
         meanwhile()
         time.sleep(every_s)
+
+
+def make_drive(profile, port, clock, **options):
+    return link_of(profile).open(profile, port, clock, LinkOptions(**options))

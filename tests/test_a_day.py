@@ -14,7 +14,6 @@ from pathlib import Path
 from pilotfish.controller import Policy
 from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.tasks.wall.workbench import emulate_exactly
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import PILOTFISH, ROOT, pilotfish
 
@@ -45,7 +44,7 @@ def test_the_day_goes_as_the_page_says():
     for words in commands:
         words += next((extra for key, extra in SHORTER.items() if key in words), [])
         if words[0] == "run":
-            robot = emulate_exactly(load_profile("real.toml"), duration_s=60)
+            robot = emulate(load_profile("real.toml"), duration_s=60, is_exact=True)
             run_in_lockstep(robot, *words[1:])
             assert "--identify" in words or not robot.failed
         elif words[0] == "doctor":

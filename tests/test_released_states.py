@@ -5,7 +5,7 @@ import pytest
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
-from pilotfish.controller.state import states_of
+from pilotfish.controller.registry import task_named
 from pilotfish.controller.tasks.cable.states import plain as cable_plain
 from pilotfish.controller.tasks.wall.states import plain as wall_plain
 from tests.support import SAMPLES, pilotfish
@@ -31,7 +31,7 @@ def largest_differences(name):
 
 def test_every_state_has_its_sample():
     sampled = {Policy.load(FOLDER / f"{name}.pfp").spec.state for name in NAMES}
-    assert sampled == {*states_of("cable"), *states_of("wall")}
+    assert sampled == {*task_named("cable").states, *task_named("wall").states}
 
 
 @pytest.mark.parametrize("name", NAMES)

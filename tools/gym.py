@@ -17,6 +17,7 @@ from gymnasium.vector.utils import batch_space
 from ..controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
 from ..controller.policy.spec import PolicySpec
 from ..controller.profile import Profile, load_profile
+from ..controller.state import default_state
 from ..controller.steering import Steering
 from ..controller.util.arrays import Bools, Floats, Frame
 from ..controller.util.files import PathLike
@@ -24,7 +25,6 @@ from ..firmware_bridge.errors import PilotfishError
 from .lab import lab_named
 from .training.request import training_seed
 from .training.trainer import state_named
-from ..controller.state import default_state
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
 """Each one's task and default robot."""
@@ -170,7 +170,9 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         if self.render_mode is None:
             return None
         world, middle = self._batch.world, PICTURE_PX // 2
-        px_per_m = np.array([1, -1]) * PICTURE_PX / lab_named(self.policy_spec.profile.task).picture_span_m
+        px_per_m = (
+            np.array([1, -1]) * PICTURE_PX / lab_named(self.policy_spec.profile.task).picture_span_m
+        )
         pose = world.pose()[0]
         lines = [np.rint((line - pose[:2]) * px_per_m) + middle for line in world.outline(0)]
         picture = np.full((PICTURE_PX, PICTURE_PX, 3), 255, np.uint8)

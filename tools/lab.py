@@ -1,7 +1,8 @@
 """The laptop's half of a task. The trainers, emulators, export and reports know only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,6 @@ from .reports.measures import LogMeasures
 from .training.request import Method
 from .training.search import train_linear
 from .training.world import World
-from functools import partial
-from collections.abc import Callable
 
 if TYPE_CHECKING:
     from .emulators.robots import EmulatedRobot
@@ -35,7 +34,9 @@ class Lab(ABC):
     """The state with which to imitate a person, if the default cannot be."""
     picture_span_m = 4.0
     """The width of a Gymnasium environment's picture."""
-    draw_failure_maps: Callable[[Mapping[str, Policy], Profile | None, int, Path], None] | None = None
+    draw_failure_maps: Callable[[Mapping[str, Policy], Profile | None, int, Path], None] | None = (
+        None
+    )
     """For `evaluate --failure-map`: from policies by name, a robot and a seed, to that file."""
     c_template: Path | None = None
     """Extends the C header's template with what its states' `guide` does."""
@@ -47,7 +48,12 @@ class Lab(ABC):
 
     @abstractmethod
     def make_world(
-        self, profile: Profile, scenario: str, seed: int, batch_shape: Shape, transform: str = "none"
+        self,
+        profile: Profile,
+        scenario: str,
+        seed: int,
+        batch_shape: Shape,
+        transform: str = "none",
     ) -> World: ...
 
     def usual_world(self, profile: Profile, seed: int, batch_shape: Shape) -> World:
@@ -57,10 +63,15 @@ class Lab(ABC):
     def emulate(
         self, profile: Profile, seed: int, duration_s: float, is_exact: bool = False
     ) -> "EmulatedRobot":
-        """`is_exact` draws no flaws. `duration_s` is the longest run that it must have room for."""
+        """`duration_s` is the longest run that it must have room for."""
         from .emulators.robots import EmulatedRobot
 
+        profile = self.exactly(profile) if is_exact else profile
         return EmulatedRobot(profile, seed, partial(self.usual_world, profile, batch_shape=(1,)))
+
+    def exactly(self, profile: Profile) -> Profile:
+        """The same robot with no flaws left to draw. Noise and its surroundings remain."""
+        return profile
 
     def workbench(self, profile: Profile, seed: int, start: str) -> "EmulatedRobot":
         """An exact robot set down for a calibration, whose `ruler` measures each run."""

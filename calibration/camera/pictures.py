@@ -4,7 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...controller.sensors.camera.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Video, files_in, is_picture, read_picture
+from ...controller.sensors.camera.files import (
+    PICTURE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Video,
+    files_in,
+    is_picture,
+    read_picture,
+)
 from ...controller.util.arrays import Frame
 
 VIDEO_STEP_S = 0.4

@@ -114,7 +114,7 @@ def _reflex_level(peaks: Floats, offsets: Floats, profile: Profile) -> float | N
     off_axis_deg = np.abs(profile.ir.angles_deg)
     foremost = off_axis_deg == off_axis_deg.min()
     if (REACHED_SHARE * peaks + offsets)[foremost].max() > profile.safety.too_near:
-        return profile.safety.too_near
+        return float(profile.safety.too_near)
     level = float((TOO_NEAR_SHARE * peaks + offsets)[foremost].max())
     in_the_open = offsets[forward_sensors(profile)].max(initial=0) + profile.ir.drift
     return rounded(level, 3) if level > in_the_open + peaks.mean() / 2 else None

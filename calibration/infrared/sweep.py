@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
+from ...controller.bodies.wheeled.body import WHEELED
 from ...controller.flightlog.reader import is_log
 from ...controller.profile import Profile
 from ...controller.util.arrays import Floats
@@ -52,9 +53,9 @@ def sweep_legs(profile: Profile, gap_m: float) -> list[Leg]:
     speed_m_per_s = share * wheels.top_speed_m_per_s
     out_m = profile.ir.range_m + TURN_GAP_M
     return [
-        Leg(STOP, 0.5),
+        Leg(WHEELED.stop, 0.5),
         Leg((-left, -right), out_m / speed_m_per_s),
-        Leg(STOP, 3.0),
+        Leg(WHEELED.stop, 3.0),
         Leg((left, right), (out_m - max(TURN_GAP_M - gap_m, 0)) / speed_m_per_s),
         Leg((-left, right), math.pi * wheels.axle_m / speed_m_per_s),
     ]

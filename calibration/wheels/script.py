@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...controller.interfaces import Command
+from ...controller.interfaces import Command, Reading
 from ...controller.pilot import Pilot
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import DRIVING, Plan
 from ...controller.runtime.tick import Ending, Tick
-from ...controller.interfaces import Reading
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.errors import PilotfishError

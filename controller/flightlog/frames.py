@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.tick import Tick
 from ..interfaces import Reading
-from ..util.arrays import Floats, Frame
+from ..runtime.tick import Tick
+from ..util.arrays import Frame
 
 BEFORE_FAULT_S, AFTER_FAULT_S = 3.0, 2.0
 AROUND_FAULT_FRAMES_PER_S = 10.0
@@ -92,8 +92,6 @@ def shrink(image: Frame, max_side_px: int = MAX_SIDE_PX) -> Frame:
         return image
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-
 
 
 def to_jpeg(image: Frame) -> bytes:

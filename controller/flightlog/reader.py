@@ -195,7 +195,9 @@ class Log:
         return record
 
     def _to_columns(self, records: list[Record]) -> Columns:
-        return to_columns(records, len(self.measurement_names), self.policy.n_inputs, len(self.profile.axes))
+        return to_columns(
+            records, len(self.measurement_names), self.policy.n_inputs, len(self.profile.axes)
+        )
 
     def _measurement(self, data: bytes | None) -> Floats | None:
         return None if data is None else unpack_floats(data, 1, len(self.measurement_names))[0]

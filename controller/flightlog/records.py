@@ -5,16 +5,12 @@ from typing import Any
 
 from ...firmware_bridge.link import Telemetry
 from ..pilot import Pilot
-from ..profile import Profile
 from ..runtime.tick import Tick
-from ..tasks.cable.measurement import DETECTOR_FIELDS
 from .frames import Shot, shrink, to_jpeg
 
 Record = dict[str, Any]
 Entry = tuple[int, Tick, bytes | None, bytes | None, Record | None]
 """A tick's number, the tick, its measurement and state as bytes, and the memory after it."""
-
-
 
 
 def header_record(pilot: Pilot, about: dict[str, Any]) -> Record:

@@ -9,13 +9,13 @@ import numpy as np
 from ...firmware_bridge.errors import PilotfishError
 from ..interfaces import Command
 from ..pilot import Pilot
+from ..policy.fit import values_of, with_values
 from ..policy.policy import Policy
+from ..profile.schema import Decider
 from ..runtime.tick import Tick
 from ..util.arrays import Int16s
 from .learnt import unpack_learnt
 from .reader import Log, Memory
-from ..policy.fit import values_of, with_values
-from ..profile.schema import Decider
 
 STATE_TOLERANCE = 1
 """numpy's float functions differ between CPUs, by enough to round an int16 the other way."""

@@ -6,9 +6,9 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from ..interfaces import Reading
 from ..pilot import Pilot
 from ..runtime.tick import Ending, Tick
-from ..interfaces import Reading
 from ..util.files import PathLike
 from .blocks import seal
 from .frames import MAX_RECENT_BYTES, FramePicker, Shot

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 from ...firmware_bridge.clock import Clock
+from ...firmware_bridge.epuck import N_SENSORS, EpuckLink
 from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Link, Port
-from ..errors import ProfileError
-from ..faults import END, Fault
 from ..interfaces import Drive, LinkKind, LinkOptions, MotorTest
 from ..profile import Profile
-from ..profile.schema import Section, key
-from ...firmware_bridge.epuck import N_SENSORS, EpuckLink
 
 GENTLE_WHEEL_SHARE = 0.15
 

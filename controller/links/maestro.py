@@ -1,16 +1,10 @@
 """Thrusters on a Pololu Maestro."""
 
-from collections.abc import Sequence
-
 from ...firmware_bridge.clock import Clock
-from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Link, Port
-from ..errors import ProfileError
-from ..faults import END, Fault
-from ..interfaces import Drive, LinkKind, LinkOptions, MotorTest
+from ...firmware_bridge.maestro import MaestroLink
 from ..profile import Profile
 from ..profile.schema import Section, key
-from ...firmware_bridge.maestro import MaestroLink
 from .pulses import EscKeys, PulseKind
 
 
@@ -26,7 +20,9 @@ class MaestroKind(PulseKind):
     settings = MaestroSettings
     emulator = "pilotfish.tools.emulators.devices.maestro:MaestroElectronics"
 
-    def open_link(self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]) -> Link:
+    def open_link(
+        self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]
+    ) -> Link:
         return MaestroLink(
             port,
             clock,

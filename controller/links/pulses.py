@@ -1,18 +1,15 @@
 """What the links share that give each thruster's ESC its own pulse."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
 from ...firmware_bridge.clock import Clock
-from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Link, Port
-from ..errors import ProfileError
-from ..faults import END, Fault
+from ..bodies.underwater.mixing import Mixer
+from ..bodies.underwater.thrusters import Thruster
 from ..interfaces import Drive, LinkKind, LinkOptions, MotorTest
 from ..profile import Profile
 from ..profile.schema import Section, key
-from ..bodies.underwater.mixing import Mixer
-from ..bodies.underwater.thrusters import Thruster
-from abc import abstractmethod
 
 GENTLE_THRUST_SHARE = 0.05
 
@@ -25,7 +22,9 @@ class PulseKind(LinkKind):
     bodies = ("underwater",)
 
     @abstractmethod
-    def open_link(self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]) -> Link: ...
+    def open_link(
+        self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]
+    ) -> Link: ...
 
     def open(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> Drive:
         mixer = Mixer(profile)
@@ -54,8 +53,6 @@ class ThrusterDrive:
         return tests
 
 
-
-
 def _describe(thruster: Thruster) -> str:
     def word(value: float, positive: str, negative: str) -> list[str]:
         return [positive if value > 0 else negative] if abs(value) > 0.01 else []
@@ -69,5 +66,3 @@ def _describe(thruster: Thruster) -> str:
         f"the {' '.join(place) or 'centre'} thruster (channel {thruster.channel}) pushes the "
         f"vehicle {' and '.join(push) or 'up'}"
     )
-
-

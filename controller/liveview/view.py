@@ -14,11 +14,11 @@ from typing import Any
 
 from ..faults import RECONNECT, STOP_UNCONFIRMED, describe, fault_named
 from ..flightlog.frames import shrink, to_jpeg
+from ..interfaces import Reading
 from ..pilot import Pilot
 from ..policy.fixed_point import ONE
 from ..runtime.tick import Ending, Tick
 from ..runtime.verdict import verdict_on_ending, verdict_on_tick
-from ..interfaces import Reading
 from .server import PageServer
 
 DEFAULT_PORT = 8642

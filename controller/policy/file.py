@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...firmware_bridge.errors import PilotfishError
-from ..profile import profile_from_table
+from ..profile import Profile, profile_from_table
+from ..registry import task_of
 from ..util.arrays import Int16s
 from .fixed_point import MAX_SHIFT, ONE, IntLayer, IntNetwork
 from .network import ACTIVATIONS, Layer
 from .spec import NO_TRIM, TRIM_RANGE, PolicySpec
-from ..registry import task_of
-from ..profile import Profile
 
 FORMAT_VERSION = 1
 SIGNATURE = "pilotfish-policy"

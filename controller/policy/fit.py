@@ -5,15 +5,14 @@ profile, so a policy records what its profile said. A profile that still says th
 One that was changed since is asking for the new value.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..profile import Profile, is_built_in, load_profile
 from ..profile.schema import Decider, Key, Section
 from ..profile.template import toml_value
-from ..util.printable import command_line
 from ..registry import task_of
-from collections.abc import Sequence
+from ..util.printable import command_line
 
 SAID_KEY = "profile_said"
 """In a policy's record of its training."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...firmware_bridge.errors import PilotfishError
 from ..profile import Profile
-from ..state import make_state, default_state
+from ..registry import task_of
+from ..state import default_state
 from ..util.arrays import Floats, Int16s
 from ..util.files import PathLike, read_limited, write_atomically
 from . import fit
@@ -16,7 +17,6 @@ from .file import MAX_POLICY_BYTES, Contents, decode, encode
 from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
 from .network import Layer
 from .spec import NO_TRIM, PolicySpec
-from ..registry import task_of
 
 MAX_COMMAND_OUTPUT = 7.99
 """Commands are cut off at 1, so range beyond this would only cost resolution."""
@@ -97,7 +97,9 @@ class Policy(IntNetwork):
         """Why its recorded score shows that it cannot do its task. None if it can, or has none."""
         score = self.training.get("score") or self.training.get("score_before_learning")
         try:
-            return task_of(self.spec.profile).why_failed(self.spec.profile, score) if score else None
+            return (
+                task_of(self.spec.profile).why_failed(self.spec.profile, score) if score else None
+            )
         except (LookupError, TypeError, ValueError):
             return "its record of its score is damaged"
 

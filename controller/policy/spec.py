@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from ..profile import Profile
-from ..state import make_state
 from ..interfaces import Command
-from ..state import Input
+from ..profile import Profile
+from ..state import Input, make_state
 
 NO_TRIM = ()
 TRIM_RANGE = (0.25, 4.0)

@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ..errors import ProfileError
 from ..util.files import PathLike, read_limited
 from .robot import FORMAT_VERSION, Profile, make_profile
-from ..errors import ProfileError
 from .schema import UnknownKeyError, fold_keys
 
 MAX_PROFILE_BYTES = 256 * 1024
@@ -60,7 +60,9 @@ def parse_profile(text: str, source: str, dropped: list[str] | None = None) -> P
     return profile_from_table(table, source, dropped=dropped)
 
 
-def profile_from_table(table: dict[str, Any], source: str, is_stored: bool = False, dropped: list[str] | None = None) -> Profile:
+def profile_from_table(
+    table: dict[str, Any], source: str, is_stored: bool = False, dropped: list[str] | None = None
+) -> Profile:
     """`source` names where the table came from, in errors. A stored one has no typing mistakes."""
     try:
         table = fold_keys(table)

@@ -3,13 +3,14 @@
 from typing import Any, Self, cast
 
 from .. import registry
-from .schema import Decider, Section, combine, fold_keys, key
 from ..errors import ProfileError
+from .schema import Decider, Section, combine, fold_keys, key
 from .sections import Control, Limits, LinkSettings, Safety
 
 FORMAT_VERSION = 1
 ALLOWED_IN_ANY_PROFILE = {
-    "": ("camera", "vehicle", "cable", "thrust_curve", "thrusters", "ardusub", "wheels", "ir", "course"),
+    "": ("camera", "vehicle", "cable", "thrust_curve", "thrusters", "ardusub", "wheels", "ir",
+         "course"),
     "link": ("crc", "arming_hold_s"),
     "safety": ("max_depth_m", "ir_full_scale", "too_near"),
 }  # fmt: skip
@@ -95,4 +96,5 @@ def _type_of(task_name: str, link_name: str) -> type[Profile]:
             f"{' or '.join(link.bodies)} robots, and the task needs the {task.body.name} kind."
         )
     parts = (*task.sensors, task.body, task, link)
-    return combine(Profile, *(part.settings for part in parts if part.settings))
+    settings: list[Any] = [part.settings for part in parts if part.settings]
+    return combine(Profile, *settings)

@@ -1,18 +1,25 @@
 """Profile sections as classes whose keys carry their own default, range and comment."""
 
+import functools
 import math
 from collections.abc import Iterable
 from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    NamedTuple,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
-from ...firmware_bridge.errors import PilotfishError
-import functools
 from ..errors import ProfileError
 
 MAX_LIST_LENGTH = 4096
 T = TypeVar("T")
-
-
 
 
 class UnknownKeyError(ProfileError):

@@ -17,8 +17,6 @@ class Control(Section):
     duration_s: float = key(60.0, "How long a run lasts without --duration.", 0.1, 86_400)
 
 
-
-
 class Limits(Section):
     max_command: tuple[float, ...] = key(
         (1.0, 1.0),
@@ -34,8 +32,6 @@ class Limits(Section):
         1000,
         by=Decider.TIGHTER,
     )
-
-
 
 
 class Safety(Section):

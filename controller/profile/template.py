@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .robot import Profile
-from .schema import Key, Section
+from .schema import Section
 
 LINE_WIDTH = 100
 
@@ -14,8 +14,6 @@ LINE_WIDTH = 100
 def profile_text(profile: Profile) -> str:
     heading = "# A pilotfish robot profile. Give its path wherever a command takes ROBOT."
     return "\n".join([heading, "", *_lines(profile, "")]) + "\n"
-
-
 
 
 def toml_value(value: Any) -> str:

@@ -1,18 +1,15 @@
 """One tick's thinking: the pilot's command, and a commander's where there is one."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...firmware_bridge.link import Telemetry
-from ..faults import Faults
+from ..faults import Faults, fault_named
+from ..interfaces import Command, Reading
 from ..pilot import Pilot
-from ..interfaces import Command
-from ..interfaces import Reading
 from ..util.arrays import Floats, Int16s
 from .modes.commander import Commander, GiveUp
 from .supervisor import Supervisor
-from collections.abc import Sequence
-from ..faults import fault_named
-
 
 
 class Decision(NamedTuple):

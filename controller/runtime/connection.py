@@ -1,7 +1,7 @@
 """A robot on a port: brought up, guarded, driven, recovered, and stopped on every way out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -9,13 +9,11 @@ from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.errors import LinkError, PortError
 from ...firmware_bridge.link import Check, Port, Telemetry
 from ..faults import RECONNECT, STOP_UNCONFIRMED, Faults, fault_named
-from ..interfaces import Command
+from ..interfaces import Command, Feed, LinkOptions
 from ..profile import Profile
-from ..interfaces import Reading
+from ..registry import link_of, task_of
 from .fitness import REPLY_SHARE_OF_PERIOD, check_guards, check_rate
 from .guardian import AT_REST_S, BEAT_S, LATE_S, GuardedPort, Guardian, GuardianStopError
-from ..registry import link_of, task_of
-from ..interfaces import Feed, LinkOptions
 from .health import SensorWatch
 
 RETRY_GAP_S = 0.1
@@ -31,7 +29,9 @@ class Connection:
         self.profile, self._clock, self._shadow = profile, clock, options.shadow
         self._port, self._stop = GuardedPort(port), task_of(profile).body.stop
         self.drive = link_of(profile).open(profile, self._port, clock, options)
-        self.feeds = {each.name: Feed() for each in task_of(profile).sensors if not each.gives_frames}
+        self.feeds = {
+            each.name: Feed() for each in task_of(profile).sensors if not each.gives_frames
+        }
         """Of the sensors whose readings come over the link."""
         self.telemetry = Telemetry(clock.now_s())
         self.stop_confirmed = False

@@ -5,7 +5,6 @@ import math
 from ..faults import END, RECONNECT, Faults, describe, fault_named, gravest
 from .tick import Ending
 
-
 PLANNED_ENDINGS = {
     "duration": "The run reached its duration.",
     "finished": "The manoeuvre is finished.",
@@ -54,5 +53,3 @@ def ending(reason: str, detail: str = "") -> Ending:
         return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
     next_step = fault_named(reason).next_step
     return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)
-
-

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from ...firmware_bridge.errors import LinkError
 from ...firmware_bridge.link import Check
 from ..profile import BUILT_IN_ROBOTS, Profile
-from ..sensors.range.response import forward_sensors
 from ..registry import parts_of
 
 REPLY_SHARE_OF_PERIOD = 0.8

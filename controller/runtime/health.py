@@ -2,15 +2,12 @@
 
 import math
 from collections import deque
-from typing import Any
 
 from ...firmware_bridge.link import Telemetry
 from ..faults import Faults
+from ..interfaces import Feed, Reading, Sensor
 from ..profile import Profile
-from ..interfaces import Reading
-from ..sensors.range.response import forward_sensors
 from ..registry import task_of
-from ..interfaces import Feed, Sensor
 
 OVERRUN_WINDOW_S = 2.0
 MIN_SHARE_OF_RATE = 0.7
@@ -114,7 +111,3 @@ class Pace:
     @property
     def _median_think_s(self) -> float:
         return sorted(self._thinking_s)[len(self._thinking_s) // 2]
-
-
-
-

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from ..pilot import Pilot
-from ..interfaces import Feed as Sensor
 from .command_mux import CommandMux
 from .connection import Connection
-from .health import Health, Pace
+from .health import Health, Pace, SensorWatch
 from .modes.commander import Commander
 from .schedule import Schedule
 from .supervisor import Supervisor
 from .tick import Tick, TickListener
-from .health import SensorWatch
 
 
 def drive(

@@ -1,24 +1,13 @@
 """Whether a run did its task, judged from what the robot itself saw and was sent."""
 
-import math
-from typing import Protocol
-
-import numpy as np
-
 from ..interfaces import Command
 from ..profile import Profile
-from ..tasks.cable.measurement import FOUND, THETA
-from ..tasks.wall.sensing import expected_signal, sensors_facing
-from ..util.arrays import Floats
 from ..registry import task_of
+from ..util.arrays import Floats
 
 SHORTEST_JUDGED_S = 3.0
 MIN_DRIVEN_SHARE = 0.5
 """Of the time since the start. The rest went on holds."""
-
-
-
-
 
 
 class Progress:
@@ -44,7 +33,3 @@ class Progress:
         return self._following.shortfall() or (
             None if self._forward > 0 else "its commands did not take it forward"
         )
-
-
-
-

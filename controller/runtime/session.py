@@ -6,17 +6,16 @@ from typing import NamedTuple
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import NO_ANSWER_TO_STOP, Check, Port
 from ..faults import FAULTS, STOP_UNCONFIRMED
-from .endings import PLANNED_ENDINGS, ending
+from ..interfaces import Feed, LinkOptions
 from ..pilot import Pilot
-from ..interfaces import Feed as Sensor
 from .connection import Connection
+from .endings import PLANNED_ENDINGS, ending
 from .loop import drive
 from .modes.commander import Commander, Shadow
 from .signals import quit_requests
 from .supervisor import Plan, Supervisor
 from .tick import Ending, TickListener
 from .verdict import UNCONFIRMED_STOP
-from ..interfaces import LinkOptions
 
 
 class Session(NamedTuple):

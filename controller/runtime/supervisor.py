@@ -13,15 +13,13 @@ import math
 from typing import NamedTuple
 
 from ..faults import END, RECONNECT, Faults, fault_named, gravest
-from .endings import PLANNED_ENDINGS, ending
 from ..interfaces import Command
 from ..profile import Profile
-from ..tasks.cable.measurement import CONFIDENCE
+from ..registry import task_of
 from ..util.arrays import Floats
+from .endings import PLANNED_ENDINGS, Trouble, ending
 from .progress import Progress
 from .tick import Ending, TaskResult
-from .endings import Trouble
-from ..registry import task_of
 
 WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
     "waiting",
@@ -180,7 +178,9 @@ class Supervisor:
             self.phase = HOLDING if started else WAITING
             self.restart_due = not started and status == "lost"
             if not faults:
-                self.waiting_for = "the start delay to pass" if delay_s > 0 else f"a {self._profile.task} in view"
+                self.waiting_for = (
+                    "the start delay to pass" if delay_s > 0 else f"a {self._profile.task} in view"
+                )
             return
         self._steady_ticks += 1
         is_firm = measurement is not None and self._task.is_firm(measurement)
@@ -201,5 +201,3 @@ class Supervisor:
             how = "was seen" if started else f"had {self._task.firm_lock}"
             self._weak_lock = f"it {how} in {share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"
         self._steady_ticks = self._ticks_seen = 0
-
-

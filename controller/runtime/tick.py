@@ -4,8 +4,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from ...firmware_bridge.link import Telemetry
-from ..interfaces import Command
-from ..interfaces import Reading
+from ..interfaces import Command, Reading
 from ..util.arrays import Floats, Int16s
 
 

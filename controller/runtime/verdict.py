@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .endings import PLANNED_ENDINGS
 from ..faults import STOP_UNCONFIRMED, describe, gravest
+from .endings import PLANNED_ENDINGS
 from .tick import Ending, TaskResult, Tick
 
 UNCONFIRMED_HEADLINE = "The motors may still be turning"

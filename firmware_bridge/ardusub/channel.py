@@ -7,7 +7,24 @@ from typing import NamedTuple, Protocol
 from ..clock import Clock
 from .operator import OperatorWatch
 from .vehicle_state import VehicleState
-from .wire import AUTOPILOT_COMPONENT, FULL_AXIS, FULL_GAIN_US, NEUTRAL, NEUTRAL_US, OWN_COMPONENT, RELEASED, UNCHANGED, Axes, Message, Parser, Sender, command_message, mavlink, override_message, sticks_message
+from .wire import (
+    AUTOPILOT_COMPONENT,
+    FULL_AXIS,
+    FULL_GAIN_US,
+    NEUTRAL,
+    NEUTRAL_US,
+    OWN_COMPONENT,
+    RELEASED,
+    UNCHANGED,
+    Axes,
+    Message,
+    Parser,
+    Sender,
+    command_message,
+    mavlink,
+    override_message,
+    sticks_message,
+)
 
 HEARTBEAT_PERIOD_S = 1.0
 STREAM_PERIOD_S = 0.1

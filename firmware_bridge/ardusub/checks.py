@@ -10,7 +10,14 @@ from .leak import leak_parameter_names
 from .mount import mount_parameter_names, mount_tilt_deg, tilt_problem
 from .operator import STREAM_GAP_S
 from .vehicle_state import VehicleState
-from .wire import AUTOPILOT_COMPONENT, DEPTH_HOLD, Message, command_message, mavlink, parameter_request
+from .wire import (
+    AUTOPILOT_COMPONENT,
+    DEPTH_HOLD,
+    Message,
+    command_message,
+    mavlink,
+    parameter_request,
+)
 
 OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0

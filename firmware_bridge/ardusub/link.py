@@ -16,7 +16,14 @@ from functools import partial
 from ..clock import Clock
 from ..errors import PortError
 from ..link import NO_ANSWER_TO_STOP, Check, Handover, Port, Telemetry
-from .channel import ARM_OR_DISARM, STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
+from .channel import (
+    ARM_OR_DISARM,
+    STATE_WAIT_S,
+    STATION_SILENT_S,
+    STREAM_PERIOD_S,
+    Channel,
+    Settings,
+)
 from .checks import BringUp, joystick_problem, parameter_problem, telemetry_requests
 from .keeper import keeper_command
 from .leak import check_dry

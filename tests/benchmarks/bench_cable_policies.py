@@ -13,7 +13,7 @@ import numpy as np
 from pilotfish.controller.bodies.underwater.dynamics import Dynamics
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.tasks.cable.states import PID
-from pilotfish.tools.tasks.cable.lab import make_world
+from pilotfish.tools.tasks.cable.lab import LAB
 from pilotfish.tools.tasks.cable.recipes import pid_recipe
 from pilotfish.tools.training.request import Request, no_progress
 from pilotfish.tools.training.rollout import roll_out
@@ -88,7 +88,7 @@ def bluerov2(cruise_m_per_s=0.3):
     for name in MODELS:
         hull, runs = as_published(profile, name), []
         for policy in policies:
-            world = make_world(hull, "survey", 0, (2000,))
+            world = LAB.make_world(hull, "survey", 0, (2000,))
             roll_out(world, policy.spec, policy.decide)
             runs.append(world.measures())
         show(f"  on {name}, with the built-in profile", runs)

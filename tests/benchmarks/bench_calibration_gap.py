@@ -17,8 +17,8 @@ from pilotfish.calibration.dynamics.trials import read_trials
 from pilotfish.calibration.infrared.calibrate import LEAST_GAIN_SPREAD
 from pilotfish.calibration.wheels.calibrate import LEAST_SPEED_SPREAD
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.training.request import Request, no_progress
 from pilotfish.tools.lab import lab_named
+from pilotfish.tools.training.request import Request, no_progress
 from tests.calibration.procedures import identify, measure_wheels, sweep_ir
 from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
 

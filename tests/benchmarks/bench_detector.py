@@ -21,7 +21,13 @@ from pilotfish.controller.tasks.cable.detector import search, trace
 from pilotfish.controller.tasks.cable.detector.tracker import FIRM_AFTER_SIGHTINGS, CableTracker
 from pilotfish.controller.tasks.cable.measurement import FOUND, X1
 from pilotfish.tools.tasks.cable.seabed.render import Seabed
-from tests.benchmarks.cable_frames import VARIANTS, angle_error_deg, is_hit, painted_cables, real_frames
+from tests.benchmarks.cable_frames import (
+    VARIANTS,
+    angle_error_deg,
+    is_hit,
+    painted_cables,
+    real_frames,
+)
 from tests.benchmarks.recipe import canny_hough
 from tests.benchmarks.timing import seconds
 

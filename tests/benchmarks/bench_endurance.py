@@ -16,7 +16,13 @@ import numpy as np
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.profile.template import profile_text
 from tests.benchmarks.fast_epuck import RATE_HZ, drift_s_per_minute, fast_epuck, fast_policy
-from tests.benchmarks.processes import COMMAND, environment, in_background, keep_a_core_busy, memory_bytes
+from tests.benchmarks.processes import (
+    COMMAND,
+    environment,
+    in_background,
+    keep_a_core_busy,
+    memory_bytes,
+)
 from tests.benchmarks.timing import load
 
 SAMPLE_EVERY_S = 5

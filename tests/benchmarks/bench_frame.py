@@ -16,10 +16,10 @@ import cv2
 import numpy as np
 
 from pilotfish.controller import Pilot, Policy
+from pilotfish.controller.interfaces import Feed, Reading
 from pilotfish.controller.runtime.realtime import realtime
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.supervisor import Plan
-from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.sensors.camera.files import Video
 from pilotfish.firmware_bridge.ports.port import open_port
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
@@ -35,7 +35,7 @@ CLIPS, FRAMES, PAUSE_S = 4, 200, 0.005
 PEER = "Canny, Hough and ONNX Runtime"
 
 
-class Stopwatch:
+class Stopwatch(Feed):
     """A camera that notes when it hands a frame over, and a real port that notes the next write."""
 
     is_recording = True

@@ -3,12 +3,12 @@
 import itertools
 import time
 
-from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.emulators.devices.board import BoardDevice
 from pilotfish.tools.emulators.devices.epuck import EpuckDevice
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
+from tests.support import make_drive
 
 TICKS = 2000
 TWENTY_THRUSTERS = [{"channel": n, "starboard_m": (n - 9.5) / 20} for n in range(20)]

@@ -14,9 +14,9 @@ import numpy as np
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog.blocks import scan, seal
 from pilotfish.controller.flightlog.writer import LogWriter
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.liveview.view import LiveView
 from pilotfish.controller.runtime.tick import Tick
-from pilotfish.controller.interfaces import Reading
 from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.lab import emulate

@@ -14,7 +14,6 @@ from functools import partial
 import numpy as np
 
 from pilotfish.controller import Pilot
-from pilotfish.controller.drive import make_drive
 from pilotfish.controller.runtime.realtime import realtime
 from pilotfish.controller.runtime.supervisor import Plan
 from pilotfish.firmware_bridge.clock import RealClock
@@ -22,6 +21,7 @@ from pilotfish.firmware_bridge.ports.port import open_port
 from pilotfish.tools.driving.request import RunRequest
 from tests.benchmarks.fast_epuck import RATE_HZ, drift_s_per_minute, fast_epuck, fast_policy
 from tests.benchmarks.timing import Spread, compare, interleave, verdict
+from tests.support import make_drive
 
 ROUNDS, DURATION_S = 5, 6
 MAX_DRIFT_S_PER_MINUTE = 0.001

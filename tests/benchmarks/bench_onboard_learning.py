@@ -13,7 +13,7 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.learn.learner import Learner
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.tasks.wall.workbench import emulate_exactly, exactly
+from pilotfish.tools.lab import emulate, lab_named
 from pilotfish.tools.training.perturbation import practise
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train
@@ -39,7 +39,7 @@ def in_loop(start, robot, seed):
     """When a fault ends a run, the next carries on from its result, as a user would."""
     policy, left_s = start, DURATION_S
     for attempt in range(20):
-        rig, pilot = Rig(emulate_exactly(robot, seed + 100 * attempt, left_s)), Pilot(policy)
+        rig, pilot = Rig(emulate(robot, seed + 100 * attempt, left_s, is_exact=True)), Pilot(policy)
         learner = Learner(pilot, left_s, seed)
         ending, result = rig.run(pilot, left_s, [learner]), learner.result()
         print(f"    {ending.reason}: {result.start} -> {result.learnt}, {result.verdict}")
@@ -69,7 +69,10 @@ def trained_on(robot, folder):
 def measure(name, options):
     sample, hide = ROBOTS[name]
     start = Policy.load(SAMPLES / sample)
-    for is_hidden, robot in (True, hide()), (False, exactly(load_profile(name))):
+    for is_hidden, robot in (
+        (True, hide()),
+        (False, lab_named(hide().task).exactly(load_profile(name))),
+    ):
         print(name, "unlike its profile" if is_hidden else "unchanged")
         before = scored("default policy", [start], robot)[0]
         if is_hidden:

@@ -9,9 +9,9 @@ from pilotfish.controller.policy.network import Architecture, flatten, forward
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.tasks.cable.states import OBSERVER, PAPER
 from pilotfish.controller.tasks.wall.states import RAW
+from pilotfish.tools.lab import lab_named
 from pilotfish.tools.tasks.cable.recipes import network_recipe, pid_recipe
 from pilotfish.tools.tasks.wall.rules import reactive_layers
-from pilotfish.tools.lab import lab_named
 from pilotfish.tools.training.rollout import roll_out
 from tests.benchmarks.timing import Spread, cpu_seconds, figure, interleave, verdict
 from tests.support import SAMPLES

@@ -20,8 +20,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from pilotfish.controller.policy.fixed_point import ONE, to_fixed
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import Profile, load_profile
-from pilotfish.tools.training.request import Request
 from pilotfish.tools.lab import lab_named
+from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import score, score_network
 from tests.benchmarks.sb3_vec_env import BatchedVecEnv
 from tests.benchmarks.timing import Spread, figure, verdict

@@ -12,7 +12,7 @@ import numpy as np
 
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.tasks.wall.states import PAPER, RANKS
-from pilotfish.tools.tasks.wall.lab import TASK
+from pilotfish.tools.tasks.wall.lab import LAB
 from pilotfish.tools.tasks.wall.world.sensors import PAPER_TRANSFORMS
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import Trial, score
@@ -64,7 +64,7 @@ def report(policies, scenario="course", transforms=(), robot=None, episodes=None
 
 def course():
     policies = trained(EPUCK)
-    report(policies, transforms=TASK.transforms)
+    report(policies, transforms=LAB.transforms)
     report(policies, episodes=2000)
     report(policies, robot=EPUCK.replace(course={"side": "left"}))
     report(policies, "open", ["sqrt"])

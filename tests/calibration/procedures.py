@@ -10,7 +10,8 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.tasks.cable.identification import Identification
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, Workbench, emulate_exactly
+from pilotfish.tools.lab import emulate
+from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, Workbench
 
 
 class IncuriousPilot(Pilot):
@@ -26,7 +27,7 @@ class IncuriousPilot(Pilot):
 
 def identify(truth, profile, seed, duration_s, log=None, prepare=lambda rig: None):
     """`run --identify`. Returns the rig and the ending."""
-    rig = Rig(emulate_exactly(truth, seed, min(duration_s, 30)))
+    rig = Rig(emulate(truth, seed, min(duration_s, 30), is_exact=True))
     prepare(rig)
     pilot = IncuriousPilot(Policy.idle(profile), profile)
     observers = [LogWriter(log, pilot, {}, 0, wait=True)] if log else []

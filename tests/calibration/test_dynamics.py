@@ -5,7 +5,14 @@ import pytest
 
 from pilotfish.controller.links.ardusub.sticks import Sticks
 from pilotfish.controller.profile import load_profile
-from pilotfish.firmware_bridge.ardusub.wire import DEPTH_HOLD, MANUAL, Axes, Sender, mavlink, sticks_message
+from pilotfish.firmware_bridge.ardusub.wire import (
+    DEPTH_HOLD,
+    MANUAL,
+    Axes,
+    Sender,
+    mavlink,
+    sticks_message,
+)
 from pilotfish.tools.tasks.cable.world.world import CableWorld
 from tests.calibration.hidden_vehicle import Hidden, record, save, steps, worst_errors
 from tests.calibration.support import calibrate, own_profile, refusal

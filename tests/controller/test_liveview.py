@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from pilotfish.controller import PilotfishError
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.liveview import server as liveview_server
 from pilotfish.controller.liveview.view import LiveView
-from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.util.loopback import STALLED_S
 from tests import browser as browsers
 from tests.browser import assert_sound, text_of

@@ -10,7 +10,8 @@ from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.state import make_state, states_of
+from pilotfish.controller.registry import task_named
+from pilotfish.controller.state import make_state
 from pilotfish.controller.steering import Steering
 from tests.pictures import cable_picture
 from tests.support import SAMPLES
@@ -59,7 +60,11 @@ def test_limits_bind_any_policy_even_when_called_too_often(seed, share_of_period
 
 @pytest.mark.parametrize(
     ("robot", "state"),
-    [(robot, state) for robot in ("auv", "epuck") for state in states_of(load_profile(robot).task)],
+    [
+        (robot, state)
+        for robot in ("auv", "epuck")
+        for state in task_named(load_profile(robot).task).states
+    ],
 )
 def test_memory_restores_resets_and_matches_the_trainers_batch(robot, state):
     policy, rng = wild_policy(load_profile(robot), state), np.random.default_rng(1)
@@ -86,7 +91,7 @@ def test_memory_restores_resets_and_matches_the_trainers_batch(robot, state):
     assert np.allclose(batched, commands, atol=0.02)
 
 
-@pytest.mark.parametrize("state", states_of("wall"))
+@pytest.mark.parametrize("state", task_named("wall").states)
 def test_real_recordings_give_finite_states_and_commands(shared_data, state):
     recordings = [
         [[float(row[f"{column}{i}"]) for i in range(8)] for row in csv.DictReader(lines)]

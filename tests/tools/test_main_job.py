@@ -66,7 +66,7 @@ class Pulses:
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_cable_to_starboard_makes_the_port_thruster_push_harder(side):
     rig, seeds = Rig(emulate(load_profile("auv"))), iter(range(999))
-    rig.camera.take = lambda: cable_picture(0.5 * side, seed=next(seeds))
+    rig.camera.film = lambda: cable_picture(0.5 * side, seed=next(seeds))
     rig.run(Pilot.load(SAMPLES / "cable.pfp"), 1.5, [pulses := Pulses(rig)])
     _, port_us, starboard_us = np.array(pulses.rows).T
     assert ((port_us - starboard_us) * side > 0).all()
@@ -76,7 +76,7 @@ def test_a_cable_to_starboard_makes_the_port_thruster_push_harder(side):
 def test_the_real_clip_steers_a_maestro_toward_the_marker(shared_data):
     rig = Rig(emulate(load_profile("auv")))
     clip = iter(Video(shared_data / "frames" / "video" / "iitk_line.mp4"))
-    rig.camera.take = lambda: next(clip)[1]
+    rig.camera.film = lambda: next(clip)[1]
     pulses = Pulses(rig)
     assert rig.run(Pilot.load(SAMPLES / "cable.pfp"), 14, [pulses]).ok
     xg, port_us, starboard_us = np.array(pulses.rows).T

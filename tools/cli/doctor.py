@@ -1,10 +1,11 @@
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
 
+from ...controller.interfaces import Feed, LinkOptions
 from ...controller.pilot import Pilot
 from ...controller.policy.fit import remarks
 from ...controller.policy.policy import Policy
@@ -20,8 +21,6 @@ from ...firmware_bridge.ports.port import list_ports, open_port
 from ..driving import checkup
 from ..driving.checkup import Finding
 from .options import PATH, insist_option, json_option, print_json, tell
-from contextlib import ExitStack
-from ...controller.interfaces import Feed, LinkOptions
 
 
 @click.command()
@@ -120,8 +119,6 @@ def _pilot(
     return Pilot(Policy.idle(profile)), finding
 
 
-
-
 def _camera(
     pilot: Pilot, source: str | None, stack: ExitStack, opened: list[Feed]
 ) -> Iterator[Finding]:
@@ -134,13 +131,17 @@ def _camera(
     yield from checkup.watch_camera(feed, pilot)
 
 
-def _robot(pilot: Pilot, url: str | None, camera: Feed | None, pulse: bool, arm: bool) -> Iterator[Finding]:
+def _robot(
+    pilot: Pilot, url: str | None, camera: Feed | None, pulse: bool, arm: bool
+) -> Iterator[Finding]:
     if url is None:
         yield Finding("link", "skipped", "give --port")
         return
     with closing(open_port(url, pilot.profile.link.baud)) as port:
         yield Finding("port", "ok", f"{url} is open, and ours alone")
-        robot = Connection(pilot.profile, port, RealClock(), LinkOptions(arm, is_wiring_check=pulse, tell=tell))
+        robot = Connection(
+            pilot.profile, port, RealClock(), LinkOptions(arm, is_wiring_check=pulse, tell=tell)
+        )
         examination = None
         if robot.feeds and (camera or not pilot.task.sensors[0].gives_frames):
             examination = checkup.Examination(pilot, robot.watch_sensors(camera))

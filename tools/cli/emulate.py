@@ -1,18 +1,17 @@
 import signal
-from contextlib import ExitStack, closing, suppress
-from typing import TYPE_CHECKING
+from contextlib import closing, suppress
+from typing import Any
 
 import click
 
-from ...controller.profile import Profile, load_profile
+from ...controller.profile import load_profile
 from ...controller.util.printable import command_line
 from ...firmware_bridge.ports.port import open_port
+from ..emulators.electronics import electronics_of
 from ..emulators.live import LiveRobot
+from ..lab import emulate, lab_named
 from .options import SEED, json_option, print_json, tell
 from .score_table import format_measures
-from typing import Any
-from ..lab import emulate, lab_named
-from ..emulators.electronics import electronics_of
 
 RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {turned_deg} degrees."
 
@@ -64,7 +63,9 @@ def command(
 
     def print_score() -> None:
         if as_json:
-            print_json({"seed": emulated.seed, **(emulated.ruler() if start else emulated.measures())})
+            print_json(
+                {"seed": emulated.seed, **(emulated.ruler() if start else emulated.measures())}
+            )
         elif start:
             tell(RULER.format(**emulated.ruler()))
         else:
@@ -89,5 +90,3 @@ def command(
         live.wait()
     if emulated.released:  # Ctrl-C came before the run counted as over.
         print_score()
-
-

@@ -4,11 +4,11 @@ import click
 
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
+from ..lab import lab_named
 from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
 from .options import PATH, SEED, json_option, print_json, tell
 from .outputs import check_picture, force_option
 from .score_table import format_scores, scores_as_data
-from ..lab import lab_named
 
 TRACKS_PER_POLICY = 3
 

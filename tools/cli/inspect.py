@@ -5,14 +5,14 @@ import click
 
 from ...controller.flightlog.reader import is_log
 from ...controller.flightlog.summary import summarise
+from ...controller.policy.fit import values_of
 from ...controller.policy.policy import Policy
 from ...controller.policy.store import Store
+from ...controller.profile.schema import Decider
 from ...firmware_bridge.errors import PilotfishError
 from ..flashing.listing import format_listing
 from .options import PATH, json_option, print_json
 from .text_table import format_table
-from ...controller.policy.fit import values_of
-from ...controller.profile.schema import Decider
 
 
 @click.command()

@@ -9,6 +9,7 @@ from ...controller.pilot import Pilot
 from ...controller.policy.fit import remarks
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
+from ...controller.registry import link_of, task_of
 from ...controller.runtime.status import summary_data, summary_text
 from ...controller.runtime.supervisor import Plan
 from ...controller.runtime.verdict import verdict_on_ending
@@ -17,7 +18,6 @@ from ...firmware_bridge.errors import PilotfishError
 from ..driving.detach import start_detached
 from ..driving.request import Outcome, RunRequest, check_new_log
 from .options import PATH, Number, insist_option, json_option, print_json, tell
-from ...controller.registry import link_of, task_of
 
 if TYPE_CHECKING:
     from ...controller.policy.store import Store

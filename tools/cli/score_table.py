@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ..training.scoring import Estimate
-from .text_table import format_table
 from ..training.world import FAILURES
+from .text_table import format_table
 
 Scores = Mapping[str, Estimate]
 UNITS = {"_m_per_s": "m/s", "_deg_per_s": "deg/s", "_m": "m", "_s": "s"}

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from ...controller.policy.fit import with_values
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
 from ...controller.util.printable import command_line
@@ -14,7 +15,6 @@ from .options import PATH, SEED, Number, json_option, print_json, tell
 from .outputs import check_output, force_option
 from .progress import training_progress
 from .score_table import format_scores, scores_as_data
-from ...controller.policy.fit import with_values
 
 
 @click.command()
@@ -118,7 +118,12 @@ def _overridden(
 ) -> Profile:
     if (side or arena) and "course" not in profile.KEYS:
         raise click.UsageError(f"--side and --arena need a [course], and {profile.name} has none.")
-    flags = {"control.cruise_m_per_s": cruise, "control.rate_hz": rate, "course.side": side, "course.arena": arena}
+    flags = {
+        "control.cruise_m_per_s": cruise,
+        "control.rate_hz": rate,
+        "course.side": side,
+        "course.arena": arena,
+    }
     try:
         return with_values(profile, {name: v for name, v in flags.items() if v is not None})
     except PilotfishError as error:

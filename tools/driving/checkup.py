@@ -1,22 +1,18 @@
 """What `doctor` checks, stage by stage. Nothing here moves a motor but `pulse_motors`."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from ...controller.interfaces import MotorTest
 from ...controller.faults import Faults, describe, fault_named, gravest
-from ...controller.pilot import Pilot
-from ...controller.runtime.connection import Connection
-from ...controller.runtime.health import PACE_WINDOW_S, Health, Pace
-from ...controller.runtime.schedule import Schedule
-from ...controller.interfaces import Reading
-from ...firmware_bridge.errors import LinkError, PilotfishError
-from collections.abc import Sequence
 from ...controller.interfaces import Feed
-from ...controller.runtime.health import SensorWatch
+from ...controller.pilot import Pilot
 from ...controller.runtime.command_mux import measure
+from ...controller.runtime.connection import Connection
+from ...controller.runtime.health import PACE_WINDOW_S, Health, Pace, SensorWatch
+from ...controller.runtime.schedule import Schedule
 from ...firmware_bridge.clock import RealClock
+from ...firmware_bridge.errors import LinkError, PilotfishError
 
 FIRST_FRAME_LIMIT_S = 15.0
 """BlueOS repeats its H.264 headers only every 10 s."""

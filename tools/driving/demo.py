@@ -18,9 +18,9 @@ from ...firmware_bridge.ports.port import open_port
 from ..emulators.endpoints import serial_endpoint
 from ..emulators.live import LiveRobot
 from ..emulators.robots import EmulatedRobot
-from ..lab import emulate
 from ..flashing.receiver import Receiver
 from ..flashing.sender import Sender
+from ..lab import emulate
 from ..plots.tracks import Track, draw_tracks
 
 

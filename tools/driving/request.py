@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
+from ...controller.interfaces import Feed, LinkOptions
 from ...controller.pilot import Pilot
 from ...controller.profile import Profile
 from ...controller.runtime.modes.commander import Commander
@@ -25,7 +26,6 @@ from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Check
 from ...firmware_bridge.ports.port import open_port
 from .detach import CHECKS_PASSED
-from ...controller.interfaces import Feed, LinkOptions
 
 MAX_NAME_CHARACTERS = 4096
 
@@ -89,7 +89,13 @@ class RunRequest(NamedTuple):
             commander = self._commander(profile, stack, tell)
             port = stack.enter_context(closing(open_port(self.port, profile.link.baud)))
             session = Session(
-                self.pilot, port, clock, self.plan, camera, commander, LinkOptions(self.arm, shadow, tell=tell)
+                self.pilot,
+                port,
+                clock,
+                self.plan,
+                camera,
+                commander,
+                LinkOptions(self.arm, shadow, tell=tell),
             )
             ending = session.run(listen)
             return Outcome(ending, statistics, log)
@@ -97,7 +103,9 @@ class RunRequest(NamedTuple):
     def _camera(self, profile: Profile, clock: Clock, stack: ExitStack) -> Feed | None:
         if self.camera is None:
             return None
-        camera = stack.enter_context(closing(self.pilot.task.sensors[0].open(self.camera, profile, clock)))
+        camera = stack.enter_context(
+            closing(self.pilot.task.sensors[0].open(self.camera, profile, clock))
+        )
         if camera.is_recording and not self.bench and self.mode != "shadow":
             raise PilotfishError(
                 f"{self.camera} is a recording, so the vehicle would drive blind. Give a live "

@@ -1,16 +1,14 @@
 """The laptop's half of a link: the device at its far end, as a part of an emulated robot."""
 
-from collections.abc import Sequence
-from typing import Protocol
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
 from ...controller.interfaces import Command
 from ...controller.profile import Profile
 from ...controller.registry import link_of, load
-from ...firmware_bridge.errors import PilotfishError
 from ...firmware_bridge.link import Port
 from ..training.world import World
-from collections.abc import Callable
 
 
 class Device(Protocol):

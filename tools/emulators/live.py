@@ -5,15 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Generic, Protocol, Self, TypeVar, runtime_checkable
+from typing import Generic, Protocol, Self, TypeVar
 
 from ...controller.profile import Profile
-from ...controller.util.arrays import Frame
+from ...controller.registry import link_of
 from ...firmware_bridge.errors import PilotfishError
+from .electronics import electronics_of
 from .endpoints import Endpoint, SocketEndpoint, serial_endpoint
 from .mjpeg import MjpegServer
-from ...controller.registry import link_of
-from .electronics import electronics_of
 from .robots import Filming
 
 POLL_S = 0.005
@@ -33,8 +32,6 @@ class Servable(Protocol):
 
     def has_finished(self, host_silent_s: float) -> bool:
         """Whether it was driven, and that run is over."""
-
-
 
 
 Robot = TypeVar("Robot", bound=Servable)

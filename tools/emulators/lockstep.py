@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from ...controller.interfaces import Feed, LinkOptions, Reading
 from ...controller.pilot import Pilot
 from ...controller.runtime.modes.commander import Commander
 from ...controller.runtime.session import Session
 from ...controller.runtime.supervisor import Plan
 from ...controller.runtime.tick import Ending, TickListener
-from ...controller.interfaces import Reading
 from ...controller.util.arrays import Frame
-from .robots import EmulatedRobot
+from .robots import EmulatedRobot, Filming
 from .wire import LockstepClock, Wire
-from .robots import Filming
-from ...controller.interfaces import Feed, LinkOptions
 
 
 class LockstepCamera(Feed):

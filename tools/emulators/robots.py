@@ -3,22 +3,18 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ...controller.profile import Profile
-from ...controller.util.arrays import Floats
-from ..training.world import World
+from ...controller.util.arrays import Floats, Frame
+from ..training.world import FAILURES, World
 from .electronics import electronics_of
-from ..training.world import FAILURES
-from typing import Protocol, runtime_checkable
-from ...controller.util.arrays import Frame
 
 LONGEST_MOVE_S = 0.05
 MAX_TRACK_POINTS = 200_000
 HOST_GONE_S = 2.0
-
-
 
 
 @runtime_checkable
@@ -107,9 +103,3 @@ class EmulatedRobot:
             for _ in range(n_moves):
                 self.world.move(np.array([self.command], np.float32), elapsed_s / n_moves)
             self._poses.append((now_s, self.world.pose()[0].copy()))
-
-
-
-
-
-

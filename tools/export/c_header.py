@@ -10,13 +10,11 @@ import numpy as np
 
 from ...controller.policy.fixed_point import ONE, TANH_KNOTS, TANH_STEP_BITS
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import PolicySpec
-from ...controller.state import make_state
+from ...controller.registry import task_of
+from ...controller.state import State, make_state
 from ...controller.util.arrays import Ints
 from ...firmware_bridge.errors import PilotfishError
 from ..lab import lab_named
-from ...controller.state import State
-from ...controller.registry import task_of
 
 DEFAULT_PREFIX = "pilotfish"
 TEMPLATE = Path(__file__).with_name("templates") / "policy.h.j2"
@@ -43,7 +41,10 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
             "for that. Export it as ONNX, or drive it with `Pilot`."
         )
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATE.parent), trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(TEMPLATE.parent),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"rows": _rows, "fixed": _fixed, "comment": _comment}
     return environment.from_string((lab.c_template or TEMPLATE).read_text("utf-8")).render(
@@ -65,8 +66,6 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
         step=1 << TANH_STEP_BITS,
         step_bits=TANH_STEP_BITS,
     )
-
-
 
 
 def _comment(text: str) -> str:

@@ -7,26 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...controller.policy.fit import record_of
+from ...controller.policy.fit import BY_POLICY, record_of, values_of, with_values
 from ...controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE
 from ...controller.policy.network import forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import NO_TRIM, PolicySpec
 from ...controller.profile import Profile
-from ...controller.state import make_state
+from ...controller.registry import task_of
+from ...controller.state import default_state, make_state
 from ...controller.util.arrays import Floats
 from ...controller.util.printable import one_line
 from ...firmware_bridge.errors import PilotfishError
+from ..lab import usual_world
 from ..training.request import FIRST_TRAINING_SEED
-from ..lab import lab_named, usual_world
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
 from ..training.trainer import state_named
 from .onnx_reader import OnnxNetwork
 from .onnx_writer import SPEC_KEY
-from ...controller.registry import task_of
-from ...controller.policy.fit import BY_POLICY, values_of, with_values
-from ...controller.state import default_state
 
 SAMPLED_EPISODES = 32
 MAX_MEAN_ERROR = 0.02

@@ -5,8 +5,8 @@ import json
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from ...controller.policy.policy import Policy
 from ...controller.policy.fit import BY_POLICY, values_of
+from ...controller.policy.policy import Policy
 
 OPSET, IR_VERSION = 13, 7
 """Old enough for any runtime still in use."""
@@ -47,7 +47,9 @@ def onnx_model(policy: Policy) -> bytes:
         "commands": profile.axes,
         "actions": spec.actions,
         "samples_per_action": spec.samples_per_action,
-        **{name.rpartition(".")[2]: value for name, value in values_of(profile, *BY_POLICY).items()},
+        **{
+            name.rpartition(".")[2]: value for name, value in values_of(profile, *BY_POLICY).items()
+        },
         "trim": spec.trims,
     }
     helper.set_model_props(

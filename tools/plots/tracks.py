@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
-from .figures import save_figure
 from ..lab import lab_named
+from .figures import save_figure
 
 TRACK_COLOUR, OUTLINE_COLOUR, FAILURE_COLOUR = "#0b6fc2", "#c9b48a", "#c62828"
 MAX_COLUMNS = 3
@@ -51,5 +50,3 @@ def _draw_track(axes: Axes, track: Track, task: str) -> None:
     axes.set(xlabel="x, m", ylabel="y, m")
     axes.set_aspect("equal", adjustable="datalim")
     axes.spines[["top", "right"]].set_visible(False)
-
-

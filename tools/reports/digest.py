@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...controller.runtime.endings import PLANNED_ENDINGS
 from ...controller.faults import STOP_UNCONFIRMED
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
+from ...controller.runtime.endings import PLANNED_ENDINGS
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ..lab import lab_named

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.flightlog.summary import losses
+from ...controller.registry import task_of
 from ...controller.util.arrays import Frame
 from ...controller.util.files import PathLike, check_writable, staging
 from ...firmware_bridge.errors import PilotfishError
 from ..plots.video import write_video
 from .charts import clock
 from .pictures import picture_of
-from ...controller.registry import task_of
 
 VIDEO_FRAMES_PER_S = (1.0, 30.0)
 MAX_HOLD_S = 10.0

@@ -5,20 +5,13 @@ robot's own sensor saw, from the first driven tick to the last, stops included.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ...controller.faults import STOP_UNCONFIRMED
-from ...controller.sensors.camera.geometry import View
-from ...controller.tasks.cable.measurement import FOUND, THETA, XG, YG
-from ...controller.tasks.cable.rewards import is_centred
-from ...controller.tasks.wall.sensing import expected_signal, sensors_facing
 from ...controller.util.arrays import Bools, Floats
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
 
 if TYPE_CHECKING:  # Training and scoring load this through a lab, and read no log.
     from ...controller.flightlog.columns import Columns
@@ -67,7 +60,11 @@ class LogMeasures:
     own: Mapping[str, Measure] = {}
 
     def __init__(self, log: "Log") -> None:
-        self.profile, self.period_s, self._names = log.profile, 1 / log.rate_hz, log.measurement_names
+        self.profile, self.period_s, self._names = (
+            log.profile,
+            1 / log.rate_hz,
+            log.measurement_names,
+        )
         *first, last = MEASURES.items()
         self.known = dict([*first, *self.own.items(), last])
         self.tally = Tally()

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from ...controller.flightlog.reader import FramePlace, LoggedFrame
+from ...controller.profile import Profile
+from ...controller.registry import task_of
 from ...controller.util.arrays import Frame
 from ...firmware_bridge.errors import PilotfishError
 from .digest import Digest
-from ...controller.registry import task_of
-from ...controller.profile import Profile
 
 SPREAD_FRAMES = 6
 FAULTS_PICTURED = 3

@@ -10,14 +10,14 @@ import jinja2
 
 from ...controller.faults import FAULTS
 from ...controller.flightlog.frames import shrink, to_jpeg
+from ...controller.registry import task_of
 from ...controller.util.files import PathLike, check_writable, write_atomically
 from ...firmware_bridge.errors import PilotfishError
 from . import charts
 from .digest import AFTER_S, BEFORE_S, Digest
-from .measures import MEASURES, Tally
+from .measures import Tally
 from .pictures import picture_of, telling_frames
 from .verdict import Verdict, verdict_of
-from ...controller.registry import task_of
 
 MAX_LOGS = 20
 MAX_PICTURES = 100
@@ -77,7 +77,9 @@ def write_report(log_paths: Sequence[PathLike], out_path: PathLike) -> dict[str,
         for name, digest in zip(names, digests, strict=True)
     ]
     known = {name: each for digest in digests for name, each in digest.measurer.known.items()}
-    own = [MeasureColumn(run.name, run.driver, run.digest.measurer.tally.values(known)) for run in runs]
+    own = [
+        MeasureColumn(run.name, run.driver, run.digest.measurer.tally.values(known)) for run in runs
+    ]
     pooled = _people_against_policies(digests)
     page = _template().render(
         runs=runs,
@@ -180,5 +182,9 @@ def _people_against_policies(digests: list[Digest]) -> list[MeasureColumn]:
         if not side:
             return []
         count = "1 run" if len(side) == 1 else f"{len(side)} runs together"
-        columns.append(MeasureColumn(title, count, Tally(side).values(digests[0].measurer.known), is_pooled=True))
+        columns.append(
+            MeasureColumn(
+                title, count, Tally(side).values(digests[0].measurer.known), is_pooled=True
+            )
+        )
     return columns

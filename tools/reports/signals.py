@@ -7,10 +7,9 @@ import numpy as np
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.policy.fixed_point import ONE
-from ...controller.tasks.cable.measurement import CONFIDENCE, FOUND, THETA, XG
-from ...controller.util.arrays import Floats
-from ...controller.registry import task_of
 from ...controller.profile import Profile
+from ...controller.registry import task_of
+from ...controller.util.arrays import Floats
 
 MAX_BINS = 1000
 MAX_STATES_DRAWN = 64

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
+from ...controller.policy.fit import values_of
 from ...controller.policy.spec import PolicySpec
+from ...controller.profile.schema import Decider
 from ...controller.state import Status, make_state
 from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
-from ...controller.policy.fit import values_of
-from ...controller.profile.schema import Decider
 
 MAX_TICKS = 500_000
 """Of all logs together: 7 hours at 20 Hz."""

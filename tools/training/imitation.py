@@ -12,21 +12,19 @@ from itertools import product
 import numpy as np
 
 from ...controller.flightlog.reader import Log
+from ...controller.interfaces import Body
 from ...controller.policy.network import Architecture, Layer, forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import PolicySpec
-from ...controller.state import make_state
-from ...controller.util.arrays import Floats, Ints
+from ...controller.registry import task_of
+from ...controller.state import default_state, make_state
+from ...controller.util.arrays import Floats, Ints, projection
 from ...controller.util.files import PathLike
+from ..lab import lab_named, usual_world
 from .backprop import Adam, activations, gradient
 from .demonstrations import Demonstration, read_demonstration
 from .request import Progress, Request, training_seed
-from ..lab import lab_named, usual_world
 from .rollout import roll_out
-from ...controller.registry import task_of
-from ...controller.state import default_state
-from ...controller.interfaces import Body
-from ...controller.util.arrays import projection
 
 HIDDEN_UNITS = 6
 STEPS, BATCH, LEARNING_RATE = 1500, 96, 0.02
@@ -129,7 +127,9 @@ def _fit(
     # Floors, so that what hardly varied in the logs does not get a huge weight.
     in_scale = (mask / np.maximum(states.std(0), 0.1)).astype(np.float32)
     out_scale = np.maximum(outputs[:, 0].std(0), 0.02)
-    architecture = Architecture((states.shape[1], HIDDEN_UNITS, outputs.shape[-1]), ("tanh", "linear"))
+    architecture = Architecture(
+        (states.shape[1], HIDDEN_UNITS, outputs.shape[-1]), ("tanh", "linear")
+    )
     parameters = rng.normal(0, 0.1, (len(reaction), architecture.n_parameters)).astype(np.float32)
     layers, optimiser = architecture.layers(parameters), Adam(parameters)
     for step in range(steps):

@@ -13,9 +13,8 @@ from ...controller.state import Status
 from ...controller.steering import Steering
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
+from ..lab import lab_named, usual_world
 from .request import Progress, Request, no_progress, training_seed
-from ..lab import usual_world
-from ..lab import lab_named
 
 DURATION_S = 1800.0
 RUNS = 32

@@ -1,15 +1,12 @@
 """What a training method is asked, and how it reports."""
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile
-from ...controller.util.arrays import Shape
-from .world import World
 
 FIRST_TRAINING_SEED = 2**32
 """Worlds for training have seeds from here up, and those for scoring below: they never meet."""
@@ -43,13 +40,5 @@ def no_progress(share_done: float, note: str) -> bool:
 Method = Callable[[Request, Progress], Policy]
 
 
-
-
-
-
-
-
 def training_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(FIRST_TRAINING_SEED, 2**62))
-
-

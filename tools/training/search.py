@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 from ...controller.policy.network import Architecture, flatten, forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import PolicySpec
+from ...controller.profile import Profile
+from ...controller.state import default_state
 from ...controller.util.arrays import Floats, Shape
 from .request import Progress, Request, training_seed
 from .rollout import roll_out
 from .workers import worker_map
 from .world import World
-from ...controller.profile import Profile
-from ...controller.state import default_state
 
 SHARDS = 2
 """A generation is always cut the same way, so the result does not depend on the core count."""

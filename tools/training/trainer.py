@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ...controller.policy.fit import record_of
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import NO_TRIM
+from ...controller.registry import task_named
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
+from ..lab import lab_named
 from .perturbation import train_by_perturbation
 from .request import Progress, Request, no_progress
-from ..lab import lab_named
 from .scoring import Estimate, require_known, score, summarise
-from ...controller.registry import task_named
 
 
 class Trained(NamedTuple):

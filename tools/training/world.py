@@ -4,7 +4,6 @@ from typing import Protocol
 
 from ...controller.util.arrays import Bools, Floats, Shape
 
-
 FAILURES = ("lost", "collided")
 """The measures that are 1 for an episode that failed."""
 

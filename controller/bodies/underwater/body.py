@@ -33,10 +33,11 @@ class Underwater(Body):
     faults = {
         "leak": Fault(END, "The leak sensor is wet", "Surface and power down now.", True),
         "too_deep": Fault(
-        END,
-        "The vehicle passed its depth limit",
-        "Check its buoyancy, or safety.max_depth_m.",
-        True),
+            END,
+            "The vehicle passed its depth limit",
+            "Check its buoyancy, or safety.max_depth_m.",
+            True,
+        ),
     }
 
     def check(self, profile: Profile) -> None:

@@ -104,7 +104,3 @@ class Mixer:
 
     def _load(self, forces_n: list[float]) -> float:
         return max(abs(force_n) / self.curve.most_n(force_n) for force_n in forces_n)
-
-
-def full_force(profile: Profile) -> tuple[float, float]:
-    return Mixer(profile).full_force()

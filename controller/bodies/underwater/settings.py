@@ -1,7 +1,7 @@
 """The profile's section on an underwater vehicle's dynamics."""
 
-from ...profile.schema import Decider, Section, key
 from ...errors import ProfileError
+from ...profile.schema import Decider, Section, key
 
 
 class Vehicle(Section):

@@ -7,7 +7,6 @@ from ...errors import ProfileError
 from ...profile.schema import Section, key
 
 
-
 class Thruster(Section):
     channel: int = key(0, "Output that drives it. No other output is ever written.", 0, 23)
     forward_m: float = key(0.0, "Position ahead of the centre of mass.", -10, 10)

@@ -2,8 +2,8 @@
 
 import math
 
-from ...profile.schema import Decider, Section, key
 from ...interfaces import Body
+from ...profile.schema import Decider, Section, key
 
 
 class Wheels(Section):

@@ -1,16 +1,15 @@
 """A profile's link to an ArduSub vehicle, and how a command becomes its sticks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ....firmware_bridge.ardusub.channel import Settings
 from ....firmware_bridge.ardusub.link import ArduSubLink
 from ....firmware_bridge.ardusub.wire import FULL_AXIS
 from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.link import Port
-from ...interfaces import MotorTest
+from ...interfaces import LinkOptions, MotorTest
 from ...profile import Profile
 from .sticks import Sticks
-from ...interfaces import LinkOptions
 
 GENTLE_SHARE = 0.15
 

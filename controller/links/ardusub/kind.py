@@ -1,11 +1,11 @@
 """The ArduSub link as a part of a robot, with its section of the profile."""
 
-from ...profile.schema import Section, key
 from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.link import Port
 from ...faults import END, Fault
 from ...interfaces import Drive, LinkKind, LinkOptions
 from ...profile import Profile
+from ...profile.schema import Section, key
 from .sticks import Sticks
 
 
@@ -37,9 +37,11 @@ class ArduSubKind(LinkKind):
     faults = {
         "tether_lost": Fault(END, "The ground station went silent", "Check the tether."),
         "camera_tilt": Fault(
-        END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."),
+            END, "The camera is not at the profile's tilt", "Tilt it back, or set camera.tilt_deg."
+        ),
         "input_hold": Fault(
-        END, "The pilot pressed input hold", "With the hold released, start a new run."),
+            END, "The pilot pressed input hold", "With the hold released, start a new run."
+        ),
     }
 
     def open(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> Drive:

@@ -3,8 +3,7 @@
 from typing import Any, Protocol
 
 from ....firmware_bridge.link import Telemetry
-from ...interfaces import Command
-from ...interfaces import Reading
+from ...interfaces import Command, Reading
 
 
 class GiveUp(Exception):

@@ -10,9 +10,8 @@ from typing import Any
 
 from ....firmware_bridge.errors import PilotfishError
 from ....firmware_bridge.link import Telemetry
-from ...interfaces import Command
+from ...interfaces import Command, Reading
 from ...profile import Profile
-from ...interfaces import Reading
 from ...registry import task_of
 
 HELP = "Hold a key: W ahead, S astern, A and D turn, Q and E ahead and turn. Space stops, X ends."

@@ -12,13 +12,20 @@ import cv2
 
 from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.errors import PilotfishError
-from ...interfaces import Reading
+from ...interfaces import Feed, Reading
 from ...util.arrays import Frame
 from ...util.redaction import missing_source
-from .files import DEFAULT_RATE_HZ, PICTURE_SUFFIXES, Video, files_in, is_picture, read_picture, silence_opencv
+from .files import (
+    DEFAULT_RATE_HZ,
+    PICTURE_SUFFIXES,
+    Video,
+    files_in,
+    is_picture,
+    read_picture,
+    silence_opencv,
+)
 from .live import READ_TIMEOUT_S, Device, Stream
 from .settings import Camera
-from ...interfaces import Feed
 
 REOPEN_AFTER_S = 0.2
 CLOSE_TIMEOUT_S = READ_TIMEOUT_S + 0.5

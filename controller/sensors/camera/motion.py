@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ...interfaces import Reading
 from ...util.arrays import Bools, Floats, Frame
 from .geometry import View, pixels_of, shares_of
 from .settings import Camera
-from ...interfaces import Reading
 
 WORKING_WIDTH_PX = 200
 GRID = (9, 7)

@@ -24,7 +24,11 @@ class CameraSensor(Sensor):
     settings = CameraSettings
     faults = {
         "camera_frozen": Fault(
-        HOLD, "The camera repeats one picture", "Restart the camera or its stream.", dates_reading=True),
+            HOLD,
+            "The camera repeats one picture",
+            "Restart the camera or its stream.",
+            dates_reading=True,
+        ),
     }
 
     def field_names(self, profile: Profile) -> tuple[str, ...]:
@@ -35,8 +39,8 @@ class CameraSensor(Sensor):
         is_picture = frame.ndim == 2 or (frame.ndim == 3 and frame.shape[2] in (1, 3, 4))
         if frame.dtype != np.uint8 or not is_picture or frame.size == 0:
             raise PilotfishError(
-                f"The reading is {frame.dtype} of shape {frame.shape}, but this policy takes a uint8 "
-                "frame: grey (height, width) or BGR (height, width, 3)."
+                f"The reading is {frame.dtype} of shape {frame.shape}, but this policy takes a "
+                "uint8 frame: grey (height, width) or BGR (height, width, 3)."
             )
         return frame
 

@@ -32,10 +32,20 @@ class RangeSensor(Sensor):
     settings = RangeSettings
     faults = {
         "ir_implausible": Fault(
-        HOLD, "An IR reading is impossible", "Check the link, and safety.ir_full_scale.", spoils_reading=True),
-        "ir_stuck": Fault(END, "IR readings do not change as the robot moves", "Restart the robot."),
+            HOLD,
+            "An IR reading is impossible",
+            "Check the link, and safety.ir_full_scale.",
+            spoils_reading=True,
+        ),
+        "ir_stuck": Fault(
+            END, "IR readings do not change as the robot moves", "Restart the robot."
+        ),
         "obstacle": Fault(
-        HOLD, "Something is too near ahead", "Clear the way, or start 2 cm beside the wall.", allows_retreat=True),
+            HOLD,
+            "Something is too near ahead",
+            "Clear the way, or start 2 cm beside the wall.",
+            allows_retreat=True,
+        ),
     }
 
     def field_names(self, profile: Profile) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The profile's section on the IR sensors."""
 
-from ...profile.schema import Decider, Section, check_ranges, key
 from ...errors import ProfileError
+from ...profile.schema import Decider, Section, check_ranges, key
 
 MAX_SENSORS = 64
 

@@ -1,6 +1,7 @@
 """Whether a real run followed its cable, judged from the robot's own frames."""
 
 import math
+
 from ...interfaces import Following
 from ...util.arrays import Floats
 from .measurement import FOUND, THETA
@@ -46,5 +47,3 @@ class CableFollowing(Following):
         if self._is_turned_round:
             return "it turned round, and ran back along the cable"
         return "it had lost the cable, and was searching" if self._is_searching else None
-
-

@@ -9,10 +9,9 @@ import numpy as np
 
 from ....firmware_bridge.link import Telemetry
 from ...bodies.underwater.dynamics import YAW, Dynamics
-from ...interfaces import Command
+from ...interfaces import Command, Reading
 from ...profile import Profile
 from ...runtime.modes.commander import GiveUp
-from ...interfaces import Reading
 from ...sensors.camera.motion import MAX_FRAME_GAP_S, Odometer
 
 MAX_SPEED_M_PER_S = 0.5

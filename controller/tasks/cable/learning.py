@@ -1,13 +1,15 @@
 """What a cable follower can measure of its own driving, for learning on board."""
 
 import math
+
 import numpy as np
+
+from ...bodies.underwater.dynamics import top_speed_m_per_s
 from ...interfaces import Command, Reading
 from ...profile import Profile
-from ...util.arrays import Bools, Floats
 from ...runtime.modes.learn.score import Knob, Score, Sensed, SpeedSensor
-from ...bodies.underwater.dynamics import top_speed_m_per_s
 from ...sensors.camera.motion import MAX_FRAME_GAP_S, Odometer
+from ...util.arrays import Bools, Floats
 from .measurement import FOUND, THETA, YG
 from .rewards import CENTRED_HALF_FRAMES, CENTRED_RAD, risk, tracking_reward, working_speed_m_per_s
 
@@ -58,8 +60,6 @@ class CableScore(Score):
         self._speed[which] = self._seen[which] = self._command[which] = 0
 
 
-
-
 class Speedometer:
     """The speed along the cable, from the way the bottom slides through the picture.
 
@@ -83,5 +83,3 @@ class Speedometer:
         if reading.arrived_at_s - self._measured_at_s <= MAX_FRAME_GAP_S:
             return self._speed
         return math.copysign(top_speed_m_per_s(self._vehicle, abs(sent[0])), sent[0])
-
-

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ...bodies.underwater.body import UNDERWATER
 from ...faults import END, Fault
 from ...interfaces import Following, Measurer, Task
 from ...profile import Profile
 from ...profile.schema import Section, key
+from ...sensors.camera.sensor import CAMERA
 from ...state import State
 from ...util.arrays import Floats, Frame
-from .states import STATES
-from ...bodies.underwater.body import UNDERWATER
-from ...sensors.camera.sensor import CAMERA
 from .following import CableFollowing
 from .measurement import CONFIDENCE, DETECTOR_FIELDS, FOUND
 from .rewards import working_speed_m_per_s
 from .settings import Cable
+from .states import STATES
 
 if TYPE_CHECKING:
     from ...runtime.modes.commander import Commander
@@ -42,13 +42,15 @@ class CableTask(Task):
     firm_lock = f"a confidence of {MIN_STARTING_CONFIDENCE:g}"
     faults = {
         "cable_lost": Fault(
-        END,
-        "The cable is lost",
-        "Look at the last frames in the report. Try a lower speed or a greater altitude."),
+            END,
+            "The cable is lost",
+            "Look at the last frames in the report. Try a lower speed or a greater altitude.",
+        ),
         "no_lock": Fault(
-        END,
-        "There was no steady lock on the cable",
-        "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more."),
+            END,
+            "There was no steady lock on the cable",
+            "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more.",
+        ),
     }
 
     @property

@@ -1,10 +1,12 @@
 """Whether a real run followed a wall, judged from the robot's own readings."""
 
 import math
+
 import numpy as np
+
 from ...interfaces import Following
-from ...util.arrays import Floats
 from ...profile import Profile
+from ...util.arrays import Floats
 from .sensing import expected_signal, sensors_facing
 
 MIN_BESIDE_SHARE = 0.5
@@ -48,5 +50,3 @@ class WallFollowing(Following):
         if beside_share < MIN_BESIDE_SHARE:
             return f"it followed the wall only {beside_share:.0%} of the time after finding it"
         return None
-
-

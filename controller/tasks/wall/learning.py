@@ -1,11 +1,12 @@
 """What a wall follower can measure of its own driving, for learning on board."""
 
 import numpy as np
-from ...profile import Profile
-from ...util.arrays import Bools, Floats
-from ...runtime.modes.learn.score import Knob, Score, Sensed
+
 from ...bodies.wheeled.motion import cruise_share
+from ...profile import Profile
+from ...runtime.modes.learn.score import Knob, Score, Sensed
 from ...sensors.range.response import ir_signal
+from ...util.arrays import Bools, Floats
 from .sensing import sensor_bearings_deg, sensors_facing
 
 IR_FILTER_S = 0.2
@@ -86,5 +87,3 @@ class WallScore(Score):
     def reset(self, which: Bools) -> None:
         self._brightness[which] = self._ticks[which] = 0
         self._floor[which] = np.inf
-
-

@@ -10,7 +10,7 @@ from ...util.arrays import Floats
 def expected_signal(profile: Profile, gap_m: float | Floats, sensor: int) -> Floats:
     """What one of this robot's sensors gives, above its offset, for its own course's wall."""
     ir = profile.ir
-    gain = profile.course.reflectance * (ir.gains[sensor] if ir.gains else 1.0)
+    gain: float = profile.course.reflectance * (ir.gains[sensor] if ir.gains else 1.0)
     return (gain * ir_signal(np.array(gap_m, float, ndmin=1), ir)).reshape(np.shape(gap_m))
 
 

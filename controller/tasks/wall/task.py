@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ...faults import END, Fault
-from ...interfaces import Following, Measurer, Task
-from ...profile import Profile
-from ...profile.schema import Section, key
-from ...state import State
-from ...util.arrays import Floats, Frame
-from .states import STATES
 from ...bodies.wheeled.body import WHEELED
 from ...bodies.wheeled.motion import cruise_share
+from ...faults import END, Fault
+from ...interfaces import Following, Task
+from ...profile import Profile
+from ...profile.schema import Section, key
 from ...sensors.range.sensor import RANGE
+from ...state import State
 from .following import WallFollowing
 from .settings import Course
+from .states import STATES
 
 if TYPE_CHECKING:
     from ...runtime.modes.learn.score import Score
@@ -46,7 +45,9 @@ class WallTask(Task):
         collided, in_band, speed = score["collided"], score["in_band"], score["speed_m_per_s"]
         least_speed = MIN_SPEED_SHARE * cruise_share(profile) * profile.wheels.top_speed_m_per_s
         if not collided <= MAX_COLLIDED_SHARE:
-            return f"it collides in {collided:.1%} of runs, and at most {MAX_COLLIDED_SHARE:.0%} may"
+            return (
+                f"it collides in {collided:.1%} of runs, and at most {MAX_COLLIDED_SHARE:.0%} may"
+            )
         if not speed >= least_speed:
             return f"it makes {speed:.3f} m/s along the wall, and needs {least_speed:.3f}"
         if not in_band >= MIN_BAND_SHARE:

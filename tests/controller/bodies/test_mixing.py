@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.controller.bodies.underwater.mixing import Curve, Mixer, full_force
+from pilotfish.controller.bodies.underwater.mixing import Curve, Mixer
 from pilotfish.controller.bodies.underwater.thrusters import ThrustCurve
-from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import ProfileError, load_profile
 from pilotfish.tools.emulators.devices.board import BoardDevice
 from pilotfish.tools.emulators.devices.forces import surge_and_yaw
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
+from tests.support import make_drive
 
 AUV = load_profile("auv")
 PORT, STARBOARD = {"channel": 0, "starboard_m": -0.25}, {"channel": 1, "starboard_m": 0.25}
@@ -58,7 +58,7 @@ def test_the_emulators_own_sum_of_forces_gives_what_was_asked(layout, command):
 def test_the_reference_vehicle_delivers_full_surge_and_yaw(command):
     mixer = Mixer(AUV)
     assert mixer.command(mixer.pulses_us(command)) == pytest.approx(command)
-    assert full_force(AUV) == pytest.approx((200, 40))
+    assert mixer.full_force() == pytest.approx((200, 40))
 
 
 @pytest.mark.parametrize("command", [(0, 0), (math.nan, 1), (1, math.inf)])
@@ -147,8 +147,3 @@ def test_motor_tests_move_one_motor_each_gently_the_way_they_say():
     ]
     offsets_us = [[round(us - 1500) for us in outputs] for _, outputs in tests]
     assert offsets_us == [[-54, 0, 0], [0, 54, 0], [0, 0, 54]]
-
-
-@pytest.mark.parametrize(("robot", "still"), [("auv", [1500, 1500]), ("epuck", [0, 0])])
-def test_a_shadow_drive_cannot_move(robot, still):
-    assert make_drive(load_profile(robot), None, None, shadow=True).outputs((1, 1)) == still

@@ -15,7 +15,8 @@ from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.state import make_state, states_of
+from pilotfish.controller.registry import task_named
+from pilotfish.controller.state import make_state
 from tests.flights import DONE, drive, fly, pilot_for, step
 from tests.random_policies import random_policy
 from tests.support import PILOTFISH, SAMPLES, pilotfish
@@ -23,7 +24,7 @@ from tests.support import PILOTFISH, SAMPLES, pilotfish
 EVERY_STATE = [
     (robot, state)
     for robot, task in (("auv", "cable"), ("epuck", "wall"))
-    for state in states_of(task)
+    for state in task_named(task).states
 ]
 INEXACT = (
     "sin",
@@ -128,13 +129,13 @@ def test_a_state_may_differ_in_its_last_bit_only(error, mismatches, monkeypatch)
 
 
 def test_a_learning_run_replays_even_when_the_gap_swallowed_the_update():
-    pilot, rng = pilot_for(), np.random.default_rng(0)
+    pilot = pilot_for()
     first = pilot.policy
 
     def ticks():
         for number in range(100):
-            notes = {"exploration": rng.normal(0, 0.1, 2).tolist()}
-            tick = step(pilot, number, notes["exploration"], notes=notes)
+            notes = {}
+            tick = step(pilot, number, notes=notes)
             if number in (15, 44):
                 pilot.policy = random_policy(number)
                 notes["policy"] = pack_learnt(pilot.policy, first)

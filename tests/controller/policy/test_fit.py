@@ -9,7 +9,7 @@ import pytest
 from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.policy.fit import keys_of, record_of
 from pilotfish.controller.policy.store import Store
-from pilotfish.controller.profile import Profile, ProfileError, load_profile
+from pilotfish.controller.profile import ProfileError, load_profile
 from pilotfish.controller.profile.reader import profile_from_table
 from pilotfish.controller.profile.schema import Decider
 from pilotfish.controller.profile.template import profile_text
@@ -150,7 +150,7 @@ def test_run_refuses_a_camera_of_3_frames_a_second_as_doctor_does():
     camera, clock, newest = bench.rig.camera, bench.rig.clock, bench.rig.camera.newest
 
     def slowly():
-        last = camera._reading
+        last = camera._newest
         return last if last and clock.now_s() - last.arrived_at_s < 1 / 3 else newest()
 
     camera.newest = slowly
@@ -188,7 +188,7 @@ def test_a_policy_stores_no_key_of_the_other_task():
 
 
 def test_an_unknown_key_in_a_stored_profile_says_to_upgrade():
-    table = Profile().to_table()
+    table = AUV.to_table()
     table["camera"]["new_key"] = 1
     with pytest.raises(ProfileError, match=r"camera\.new_key.*Upgrade"):
         profile_from_table(table, "its profile", is_stored=True)

@@ -87,7 +87,7 @@ def stall_camera_briefly(trial):
 
 def freeze_camera(trial):
     picture = trial.camera.newest().value
-    trial.camera.take = lambda: picture
+    trial.camera.film = lambda: picture
 
 
 def lose_cable(trial):
@@ -152,7 +152,7 @@ def interrupt(trial):
 
 STAGES = {
     "wait": "pilotfish.controller.runtime.schedule.Schedule.wait",
-    "check the reading": "pilotfish.controller.runtime.health.Health.of_reading",
+    "check the reading": "pilotfish.controller.runtime.health.SensorWatch.look",
     "measure": "tests.controller.runtime.fault_trial.WildPilot.measure",
     "build the state": "pilotfish.controller.steering.Steering.observe",
     "run the policy": "pilotfish.controller.policy.policy.Policy.outputs",

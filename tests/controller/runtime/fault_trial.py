@@ -10,6 +10,7 @@ import random
 
 import numpy as np
 
+from pilotfish.controller.interfaces import LinkOptions
 from pilotfish.controller.pilot import Pilot
 from pilotfish.controller.policy.policy import Policy
 from pilotfish.controller.profile import load_profile
@@ -165,7 +166,9 @@ class Trial:
 
     def run(self):
         plan = Plan(self.duration_s)
-        session = Session(self.pilot, self.wire, self.clock, plan, self.camera, arm=True)
+        session = Session(
+            self.pilot, self.wire, self.clock, plan, self.camera, options=LinkOptions(arm=True)
+        )
         try:
             session.run(lambda checks: [self])
         except (InjectedError, LinkError) as error:

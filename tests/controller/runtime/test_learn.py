@@ -11,16 +11,15 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.writer import LogWriter
+from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.learn.knobs import Knobs
 from pilotfish.controller.runtime.modes.learn.learner import Learner
-from pilotfish.controller.interfaces import Reading
-from pilotfish.controller.tasks.cable.speedometer import Speedometer
+from pilotfish.controller.tasks.cable.learning import Speedometer
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.lab import emulate
-from pilotfish.tools.tasks.wall.workbench import emulate_exactly
 from tests.flights import cable_seen
 from tests.hidden_robots import hidden_epuck, hidden_vehicle
 from tests.lockstep_commands import run_in_lockstep
@@ -59,7 +58,7 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
     knobs = Knobs(Pilot.load(SAMPLES / "cable.pfp").policy)
     policy = knobs.policy(np.array([7.0, 0, 2]), {})
     pilot = Pilot(policy, spec=policy.spec_for(profile))
-    rig, learner = Rig(emulate_exactly(hidden_vehicle(), 1, 20)), Learner(pilot, 10, seed=0)
+    rig, learner = Rig(emulate(hidden_vehicle(), 1, 20, is_exact=True)), Learner(pilot, 10, seed=0)
 
     class Unplugger:
         def record(self, tick, reading):
@@ -82,7 +81,7 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
 
 def test_speed_comes_from_the_picture_and_from_the_profile_only_when_that_is_blank():
     profile = load_profile("auv")
-    robot, speedometer = emulate_exactly(profile, 0, 10), Speedometer(profile)
+    robot, speedometer = emulate(profile, 0, 10, is_exact=True), Speedometer(profile)
     still = robot.frame()
 
     def speed(frame, number):

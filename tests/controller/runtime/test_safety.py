@@ -7,6 +7,7 @@ import pytest
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.faults import FAULTS
+from pilotfish.controller.interfaces import LinkOptions
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.commander import GiveUp
 from pilotfish.controller.runtime.modes.keyboard import Keyboard
@@ -35,7 +36,7 @@ class Bench:
         self.offset = 0.1
         if self.rig.camera:
             seeds = itertools.count()
-            self.rig.camera.take = lambda: cable_picture(self.offset, seed=next(seeds))
+            self.rig.camera.film = lambda: cable_picture(self.offset, seed=next(seeds))
         self.ticks, self.moving_s, self.closed_with = [], [], None
 
     def run(self, event=None, undo=None, after_s=1.0, duration_s=20, delay_s=0, **options):
@@ -88,7 +89,7 @@ def test_there_is_no_search_before_the_first_lock():
 
 def test_a_flickering_lock_never_starts_the_vehicle():
     bench, frames = Bench("auv", safety={"lock_timeout_s": 8}), itertools.count()
-    bench.rig.camera.take = lambda: cable_picture(0 if (n := next(frames)) % 2 else None, seed=n)
+    bench.rig.camera.film = lambda: cable_picture(0 if (n := next(frames)) % 2 else None, seed=n)
     assert bench.run().reason == "no_lock"
     assert not bench.moving_s
 
@@ -109,7 +110,7 @@ def test_a_doubtful_lock_never_starts_the_vehicle():
 
 def test_a_late_cable_starts_it_even_after_an_earlier_glimpse():
     bench, frames = Bench("auv"), itertools.count()
-    bench.rig.camera.take = lambda: cable_picture(
+    bench.rig.camera.film = lambda: cable_picture(
         None if 5 < (n := next(frames)) < 150 else 0, seed=n
     )
     assert bench.run(duration_s=1).ok
@@ -134,7 +135,7 @@ def test_a_camera_stall_stops_it_and_a_steady_picture_resumes_it():
 
 
 def still_picture(bench):
-    bench.rig.camera.take = lambda: cable_picture(0.1)
+    bench.rig.camera.film = lambda: cable_picture(0.1)
 
 
 def same_ir(bench):
@@ -156,8 +157,8 @@ def beyond_full_scale(bench):
 
 
 def slow_thinking(bench):
-    clock, take = bench.rig.clock, bench.rig.camera.take
-    bench.rig.camera.take = lambda: (take(), clock.sleep_until(clock.now_s() + 0.2))[0]
+    clock, take = bench.rig.clock, bench.rig.camera.film
+    bench.rig.camera.film = lambda: (take(), clock.sleep_until(clock.now_s() + 0.2))[0]
 
 
 @pytest.mark.parametrize(
@@ -245,7 +246,7 @@ def test_a_pilot_that_breaks_the_limits_is_not_obeyed(command):
 
 def test_a_shadow_run_computes_but_moves_nothing():
     bench = Bench("auv")
-    assert bench.run(duration_s=2, shadow=True).ok
+    assert bench.run(duration_s=2, options=LinkOptions(shadow=True)).ok
     assert bench.ticks[-2].asked != (0, 0) and not bench.rig.robot.released
 
 

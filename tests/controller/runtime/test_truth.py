@@ -8,7 +8,11 @@ import pytest
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.runtime.verdict import UNCONFIRMED_STOP, verdict_on_ending, verdict_on_tick
+from pilotfish.controller.runtime.verdict import (
+    UNCONFIRMED_STOP,
+    verdict_on_ending,
+    verdict_on_tick,
+)
 from pilotfish.controller.tasks.cable.measurement import CONFIDENCE
 from pilotfish.firmware_bridge.epuck import EpuckLink
 from pilotfish.tools.emulators.lockstep import Rig

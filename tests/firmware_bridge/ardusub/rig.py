@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
 from pilotfish.firmware_bridge.ardusub.wire import DEPTH_HOLD, NEUTRAL, Axes, Parser
 from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
 from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
+from tests.support import make_drive
 
 BLUEROV2 = load_profile("bluerov2")
 AHEAD = (0.4, 0.2)
@@ -55,8 +55,10 @@ class Dive:
         self.device.parameters["LEAK1_PIN"], self.device.leak = 27, is_wet
         return self
 
-    def connect(self, arm=False, shadow=False):
-        self.drive = make_drive(self.profile, self.wire, self.clock, arm, shadow, self.told.append)
+    def connect(self, **options):
+        self.drive = make_drive(
+            self.profile, self.wire, self.clock, tell=self.told.append, **options
+        )
         self.link = self.drive.link
         self.checks = dict(self.link.connect())
         return self

@@ -5,7 +5,14 @@ import random
 
 import pytest
 
-from pilotfish.firmware_bridge.ardusub.wire import DEPTH_HOLD, NEUTRAL, Parser, Sender, command_message, mavlink
+from pilotfish.firmware_bridge.ardusub.wire import (
+    DEPTH_HOLD,
+    NEUTRAL,
+    Parser,
+    Sender,
+    command_message,
+    mavlink,
+)
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.tools.emulators.devices.ardusub.autopilot import Button
 

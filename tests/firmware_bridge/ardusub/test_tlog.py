@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 from pilotfish.controller.links.ardusub.drive import link_settings
 from pilotfish.firmware_bridge.ardusub.channel import Channel
 from pilotfish.firmware_bridge.ardusub.tlog import MAX_GAP_BYTES, read_tlog
-from pilotfish.firmware_bridge.ardusub.wire import Axes, Parser, Sender, frame_length, sticks_message
+from pilotfish.firmware_bridge.ardusub.wire import (
+    Axes,
+    Parser,
+    Sender,
+    frame_length,
+    sticks_message,
+)
 from pilotfish.firmware_bridge.errors import PilotfishError
 from pilotfish.tools.emulators.wire import LockstepClock
 

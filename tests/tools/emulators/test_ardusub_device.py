@@ -8,7 +8,16 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from pilotfish.firmware_bridge.ardusub.wire import DEPTH_HOLD, MANUAL, NEUTRAL, Axes, Parser, Sender, decode, sticks_message
+from pilotfish.firmware_bridge.ardusub.wire import (
+    DEPTH_HOLD,
+    MANUAL,
+    NEUTRAL,
+    Axes,
+    Parser,
+    Sender,
+    decode,
+    sticks_message,
+)
 from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
 from tests.firmware_bridge.ardusub.rig import BLUEROV2
 

@@ -4,7 +4,6 @@ from functools import cache
 
 import pytest
 
-from pilotfish.controller.drive import make_drive
 from pilotfish.controller.profile import load_profile
 from pilotfish.firmware_bridge.transfer.client import GREETING, Client, NoAnswerError
 from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
@@ -12,6 +11,7 @@ from pilotfish.tools.emulators.devices.board import BoardDevice
 from pilotfish.tools.emulators.devices.epuck import FIRMWARES, EpuckDevice
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
+from tests.support import make_drive
 
 EPUCK_BYTE_S = 10 / 115_200
 DEVICES = {

@@ -1,9 +1,9 @@
 """The reference board. A test holds it to the answers of the real sketch."""
 
+from ....controller.profile import Profile
 from ....firmware_bridge import board
 from ....firmware_bridge.board import HEADER, N_CHANNELS, NEUTRAL_US, PULSES
 from ....firmware_bridge.framing import FrameReader, encode_frame
-from ....controller.profile import Profile
 from .forces import PulseElectronics
 
 

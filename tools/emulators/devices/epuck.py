@@ -4,10 +4,11 @@ import re
 import struct
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
+
 from ....controller.interfaces import Command
 from ....controller.profile import Profile
-from ..electronics import Electronics
 from ...training.world import World
+from ..electronics import Electronics
 
 BANNER = (
     b"\x0c\x07WELCOME to the SerCom protocol on e-Puck\r\n"

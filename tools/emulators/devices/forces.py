@@ -9,11 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....controller.bodies.underwater.thrusters import ThrustCurve
-from ....controller.profile import Profile
 from ....controller.interfaces import Command
 from ....controller.profile import Profile
-from ..electronics import Electronics
 from ...training.world import World
+from ..electronics import Electronics
 
 
 def thrust_n(curve: ThrustCurve, pulse_us: float) -> float:

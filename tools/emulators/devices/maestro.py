@@ -2,9 +2,9 @@
 
 import math
 
+from ....controller.profile import Profile
 from ....firmware_bridge import maestro
 from ....firmware_bridge.maestro import GO_HOME, QUARTERS_PER_US
-from ....controller.profile import Profile
 from .forces import PulseElectronics
 
 _DATA_BYTES = {

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 
+from ....controller.profile import Profile
+from ....controller.util.arrays import Frame
+from ...emulators.robots import EmulatedRobot
 from .seabed.render import ALL_HARDSHIPS
 from .seabed.scene import Scene
 from .world.scenarios import SURVEY, Scenario
 from .world.world import CableWorld
-from ....controller.profile import Profile
-from ....controller.util.arrays import Frame
-from ...emulators.robots import EmulatedRobot
 
 
 class EmulatedVehicle(EmulatedRobot):
+    world: CableWorld
+
     def __init__(
         self,
         profile: Profile,

@@ -1,30 +1,29 @@
 """The cable task's `Lab`."""
 
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from ....controller.bodies.underwater.dynamics import SURGE
 from ....controller.policy.policy import Policy
 from ....controller.profile import Profile
 from ....controller.tasks.cable.states import OBSERVER, PID
-from ....controller.util.arrays import Shape
-from ...training.request import Progress, Request
+from ....controller.tasks.cable.states.base import MAX_CRAB_ALLOWANCE
+from ....controller.util.arrays import Floats, Shape
+from ...emulators.robots import EmulatedRobot
 from ...lab import Lab
+from ...training.request import Progress, Request
 from ...training.search import search
+from .measures import CableMeasures
 from .paper.trainer import train_olpomdp
 from .recipes import network_recipe, pid_recipe
 from .world import scenarios as cable_scenarios
 from .world.world import CableWorld
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
-from ....controller.util.arrays import Floats
-from ...emulators.robots import EmulatedRobot
-from .measures import CableMeasures
-from ....controller.bodies.underwater.dynamics import SURGE
-from ....controller.tasks.cable.states.base import MAX_CRAB_ALLOWANCE
 
 SCENARIOS = {"survey": cable_scenarios.SURVEY, "paper": cable_scenarios.PAPER}
-
-
 
 
 def train_network(request: Request, progress: Progress) -> Policy:
@@ -33,8 +32,6 @@ def train_network(request: Request, progress: Progress) -> Policy:
 
 def train_pid(request: Request, progress: Progress) -> Policy:
     return search(pid_recipe(request.profile, request.state or PID), request, progress)
-
-
 
 
 class CableLab(Lab):
@@ -52,7 +49,12 @@ class CableLab(Lab):
     c_template = Path(__file__).with_name("policy.h.j2")
 
     def make_world(
-        self, profile: Profile, scenario: str, seed: int, batch_shape: Shape, transform: str = "none"
+        self,
+        profile: Profile,
+        scenario: str,
+        seed: int,
+        batch_shape: Shape,
+        transform: str = "none",
     ) -> CableWorld:
         return CableWorld(profile, seed, batch_shape, SCENARIOS[scenario])
 
@@ -63,11 +65,13 @@ class CableLab(Lab):
 
         if not is_exact:
             return EmulatedVehicle(profile, seed, duration_s)
+        level = SCENARIOS["survey"]._replace(altitude_spread=0.0)
+        return EmulatedVehicle(self.exactly(profile), seed, duration_s, scenario=level)
+
+    def exactly(self, profile: Profile) -> Profile:
         delay_s = sum(profile.vehicle.delay_s) / 2
         spreads = dict.fromkeys(("mass_spread", "drag_spread", "sway_spread", "thrust_spread"), 1)
-        exact = profile.replace(vehicle=spreads | {"delay_s": (delay_s, delay_s)})
-        level = SCENARIOS["survey"]._replace(altitude_spread=0.0)
-        return EmulatedVehicle(exact, seed, duration_s, scenario=level)
+        return profile.replace(vehicle=spreads | {"delay_s": (delay_s, delay_s)})
 
     def seen_speed(self, world: CableWorld, true_m_per_s: Floats) -> Floats:
         """Image motion is in proportion to the altitude, which the vehicle only assumes."""
@@ -83,7 +87,8 @@ class CableLab(Lab):
         return followed
 
     @staticmethod
-    def draw_failure_maps(policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: Path
+    def draw_failure_maps(
+        policies: Mapping[str, Policy], robot: Profile | None, seed: int, path: Path
     ) -> None:
         from .failure_map import draw_failure_maps
 

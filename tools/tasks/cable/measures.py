@@ -1,11 +1,13 @@
 """What a report shows of a real run along a cable."""
+
 import numpy as np
-from ....controller.util.arrays import Bools, Floats
+
 from ....controller.flightlog.columns import Columns
-from ...reports.measures import LogMeasures, Measure
+from ....controller.sensors.camera.geometry import View
 from ....controller.tasks.cable.measurement import CONFIDENCE, FOUND, THETA, XG, YG
 from ....controller.tasks.cable.rewards import is_centred
-from ....controller.sensors.camera.geometry import View
+from ....controller.util.arrays import Bools, Floats
+from ...reports.measures import LogMeasures, Measure
 
 OUT_OF_SIGHT_S = 1.0
 

@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from ....controller.bodies.wheeled.motion import cruise_share
+from ....controller.profile import Profile
+from ....controller.state import State
+from ....controller.tasks.wall.states import RAW
+from ...emulators.robots import EmulatedRobot
+from ...lab import Lab
 from .measures import WallMeasures
 from .paper.trainer import train_actor_critic
 from .recipes import train_network, train_reactive
 from .workbench import Workbench, exactly
 from .world.sensors import TRANSFORMS
 from .world.world import make_world
-from ...lab import Lab
-from ....controller.profile import Profile
-from ....controller.state import State
-from ....controller.tasks.wall.states import RAW
-from ....controller.bodies.wheeled.motion import cruise_share
-from ...emulators.robots import EmulatedRobot
 
 
 class WallLab(Lab):
@@ -26,11 +26,7 @@ class WallLab(Lab):
     picture_span_m = 1.0
     c_template = Path(__file__).with_name("policy.h.j2")
     make_world = staticmethod(make_world)
-
-    def emulate(
-        self, profile: Profile, seed: int, duration_s: float, is_exact: bool = False
-    ) -> EmulatedRobot:
-        return super().emulate(exactly(profile) if is_exact else profile, seed, duration_s)
+    exactly = staticmethod(exactly)
 
     def workbench(self, profile: Profile, seed: int, start: str) -> EmulatedRobot:
         return Workbench(profile, seed, start == "facing-wall")

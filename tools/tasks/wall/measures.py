@@ -1,9 +1,11 @@
 """What a report shows of a real run along a wall."""
+
 import numpy as np
-from ....controller.util.arrays import Bools, Floats
+
 from ....controller.flightlog.columns import Columns
-from ...reports.measures import LogMeasures, Measure
 from ....controller.tasks.wall.sensing import expected_signal, sensors_facing
+from ....controller.util.arrays import Bools, Floats
+from ...reports.measures import LogMeasures, Measure
 from ...reports.signals import first_sensors_readings
 
 
@@ -48,5 +50,3 @@ class WallMeasures(LogMeasures):
 
 def _bearing(angle_deg: float) -> str:
     return f"{abs(angle_deg):g}° {'left' if angle_deg > 0 else 'right'}" if angle_deg else "ahead"
-
-

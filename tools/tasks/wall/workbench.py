@@ -6,9 +6,7 @@ import numpy as np
 
 from ....controller.profile import Profile
 from ....controller.util.arrays import Bools, Ints
-from ....firmware_bridge.errors import PilotfishError
 from ...emulators.robots import EmulatedRobot
-from ...training.world import World
 from .world.world import SCENARIOS, WallWorld
 
 ROOM_M = 3.0

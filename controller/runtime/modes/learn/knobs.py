@@ -1,20 +1,15 @@
 """The few ways in which a policy is changed on board. Each is a knob that an engineer would try."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ....policy.network import Architecture, Layer, flatten
 from ....policy.policy import Policy
 from ....policy.spec import TRIM_RANGE
-from ....util.arrays import Floats
 from ....registry import task_of
+from ....util.arrays import Floats, projection
 from .score import Knob
-from ....util.arrays import projection
-
-
-
-
 
 
 class Knobs:
@@ -66,7 +61,10 @@ class Knobs:
     def _change(self, knob: Knob) -> Floats:
         """Of the flat weights, followed by the logarithms of the trims."""
         change, axis = np.zeros(self._n_weights + len(self._log_trim)), np.array(knob.axis)
-        last, given = self._architecture.layers(change[: self._n_weights])[-1], self.start.float_layers[-1]
+        last, given = (
+            self._architecture.layers(change[: self._n_weights])[-1],
+            self.start.float_layers[-1],
+        )
         if knob.kind == "trim":
             change[self._n_weights :] = axis
         elif knob.kind == "bias":

@@ -10,10 +10,10 @@ import numpy as np
 
 from .....firmware_bridge.errors import PilotfishError
 from ....flightlog.learnt import pack_learnt
+from ....interfaces import Reading
 from ....pilot import Pilot
 from ....policy.fit import SAID_KEY
 from ....policy.policy import Policy
-from ....interfaces import Reading
 from ....util.arrays import Floats
 from ...tick import Ending, Tick
 from .result import Measured, Result

@@ -9,11 +9,11 @@ learnt is dropped. If not, the place was to blame, and learning goes on.
 import numpy as np
 
 from ....policy.policy import Policy
+from ....registry import task_of
 from ....util.arrays import Bools, Floats
 from .knobs import Knobs
 from .perturbation import Perturbation
 from .score import Sensed
-from ....registry import task_of
 
 MIN_WINDOWS = 16
 """A short run gets shorter windows."""

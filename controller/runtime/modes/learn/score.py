@@ -4,23 +4,12 @@ Arrays have the runs first. Good driving earns about 1.5 a tick, and nothing to 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from ....bodies.wheeled.motion import cruise_share
-from ....profile import Profile
-from ....sensors.range.response import ir_signal
-from ....tasks.cable.measurement import THETA, YG
-from ....tasks.cable.rewards import CENTRED_HALF_FRAMES, CENTRED_RAD, risk, tracking_reward, working_speed_m_per_s
-from ....tasks.wall.sensing import sensor_bearings_deg, sensors_facing
-from ....util.arrays import Bools, Floats
-from collections.abc import Callable, Mapping
 from ....interfaces import Command, Reading
-
-
-
-
+from ....profile import Profile
+from ....util.arrays import Bools, Floats
 
 
 class Knob(NamedTuple):
@@ -79,9 +68,3 @@ class Score(ABC):
     @abstractmethod
     def reset(self, which: Bools) -> None:
         """For robots that have been set down afresh."""
-
-
-
-
-
-

@@ -5,6 +5,7 @@ from bisect import bisect_left
 
 import numpy as np
 
+from ....interfaces import Measurer
 from ....sensors.camera.geometry import Point, View
 from ....sensors.camera.settings import Camera
 from ....util.arrays import Floats, Frame
@@ -13,7 +14,6 @@ from .band import Band, Sighting
 from .lock import MEMORY_FRAMES, Lock
 from .picture import Picture
 from .search import FIRM_SCORE, LOCK_SCORE, follow, search
-from ....interfaces import Measurer
 
 FIRM_AFTER_SIGHTINGS = 5
 """Until a weak lock has lasted this long, each frame is searched afresh."""
@@ -35,7 +35,7 @@ class CableTracker(Measurer):
         """Forget the followed cable, so that the next frame is judged on its own."""
         self._lock: Lock | None = None
 
-    def measure(self, frame: Frame) -> Floats:  # type: ignore[override]
+    def measure(self, frame: Frame) -> Floats:
         """The `DETECTOR_FIELDS` of a grey or BGR frame of any size."""
         picture, lock = Picture(frame), self._lock
         if lock and (lock.misses >= MEMORY_FRAMES or lock.size != (picture.width, picture.height)):

@@ -28,7 +28,7 @@ def test_it_stops_and_gives_up_when_it_cannot_see_the_bottom():
     rng = np.random.default_rng(0)
 
     def muddy_the_water(rig):
-        rig.camera.take = lambda: rng.integers(100, 104, (60, 80), np.uint8)
+        rig.camera.film = lambda: rng.integers(100, 104, (60, 80), np.uint8)
 
     _, ending = identify(AUV, AUV, 0, 60, "blind.pflog", muddy_the_water)
     assert not ending.ok

@@ -12,7 +12,17 @@ from pilotfish.controller.tasks.cable.detector.lock import MEMORY_FRAMES
 from pilotfish.controller.tasks.cable.detector.overlay import LINE_BGR, draw_overlay
 from pilotfish.controller.tasks.cable.detector.search import FIRM_SCORE, LOCK_SCORE
 from pilotfish.controller.tasks.cable.detector.tracker import CableTracker
-from pilotfish.controller.tasks.cable.measurement import BEND, CONFIDENCE, DETECTOR_FIELDS, FOUND, RHO, THETA, WIDTH, XG, YG
+from pilotfish.controller.tasks.cable.measurement import (
+    BEND,
+    CONFIDENCE,
+    DETECTOR_FIELDS,
+    FOUND,
+    RHO,
+    THETA,
+    WIDTH,
+    XG,
+    YG,
+)
 from pilotfish.tools.tasks.cable.seabed.render import ALL_HARDSHIPS, Seabed
 
 SAND = cv2.GaussianBlur(np.random.default_rng(0).normal(130, 25, (480, 640)), (0, 0), 2)

@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from pilotfish.controller import pass_marks
 from pilotfish.controller.policy.network import flatten
 from pilotfish.controller.policy.policy import Policy
 from pilotfish.controller.profile import load_profile
+from pilotfish.controller.registry import task_of
 from pilotfish.controller.tasks.cable.states import STATES
 from pilotfish.controller.tasks.cable.states.plain import PidState
 from pilotfish.tools.tasks.cable.failure_map import Grid, lost_shares
-from pilotfish.tools.tasks.cable.lab import TASK, make_world
+from pilotfish.tools.tasks.cable.lab import LAB
 from pilotfish.tools.tasks.cable.paper import trainer as olpomdp
 from pilotfish.tools.tasks.cable.paper.trainer import BASELINE_RATE, Olpomdp
 from pilotfish.tools.tasks.cable.world.scenarios import Scenario
@@ -26,7 +26,7 @@ FAST = AUV.replace(control={"cruise_m_per_s": 1.5})
 
 
 def trained(method, profile=AUV, effort=0.01, **request):
-    return TASK.methods[method](Request(profile, effort=effort, **request), no_progress)
+    return LAB.methods[method](Request(profile, effort=effort, **request), no_progress)
 
 
 def means(policy, scenario="survey", episodes=400):
@@ -54,7 +54,7 @@ def test_the_default_policy_reaches_a_cable_that_starts_anywhere_in_the_frame():
 @pytest.mark.parametrize("model", MODELS)
 def test_one_bluerov2_policy_holds_the_cable_on_every_published_model(model):
     policy = Policy.load(SAMPLES / "bluerov2.pfp")
-    world = make_world(as_published(policy.spec.profile, model), "survey", 0, (300,))
+    world = LAB.make_world(as_published(policy.spec.profile, model), "survey", 0, (300,))
     roll_out(world, policy.spec, policy.decide)
     assert world.failed.mean() <= 0.02 and world.measures()["speed_m_per_s"].mean() > 0.15
 
@@ -100,7 +100,7 @@ def test_olpomdp_learns_and_a_supply_policy_gives_it_a_head_start():
 
 def test_a_policy_that_stands_still_or_loses_the_cable_fails_the_task():
     def why_failed(lost, speed):
-        return pass_marks.why_failed(AUV, {"lost": lost, "speed_m_per_s": speed})
+        return task_of(AUV).why_failed(AUV, {"lost": lost, "speed_m_per_s": speed})
 
     assert why_failed(0.01, 0.3) is None
     assert "loses" in why_failed(0.5, 0.3) and "m/s" in why_failed(0.0, 0.02)
@@ -131,7 +131,7 @@ def test_a_state_added_by_the_docs_recipe_trains_and_steers_by_its_own_inputs(me
 
     monkeypatch.setitem(STATES, "cable-mine/1", Renamed)
     request = Request(AUV, state="cable-mine/1", effort=0.02, workers=1)
-    policy = TASK.methods[method](request, no_progress)
+    policy = LAB.methods[method](request, no_progress)
     to_starboard = np.array([0.3 * (name == "my_theta") for name in policy.input_names])
     (_, turn), (_, mirrored_turn) = policy.decide(np.array([to_starboard, -to_starboard]))
     assert turn > 0.02 and mirrored_turn == pytest.approx(-turn, abs=0.005)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from pilotfish.controller import Pilot, Policy, pass_marks
+from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.tasks.wall import recipes as wall_recipes
-from pilotfish.tools.tasks.wall.lab import TASK
+from pilotfish.tools.tasks.wall.lab import LAB
 from pilotfish.tools.tasks.wall.world.world import SCENARIOS, Scenario
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import Trial, score
@@ -28,7 +28,7 @@ def short_runs(monkeypatch):
     monkeypatch.setattr(wall_recipes, "ROBOTS", 64)
     monkeypatch.setattr(wall_recipes, "SEARCH_EPISODES", 2)
     monkeypatch.setitem(SCENARIOS, "course", Scenario(5.0))
-    monkeypatch.setitem(TASK.scenarios, "course", 8)
+    monkeypatch.setitem(LAB.scenarios, "course", 8)
 
 
 @pytest.mark.parametrize("side", ["right", "left"])
@@ -105,4 +105,4 @@ def test_cruise_and_rate_bind_the_speed(short_runs):
 
 def test_a_policy_that_stands_still_cannot_do_the_task():
     idle = {"collided": 0, "in_band": 1, "speed_m_per_s": 0}
-    assert "m/s" in pass_marks.why_failed(POLICY.spec.profile, idle)
+    assert "m/s" in task_of(POLICY.spec.profile).why_failed(POLICY.spec.profile, idle)

@@ -5,7 +5,15 @@ import math
 from collections.abc import Sequence
 
 from .....controller.profile import Profile
-from .....firmware_bridge.ardusub.wire import AUTOPILOT_COMPONENT, MODE_NAMES, Axes, Message, Parser, Sender, mavlink
+from .....firmware_bridge.ardusub.wire import (
+    AUTOPILOT_COMPONENT,
+    MODE_NAMES,
+    Axes,
+    Message,
+    Parser,
+    Sender,
+    mavlink,
+)
 from ..forces import thrust_n
 from .autopilot import BUTTON_FUNCTIONS, CENTRED, VECTORED_FRAME, Autopilot
 from .station import GroundStation, next_due_s

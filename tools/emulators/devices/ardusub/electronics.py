@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from .device import ArduSubDevice
-from .simulator import SimulatedArduSub
-from .station import WaitingOperator
 from .....controller.interfaces import Command
 from .....controller.profile import Profile
 from ...electronics import Electronics
-from ....training.world import World
+from .device import ArduSubDevice
+from .simulator import SimulatedArduSub
+from .station import WaitingOperator
 
 
 class ArduSubElectronics(Electronics):

@@ -12,7 +12,16 @@ import numpy as np
 
 from .....controller.profile import Profile
 from .....controller.util.arrays import Floats, Frame
-from .....firmware_bridge.ardusub.wire import AUTOPILOT_COMPONENT, FULL_GAIN_US, NEUTRAL_US, Message, Parser, Sender, command_message, mavlink
+from .....firmware_bridge.ardusub.wire import (
+    AUTOPILOT_COMPONENT,
+    FULL_GAIN_US,
+    NEUTRAL_US,
+    Message,
+    Parser,
+    Sender,
+    command_message,
+    mavlink,
+)
 from .....firmware_bridge.errors import PilotfishError
 from .....firmware_bridge.link import Port
 from ....tasks.cable.seabed.render import ALL_HARDSHIPS

@@ -7,22 +7,22 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
+from .....controller.interfaces import Reading
 from .....controller.pilot import Pilot
 from .....controller.policy.policy import Policy
 from .....controller.profile import load_profile
 from .....controller.runtime.tick import Ending, Tick
-from .....controller.interfaces import Reading
 from .....controller.tasks.cable.measurement import FOUND, THETA
 from .....controller.tasks.cable.rewards import CENTRED_RAD
 from .....controller.tasks.cable.states.plain import PAPER_SCALES
 from .....controller.util.arrays import Floats
 from ....emulators.lockstep import Rig
-from ..emulated import EmulatedVehicle
 from ....plots.figures import save_with_table, write_table
 from ....plots.tracks import Track, draw_tracks
 from ....training.request import Progress, Request, no_progress
 from ....training.rollout import roll_out
 from ....training.trainer import judge
+from ..emulated import EmulatedVehicle
 from ..world import scenarios as cable_scenarios
 from ..world.world import CableWorld
 from . import trainer

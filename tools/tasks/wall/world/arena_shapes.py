@@ -26,7 +26,7 @@ def draw_outline(profile: Profile, rng: np.random.Generator, cluttered: bool = F
             f"course.size_m starts at {course.size_m[0]:g}, but a body of radius {body_m:g} m "
             f"needs arenas of at least {12 * body_m:.3g} m. Raise it, or give course.corners_m."
         )
-    width_m, height_m = rng.uniform(*course.size_m, 2)
+    width_m, height_m = rng.uniform(course.size_m[0], course.size_m[1], 2)
     if course.arena == "round":
         points = width_m / 2 * _arc(0, math.tau, width_m / 2, body_m)[:-1]
     elif course.arena == "box":

@@ -58,7 +58,9 @@ class Score:
     @property
     def collided(self) -> Bools:
         """Any contact, or any reading on which the loop's reflex would halt the robot."""
-        return (self._least_gap_m <= 0) | (self._top_reading >= self._profile.safety.too_near)
+        return (self._least_gap_m <= 0) | (
+            self._top_reading >= float(self._profile.safety.too_near)
+        )
 
     def collect_reward(self, period_s: float) -> Floats:
         gained_m = self._progress_m - self._rewarded_m

@@ -53,7 +53,8 @@ class Sensors:
             offset += measured(ir.offsets)
         else:
             uncalibrated = rng.random(len(episodes)) < 0.5
-            offset = np.where(uncalibrated, rng.uniform(*ir.offset_range, shape), offset)
+            lowest, highest = ir.offset_range
+            offset = np.where(uncalibrated, rng.uniform(lowest, highest, shape), offset)
         noise = np.exp(rng.uniform(np.log(ir.noise_range[0]), np.log(ir.noise_range[1]), shape))
         in_front = np.abs(measured(ir.angles_deg)) <= FRONT_DEG
         spiky = (rng.random(len(episodes)) < SPIKY_ROBOTS) & (ir.spike > 0)

@@ -111,7 +111,7 @@ class WallWorld:
         self._first_stock = seed if arena_seed is None and episodes < MIN_STOCK else None
         self._transform = TRANSFORMS[transform]
         self._sensors = Sensors(profile, episodes, self._rng)
-        self._body_m = profile.wheels.body_radius_m
+        self._body_m: float = profile.wheels.body_radius_m
         self._fan = ray_fan(np.radians(profile.ir.angles_deg))
         self._forward_sensors = forward_sensors(profile)
         self._paper_reward = PaperReward(profile)
@@ -244,7 +244,7 @@ class WallWorld:
         course, rng, body_m = self.profile.course, self._rng, self._body_m
         for attempt in range(200):
             arena, count = self._arena[episodes], len(episodes)
-            gap_m = rng.uniform(*course.start_gap_m, count)
+            gap_m = rng.uniform(course.start_gap_m[0], course.start_gap_m[1], count)
             # A small arena may have no place as open as we would like.
             open_m = body_m * OPEN_GAP_RADII * 0.98**attempt * (not anywhere)
             gap_m[in_open] += (open_m + rng.uniform(0, 5 * body_m, count) * 0.97**attempt)[in_open]
