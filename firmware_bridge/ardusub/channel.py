@@ -69,7 +69,7 @@ class Channel:
     def __init__(self, port: ByteStream, clock: Clock, settings: Settings) -> None:
         self.clock, self.settings = clock, settings
         self.vehicle = VehicleState()
-        self.pilot = OperatorWatch(settings.stick_rest)
+        self.operator = OperatorWatch(settings.stick_rest)
         self.bytes_heard = self.frames_heard = 0
         self.other_autopilot_id: int | None = None
         self.sticks_sent_at_s = self._announced_at_s = -math.inf
@@ -95,7 +95,7 @@ class Channel:
         forward_us, yaw_us = (
             NEUTRAL_US + round(axis / FULL_AXIS * FULL_GAIN_US * gain) for axis in (axes.x, axes.r)
         )
-        other_us = UNCHANGED if self.pilot.is_streaming(self.clock.now_s()) else NEUTRAL_US
+        other_us = UNCHANGED if self.has_joystick else NEUTRAL_US
         vehicle_id = self.settings.vehicle_id
         self.send(override_message(vehicle_id, other_us, yaw_us, forward_us, other_us))
 
@@ -120,7 +120,7 @@ class Channel:
         return False
 
     def announce(self, at_once: bool = False) -> None:
-        """Heartbeat as a part of the vehicle, which makes routers pass us the pilot's sticks.
+        """Heartbeat as a part of the vehicle, which makes routers pass us the joystick.
 
         Never as the ground station: that would hide a cut tether from the vehicle's failsafe.
         """
@@ -150,18 +150,22 @@ class Channel:
         return self.vehicle.is_at_least(OVERRIDE_FROM)
 
     @property
+    def has_joystick(self) -> bool:
+        return self.operator.is_streaming(self.clock.now_s())
+
+    @property
     def station_heard(self) -> bool:
-        return self.pilot.station_at_s > -math.inf
+        return self.operator.station_at_s > -math.inf
 
     @property
     def tether_lost(self) -> bool:
         """The station has gone quiet while the vehicle has not, so our own link is not to blame."""
-        quiet_s = self.vehicle.heard_at_s - max(self.pilot.station_at_s, self.vehicle.back_at_s)
+        quiet_s = self.vehicle.heard_at_s - max(self.operator.station_at_s, self.vehicle.back_at_s)
         return self.settings.tethered and self.station_heard and quiet_s > STATION_SILENT_S
 
     def _note_sent(self, axes: Axes, gain: float) -> None:
         self.sticks_sent_at_s = self.clock.now_s()
-        self.pilot.note_sent(axes, gain, self.sticks_sent_at_s)
+        self.operator.note_sent(axes, gain, self.sticks_sent_at_s)
 
     def _take(self, message: Message, now_s: float) -> bool:
         kind = message.get_type()
@@ -170,16 +174,16 @@ class Channel:
             if kind != "COMMAND_ACK" or message.target_component in (0, OWN_COMPONENT):
                 self.vehicle.take(message, now_s)
             if kind == "RC_CHANNELS":
-                self.pilot.take_echo(message, self.gain, now_s)
+                self.operator.take_echo(message, self.gain, now_s)
         elif (system, component) == (self.settings.station_id, OWN_COMPONENT):
             pass  # Our own, come back round a loop of routers.
         elif kind == "MANUAL_CONTROL" and message.target == self.settings.vehicle_id:
-            self.pilot.take_sticks(message, self.gain, now_s)
+            self.operator.take_sticks(message, self.gain, now_s)
             return True
         elif kind == "HEARTBEAT" and message.type == mavlink.MAV_TYPE_GCS:
             # BlueOS services onboard call themselves ground stations too, under other ids.
             if system == self.settings.station_id:
-                self.pilot.station_at_s = now_s
+                self.operator.station_at_s = now_s
         elif kind == "HEARTBEAT" and message.autopilot == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:
             self.other_autopilot_id = system
         return False

@@ -124,7 +124,7 @@ class BringUp:
             raise LinkError(
                 "This autopilot runs ArduPilot, but not ArduSub. Check the port.", "firmware"
             )
-        # Only now is there sure to be someone to hear it, and to pass us the pilot's sticks.
+        # Only now is there sure to be someone to hear it, and to pass us the operator's sticks.
         channel.announce(at_once=True)
         listened_at_s = channel.clock.now_s() + STREAM_GAP_S
         for _ in range(ATTEMPTS):
@@ -137,10 +137,7 @@ class BringUp:
                 "Check that this connection works both ways, and that no other program shares it."
             )
         self.answered_at_s = channel.clock.now_s()
-        self._wait(
-            lambda: channel.pilot.is_streaming(channel.clock.now_s()),
-            listened_at_s - channel.clock.now_s(),
-        )
+        self._wait(lambda: channel.has_joystick, listened_at_s - channel.clock.now_s())
         version = vehicle.version or (0, 0, 0)
         name = "ArduSub {}.{}.{}".format(*version)
         if not OLDEST_VERSION <= version[:2] <= NEWEST_VERSION:
@@ -210,13 +207,13 @@ class BringUp:
         channel = self._channel
         # A station without a joystick shows itself only once a second.
         self._wait(lambda: channel.station_heard, 1.1 * HEARTBEAT_PERIOD_S)
-        if channel.pilot.is_streaming(channel.clock.now_s()):
-            pilot = "the pilot's joystick is heard"
+        if channel.has_joystick:
+            heard = "the pilot's joystick is heard"
         elif channel.station_heard:
-            pilot = "a ground station is heard, but NO joystick"
+            heard = "a ground station is heard, but NO joystick"
         else:
-            pilot = "NO ground station is heard, so there is no pilot or tether to watch"
-        return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {pilot}")
+            heard = "NO ground station is heard, so there is no pilot or tether to watch"
+        return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {heard}")
 
     def _ask_for(self, names: list[str]) -> None:
         """Parameters that a vehicle may lack, and then gives no reply for."""
@@ -231,9 +228,9 @@ class BringUp:
         began_s = channel.clock.now_s()
         vehicle.results.pop(order.command, None)
         for _ in range(ATTEMPTS):
-            if channel.pilot.is_steering(channel.clock.now_s()):
+            if channel.operator.is_steering(channel.clock.now_s()):
                 raise LinkError(
-                    f"The pilot is steering ({channel.pilot.steering}), so the vehicle was not "
+                    f"The pilot is steering ({channel.operator.steering}), so the vehicle was not "
                     f"asked to {purpose}. Let go of the sticks and start again.",
                     "arming",
                 )

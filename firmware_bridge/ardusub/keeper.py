@@ -1,4 +1,4 @@
-"""Holds depth after a run, until the pilot has the sticks. The guardian becomes this program.
+"""Holds depth after a run, until the operator has the sticks. The guardian becomes this program.
 
 With no joystick streaming, ArduSub disarms 3 s after our last command and the vehicle drifts off
 its depth. This sends neutral, on the port that it inherits. It disarms a vehicle that nobody came
@@ -32,8 +32,8 @@ def keeper_command(settings: Settings) -> tuple[str, ...]:
 
 def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
     """Returns as soon as anyone else has the vehicle, or its own failsafes ought to act."""
-    clock, vehicle, pilot = channel.clock, channel.vehicle, channel.pilot
-    pilot.station_at_s = began_s = clock.now_s()
+    clock, vehicle, operator = channel.clock, channel.vehicle, channel.operator
+    operator.station_at_s = began_s = clock.now_s()
     while (now_s := clock.now_s()) < began_s + channel.settings.hold_for_pilot_s:
         is_silent = now_s - max(vehicle.heard_at_s, began_s) > STATION_SILENT_S
         is_unsound = vehicle.heartbeat_at_s >= began_s and (
@@ -41,7 +41,7 @@ def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
         )
         if _must_surface(channel):
             break
-        if _has_pilot(channel) or is_silent or is_unsound or channel.tether_lost:
+        if _has_operator(channel) or is_silent or is_unsound or channel.tether_lost:
             return
         if now_s - channel.sticks_sent_at_s >= STREAM_PERIOD_S:
             channel.announce()
@@ -52,9 +52,8 @@ def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
     _let_float(channel)
 
 
-def _has_pilot(channel: Channel) -> bool:
-    now_s = channel.clock.now_s()
-    return channel.pilot.is_streaming(now_s) or channel.pilot.is_unseen(now_s)
+def _has_operator(channel: Channel) -> bool:
+    return channel.has_joystick or channel.operator.is_unseen(channel.clock.now_s())
 
 
 def _must_surface(channel: Channel) -> bool:
@@ -74,7 +73,7 @@ def _let_float(channel: Channel) -> None:
 
     began_s = channel.clock.now_s()
     wait(lambda: channel.vehicle.heartbeat_at_s > began_s, STATE_WAIT_S)
-    if channel.vehicle.holds_depth and not _has_pilot(channel):
+    if channel.vehicle.holds_depth and not _has_operator(channel):
         channel.disarm(wait)
 
 

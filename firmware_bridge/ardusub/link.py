@@ -1,4 +1,4 @@
-"""Drives an ArduSub vehicle in depth hold, and gives way to its pilot.
+"""Drives an ArduSub vehicle in depth hold, and gives way to its operator.
 
 ArduSub has no arbitration: it acts on the last input, from whoever sent it. A joystick at rest is
 outnumbered or answered at once, and any other makes us fall silent.
@@ -65,11 +65,11 @@ class ArduSubLink:
         shadow: bool = False,
         tell: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`command_of_offsets` puts the pilot's forward and yaw, in µs, in a policy's terms."""
+        """`command_of_offsets` puts the operator's forward and yaw, in µs, in a policy's terms."""
         self._clock, self._settings, self._shadow = clock, settings, shadow
         self._command_of_offsets, self._tell = command_of_offsets, tell
         self._channel = Channel(port, clock, settings)
-        self._vehicle, self._pilot = self._channel.vehicle, self._channel.pilot
+        self._vehicle, self._operator = self._channel.vehicle, self._channel.operator
         self._may_arm = arm and not shadow
         self._armed_by_us = False
         self.is_wiring_check = False
@@ -105,7 +105,7 @@ class ArduSubLink:
         bring_up = BringUp(self._channel, self._wait)
         checks = bring_up.identify()
         self._asked_rates_at_s = self._clock.now_s()
-        self._pilot.forget_losses()
+        self._operator.forget_losses()
         sender = Sender(self._settings.station_id, OWN_COMPONENT)
         self._stop_bytes = b"".join(map(sender.pack, self._channel.stop_messages(STOP_COPIES)))
         if self._in_charge_since_s < math.inf:
@@ -147,7 +147,7 @@ class ArduSubLink:
             battery_v=vehicle.battery_v,
             depth_m=vehicle.depth_m,
             yaw_rate_rad_per_s=vehicle.yaw_rate_rad_per_s,
-            pilot_command=self._pilot_command(),
+            pilot_command=self._operator_command(),
         )
 
     def wait_until(self, deadline_s: float) -> None:
@@ -170,26 +170,26 @@ class ArduSubLink:
         self._is_let_go = True
         if not self._vehicle.holds_depth:
             return ""
-        if self._has_joystick():
+        if self._channel.has_joystick:
             return "The vehicle is still ARMED and holds depth: bring it up with the joystick."
         if self.stop_bytes() and self._disarm():
             return "The vehicle is disarmed, so that it floats up."
         return "The vehicle may still hold its depth: disarm it in the ground station."
 
     def stop_bytes(self) -> bytes:
-        is_ours = not self._latched and not self._pilot.is_busy(self._clock.now_s())
+        is_ours = not self._latched and not self._operator.is_busy(self._clock.now_s())
         return self._stop_bytes if self._has_sent and is_ours else b""
 
     def handover(self) -> Handover | None:
         """Without a joystick to feed its failsafe, the vehicle would disarm at our silence."""
         settings, vehicle = self._settings, self._vehicle
         now_s = self._clock.now_s()
-        has_joystick = self._has_joystick() or self._pilot.is_unseen(now_s)
+        has_joystick = self._channel.has_joystick or self._operator.is_unseen(now_s)
         is_heard = now_s - vehicle.heartbeat_at_s < STATE_WAIT_S
         is_failing = vehicle.in_failsafe or vehicle.alarms or self._is_let_go
         is_sound = is_heard and vehicle.holds_depth and not is_failing
-        has_pilot = settings.tethered and self._channel.station_heard
-        is_wanted = has_pilot and settings.hold_for_pilot_s > 0 and not has_joystick
+        has_operator = settings.tethered and self._channel.station_heard
+        is_wanted = has_operator and settings.hold_for_pilot_s > 0 and not has_joystick
         # Found disarmed and never sent on its way, it has no depth to hold.
         is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
         if is_ashore or not (is_wanted and is_sound and self.stop_bytes()):
@@ -217,9 +217,6 @@ class ArduSubLink:
             self._dry = check_dry(self._channel, self._wait, since_s, self._tell)
         return self._dry
 
-    def _has_joystick(self) -> bool:
-        return self._pilot.is_streaming(self._clock.now_s())
-
     def _end_thrust(self) -> bool:
         self._asked = (0.0, 0.0)
         with suppress(PortError):
@@ -230,7 +227,9 @@ class ArduSubLink:
             with suppress(PortError):
                 if self.stop_bytes():
                     self._channel.send_stop(STOP_COPIES)
-                elif attempt and self._pilot.echoes_our_thrust and not self._has_joystick():
+                elif (
+                    attempt and self._operator.echoes_our_thrust and not self._channel.has_joystick
+                ):
                     self._channel.send_stop()  # The one at the takeover was lost.
                 if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
                     return True
@@ -264,7 +263,7 @@ class ArduSubLink:
         if self._checked and not self._latched:
             self._latched = self._reason_to_yield()
             self._owes_neutral = bool(self._latched) and self._has_sent
-        if self._owes_neutral and not self._pilot.is_pressing(self._clock.now_s()):
+        if self._owes_neutral and not self._operator.is_pressing(self._clock.now_s()):
             self._owes_neutral = False
             self._channel.send_stop()
         return bool(joystick_frames)
@@ -277,17 +276,17 @@ class ArduSubLink:
         is_due = at_once or now_s - channel.sticks_sent_at_s >= self._stream_gap_s() - 1e-6
         # Feeding the failsafe would keep the thrust of an input hold going.
         is_held = self._vehicle.named.get("InputHold") and not self._is_driving
-        # Deaf to the vehicle, we are deaf to its pilot too.
+        # Deaf to the vehicle, we are deaf to its operator too.
         is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
         is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
-        is_busy = (self._pilot.is_steering if self._overrides else self._pilot.is_busy)(now_s)
+        is_busy = (self._operator.is_steering if self._overrides else self._operator.is_busy)(now_s)
         if is_due and is_wanted and not (is_busy or is_held or is_deaf):
             if (axes := self._axes()) != NEUTRAL:
                 self._thrust_sent_at_s = now_s
             (channel.send_override if self._overrides else channel.send_sticks)(axes)
 
     def _stream_gap_s(self) -> float:
-        sees_sticks = self._clock.now_s() - self._pilot.sticks_at_s < STICKS_SEEN_S
+        sees_sticks = self._clock.now_s() - self._operator.sticks_at_s < STICKS_SEEN_S
         if self._overrides and sees_sticks and any(self._asked) and not self._latched:
             return SHARING_PERIOD_S
         # A little late, so that it does not double the command of a loop that runs at this rate.
@@ -300,7 +299,7 @@ class ArduSubLink:
 
     def _axes(self) -> Axes:
         # Any button may have changed the gain, so sticks wait for the next report of it.
-        is_gain_unsure = self._pilot.button_at_s >= self._vehicle.gain_at_s
+        is_gain_unsure = self._operator.button_at_s >= self._vehicle.gain_at_s
         if self._faults() or (is_gain_unsure and not self._overrides):
             return NEUTRAL
         scale = 1.0 if self._overrides else min(1.0, self._settings.gain / self._channel.gain)
@@ -309,14 +308,14 @@ class ArduSubLink:
     def _restore_rates(self) -> None:
         """QGroundControl sets its own rates whenever it connects."""
         now_s = self._clock.now_s()
-        is_slow = now_s - self._pilot.echo_at_s > SLOW_ECHO_S
+        is_slow = now_s - self._operator.echo_at_s > SLOW_ECHO_S
         if is_slow and now_s - self._asked_rates_at_s > ASK_AGAIN_S and not self._latched:
             self._asked_rates_at_s = now_s
             self._channel.send(*telemetry_requests(self._settings.vehicle_id))
 
     def _ask_about_buttons(self) -> None:
         now_s, known = self._clock.now_s(), self._vehicle.parameters
-        names = self._pilot.buttons.parameter_names(now_s - ASK_AGAIN_S)
+        names = self._operator.buttons.parameter_names(now_s - ASK_AGAIN_S)
         missing = [name for name in names if name not in known]
         if missing and now_s - self._asked_buttons_at_s > SLOW_ECHO_S and not self._latched:
             self._asked_buttons_at_s = now_s
@@ -324,8 +323,8 @@ class ArduSubLink:
 
     def _reason_to_yield(self) -> Fault | None:
         vehicle, now_s = self._vehicle, self._clock.now_s()
-        if self._pilot.steered_at_s >= self._driving_since_s:
-            return "pilot_takeover", f"a stick moved ({self._pilot.steering})"
+        if self._operator.steered_at_s >= self._driving_since_s:
+            return "pilot_takeover", f"a stick moved ({self._operator.steering})"
         if self._channel.tether_lost:
             return "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
         if self._in_charge_since_s > now_s or (vehicle.holds_depth and not vehicle.restarted):
@@ -351,22 +350,24 @@ class ArduSubLink:
         vehicle, faults = self._vehicle, []
         if vehicle.in_failsafe:
             faults.append(("failsafe", self._describe_failsafe()))
-        is_pressed = self._pilot.buttons.was_input_hold(self._driving_since_s, vehicle.parameters)
+        is_pressed = self._operator.buttons.was_input_hold(
+            self._driving_since_s, vehicle.parameters
+        )
         if is_pressed or vehicle.named.get("InputHold"):
             faults.append(("input_hold", ""))
         elif problem := self._settings_problem() or self._fight_problem():
             faults.append(("settings_changed", problem))
-        if (share := self._pilot.lost_share) > MAX_LOST_SHARE:
+        if (share := self._operator.lost_share) > MAX_LOST_SHARE:
             faults.append(("link_garbled", f"{share:.0%} of our commands are lost or late"))
         if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
             faults.append(("camera_tilt", problem))
         return faults
 
     def _fight_problem(self) -> str | None:
-        if self._pilot.overwritten_share <= MAX_OVERWRITTEN_SHARE:
+        if self._operator.overwritten_share <= MAX_OVERWRITTEN_SHARE:
             return None
         remedy = "Check the link's load and delay."
-        if not self._has_joystick():
+        if not self._channel.has_joystick:
             remedy = "Have the router pass the joystick's messages on to this port."
         elif not self._channel.can_override:
             remedy = "Upgrade to ArduSub 4.5, or run pilotfish on the vehicle's own computer."
@@ -378,9 +379,9 @@ class ArduSubLink:
         vehicle, now_s = self._vehicle, self._clock.now_s()
         if not vehicle.holds_depth:
             return f"it is {vehicle.describe()}. Arm it in depth hold, or add --arm."
-        if self._pilot.is_steering(now_s):
-            return f"the pilot is steering ({self._pilot.steering}). Let go to hand over."
-        if self._pilot.is_unseen(now_s):
+        if self._operator.is_steering(now_s):
+            return f"the pilot is steering ({self._operator.steering}). Let go to hand over."
+        if self._operator.is_unseen(now_s):
             return (
                 "a joystick is sending, but its messages do not reach this port, so the two "
                 "would fight. Switch the joystick off in the ground station."
@@ -398,26 +399,26 @@ class ArduSubLink:
         return f"its heartbeat reports a failsafe.{said}"
 
     def _is_stopped(self, since_s: float) -> bool:
-        """Or in the pilot's hands, with nothing left of our thrust."""
-        pilot = self._pilot
+        """Or in the operator's hands, with nothing left of our thrust."""
+        operator = self._operator
         if self._owes_neutral or self._may_hold_input():
             return False
-        if not self._vehicle.armed or pilot.rest_echo_at_s > since_s:
+        if not self._vehicle.armed or operator.rest_echo_at_s > since_s:
             return True
-        is_replaced = pilot.echo_at_s > since_s and not pilot.echoes_our_thrust
-        return not self.stop_bytes() and (is_replaced or self._has_joystick())
+        is_replaced = operator.echo_at_s > since_s and not operator.echoes_our_thrust
+        return not self.stop_bytes() and (is_replaced or self._channel.has_joystick)
 
     def _may_hold_input(self) -> bool:
         """Input hold is on, or a button may have made it catch our sticks, unreported as yet."""
-        vehicle, pressed_at_s = self._vehicle, self._pilot.buttons.pressed_at_s
+        vehicle, pressed_at_s = self._vehicle, self._operator.buttons.pressed_at_s
         is_unreported = vehicle.input_hold_at_s < pressed_at_s + HOLD_REPORT_DELAY_S
         may_have_caught = is_unreported and self._is_driving and not self._overrides
         return vehicle.armed and (bool(vehicle.named.get("InputHold")) or may_have_caught)
 
-    def _pilot_command(self) -> tuple[float, float] | None:
-        if not (self._shadow or self._has_joystick()):
+    def _operator_command(self) -> tuple[float, float] | None:
+        if not (self._shadow or self._channel.has_joystick):
             return None
-        surge, yaw = self._command_of_offsets(*self._pilot.offsets_us)
+        surge, yaw = self._command_of_offsets(*self._operator.offsets_us)
         return _clamp(surge, 1.0), _clamp(yaw, 1.0)
 
 

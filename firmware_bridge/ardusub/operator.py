@@ -14,7 +14,7 @@ from .wire import FULL_AXIS, FULL_GAIN_US, NEUTRAL_US, NEUTRAL_Z, Axes, Message
 STREAM_GAP_S = 0.5
 """A joystick that is this long quiet is switched off."""
 LET_GO_S = 1.0
-"""Sticks pass through the centre in use; after this long there, the pilot has let go."""
+"""Sticks pass through the centre in use; after this long there, the operator has let go."""
 ECHO_DELAY_S = 0.5
 """The longest that a command takes to show in the echo."""
 ECHO_ROUNDING_US = 2

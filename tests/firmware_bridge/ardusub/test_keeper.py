@@ -1,4 +1,4 @@
-"""After a run, depth is held only for a pilot who can come, and never on a vehicle in trouble."""
+"""The keeper holds depth only for an operator who can come, and never on a vehicle in trouble."""
 
 import pytest
 
@@ -28,7 +28,7 @@ def keep(event):
     return dive, dive.clock.now_s() - EVENT_S
 
 
-def test_only_a_vehicle_under_way_whose_pilot_has_no_joystick_needs_a_keeper():
+def test_only_a_vehicle_under_way_whose_operator_has_no_joystick_needs_a_keeper():
     assert Dive(joystick=True).under_way().link.handover() is None
     assert Dive(joystick=None).under_way().link.handover() is None
     assert Dive(joystick=False).connect(arm=True).link.handover() is None

@@ -53,7 +53,7 @@ def test_other_versions_are_refused(version):
     assert "firmware: The vehicle runs ArduSub" in refusal(Dive(version), arm=True)
 
 
-def test_without_arm_it_only_looks_and_then_waits_for_the_pilot():
+def test_without_arm_it_only_looks_and_then_waits_for_the_operator():
     dive = Dive(joystick=True).connect()
     assert dive.checks["arming"] == "disarmed, in manual; gain 50%; the pilot's joystick is heard"
     assert not dive.sticks_sent()

@@ -63,7 +63,7 @@ def test_the_one_neutral_is_repeated_only_if_the_echo_shows_that_it_was_lost():
     assert dive.device.command == STILL
 
 
-def test_a_pilot_whose_sticks_are_not_forwarded_still_wins():
+def test_an_operator_whose_sticks_are_not_forwarded_still_wins():
     dive = Dive(joystick=False)
     dive.device.forwards_sticks = False
     dive.under_way().station.sticks = ASTERN
@@ -80,14 +80,14 @@ def test_a_resting_joystick_that_is_not_forwarded_is_found_before_any_thrust():
     assert dive.tick(None, 1.3) == {}
 
 
-def test_our_own_late_echo_is_not_taken_for_a_pilot():
+def test_our_own_late_echo_is_not_taken_for_an_operator():
     dive = Dive().under_way()
     dive.wire.to_host.stall_until(dive.clock.now_s() + 0.6)
     for step in range(20):
         assert dive.tick((0.9 - 0.04 * step, 0.05 * step - 0.5)) == {}
 
 
-def test_while_the_pilot_positions_the_vehicle_we_keep_quiet():
+def test_while_the_operator_positions_the_vehicle_we_keep_quiet():
     dive = Dive(joystick=True).submerge()
     dive.station.sticks = ASTERN
     assert "Let go" in dive.connect().tick(AHEAD, 2)["not_ready"]
@@ -96,7 +96,7 @@ def test_while_the_pilot_positions_the_vehicle_we_keep_quiet():
     assert dive.tick(None, 1.2) == {}
 
 
-def test_nothing_is_armed_under_a_pilot_who_is_steering():
+def test_nothing_is_armed_under_an_operator_who_is_steering():
     dive = Dive(joystick=True)
     dive.station.sticks = ASTERN
     with pytest.raises(LinkError, match="pilot is steering"):
@@ -111,7 +111,7 @@ def test_a_disarm_between_our_arming_and_the_first_thrust_is_a_takeover():
 
 
 @pytest.mark.parametrize("forwarded", [True, False])
-def test_a_shadow_only_watches_the_pilot(forwarded):
+def test_a_shadow_only_watches_the_operator(forwarded):
     dive = Dive(joystick=True).submerge()
     dive.device.forwards_sticks = forwarded
     dive.station.sticks = Axes(x=500, r=-500)

@@ -106,7 +106,7 @@ def test_real_logs(shared_data, name, version, n_sticks, armed_s, steered_s):
         assert not channel.tether_lost
         if channel.vehicle.armed:
             armed_beats.add(channel.vehicle.heartbeat_at_s)
-        if channel.pilot.steered_at_s == t_s:
+        if channel.operator.steered_at_s == t_s:
             steered_at_s.append(t_s)
     assert (heard_sticks, channel.frames_heard) == (n_sticks, kinds.total())
     # BlueOS and QGroundControl say "armed" all along, and the joysticks rest off centre.
