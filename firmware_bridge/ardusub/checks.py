@@ -91,7 +91,7 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
 
 def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
     """The joystick's settings live on the vehicle, so they act on our commands too."""
-    if vehicle.named.get("InputHold"):
+    if vehicle.holds_input:
         return (
             "Input hold is on, and adds its thrust to every command. "
             "Centre the sticks and press the input hold button."

@@ -17,6 +17,7 @@ from contextlib import suppress
 
 from ..clock import RealClock
 from ..errors import PortError
+from ..link import Handover
 from ..ports.claim import BUSY_PATIENCE_S
 from ..ports.network import Listener
 from .channel import STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
@@ -25,9 +26,20 @@ from .wire import NEUTRAL
 READ_BYTES = 1 << 16
 
 
-def keeper_command(settings: Settings) -> tuple[str, ...]:
-    # -P: a folder named like a module, where the user happens to be, is not imported.
-    return sys.executable, "-P", "-m", __spec__.name, json.dumps(settings)
+def hand_to_keeper(channel: Channel) -> Handover | None:
+    """How to start the keeper. None unless the vehicle is sound and its operator can still come."""
+    settings, vehicle = channel.settings, channel.vehicle
+    is_heard = channel.clock.now_s() - vehicle.heartbeat_at_s < STATE_WAIT_S
+    is_sound = is_heard and vehicle.holds_depth and not (vehicle.in_failsafe or vehicle.alarms)
+    can_come = settings.tethered and channel.station_heard and settings.hold_for_pilot_s > 0
+    if _has_operator(channel) or not (is_sound and can_come):
+        return None
+    return Handover(
+        # -P: a folder named like a module, where the user happens to be, is not imported.
+        (sys.executable, "-P", "-m", __spec__.name, json.dumps(settings)),
+        f"The vehicle stays ARMED and holds depth for up to {settings.hold_for_pilot_s:g} s. "
+        "Switch the joystick on to take it, or disarm it in the ground station.",
+    )
 
 
 def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:

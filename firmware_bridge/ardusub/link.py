@@ -19,16 +19,15 @@ from ..link import NO_ANSWER_TO_STOP, Check, Handover, Port, Telemetry
 from .channel import (
     ARM_OR_DISARM,
     STATE_WAIT_S,
-    STATION_SILENT_S,
     STREAM_PERIOD_S,
     Channel,
     Settings,
 )
-from .checks import BringUp, joystick_problem, parameter_problem, telemetry_requests
-from .keeper import keeper_command
+from .checks import BringUp, telemetry_requests
+from .faults import Fault, faults_while_driving, reason_to_yield, why_not_ready
+from .keeper import hand_to_keeper
 from .leak import check_dry
-from .mount import tilt_problem
-from .wire import FULL_AXIS, MANUAL, NEUTRAL, OWN_COMPONENT, Axes, Sender, parameter_request
+from .wire import FULL_AXIS, NEUTRAL, OWN_COMPONENT, Axes, Sender, parameter_request
 
 STOP_COPIES = 14
 """Enough neutral frames to outlast the longest frame that a parser could be halfway through."""
@@ -38,18 +37,14 @@ SHARING_PERIOD_S = 0.01
 """Between overrides beside a joystick at rest, which sends every 42 ms."""
 STICKS_SEEN_S = 0.12
 """This long after the joystick's last frame we are blind to its sticks, and must not mask them."""
-MAX_LOST_SHARE = MAX_OVERWRITTEN_SHARE = 0.4
 HOLD_REPORT_DELAY_S = 0.1
 """A router may pass us a button's frame this much sooner than the vehicle acts on it."""
 SLOW_ECHO_S = 0.3
 ASK_AGAIN_S = 2.0
-RECENT_S = 5.0
 INPUT_HOLD_DOUBT = (
     "input hold is on, and keeps the thrust that it caught. Centre the sticks and press the input "
     "hold button, or disarm"
 )
-
-Fault = tuple[str, str]
 
 
 class ArduSubLink:
@@ -163,7 +158,7 @@ class ArduSubLink:
     def stop_doubt(self) -> str | None:
         if self._thrust_sent_at_s == -math.inf or self._is_stopped(self._thrust_sent_at_s):
             return None
-        return INPUT_HOLD_DOUBT if self._vehicle.named.get("InputHold") else NO_ANSWER_TO_STOP
+        return INPUT_HOLD_DOUBT if self._vehicle.holds_input else NO_ANSWER_TO_STOP
 
     def let_surface(self) -> str:
         """Silence alone would not do: with FS_PILOT_INPUT at 1 it would go on holding depth."""
@@ -181,24 +176,11 @@ class ArduSubLink:
         return self._stop_bytes if self._has_sent and is_ours else b""
 
     def handover(self) -> Handover | None:
-        """Without a joystick to feed its failsafe, the vehicle would disarm at our silence."""
-        settings, vehicle = self._settings, self._vehicle
-        now_s = self._clock.now_s()
-        has_joystick = self._channel.has_joystick or self._operator.is_unseen(now_s)
-        is_heard = now_s - vehicle.heartbeat_at_s < STATE_WAIT_S
-        is_failing = vehicle.in_failsafe or vehicle.alarms or self._is_let_go
-        is_sound = is_heard and vehicle.holds_depth and not is_failing
-        has_operator = settings.tethered and self._channel.station_heard
-        is_wanted = has_operator and settings.hold_for_pilot_s > 0 and not has_joystick
         # Found disarmed and never sent on its way, it has no depth to hold.
         is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
-        if is_ashore or not (is_wanted and is_sound and self.stop_bytes()):
+        if is_ashore or self._is_let_go or not self.stop_bytes():
             return None
-        return Handover(
-            keeper_command(settings),
-            f"The vehicle stays ARMED and holds depth for up to {settings.hold_for_pilot_s:g} s. "
-            "Switch the joystick on to take it, or disarm it in the ground station.",
-        )
+        return hand_to_keeper(self._channel)
 
     @property
     def _is_driving(self) -> bool:
@@ -261,7 +243,9 @@ class ArduSubLink:
         """True if a joystick's frame came, and so has replaced our command."""
         joystick_frames = self._channel.listen(timeout_s)
         if self._checked and not self._latched:
-            self._latched = self._reason_to_yield()
+            times_s = self._in_charge_since_s, self._driving_since_s
+            times = (at_s if at_s < math.inf else None for at_s in times_s)
+            self._latched = reason_to_yield(self._channel, *times)
             self._owes_neutral = bool(self._latched) and self._has_sent
         if self._owes_neutral and not self._operator.is_pressing(self._clock.now_s()):
             self._owes_neutral = False
@@ -275,7 +259,7 @@ class ArduSubLink:
         channel.announce()
         is_due = at_once or now_s - channel.sticks_sent_at_s >= self._stream_gap_s() - 1e-6
         # Feeding the failsafe would keep the thrust of an input hold going.
-        is_held = self._vehicle.named.get("InputHold") and not self._is_driving
+        is_held = self._vehicle.holds_input and not self._is_driving
         # Deaf to the vehicle, we are deaf to its operator too.
         is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
         is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
@@ -321,82 +305,15 @@ class ArduSubLink:
             self._asked_buttons_at_s = now_s
             self._channel.send(*(parameter_request(self._settings.vehicle_id, n) for n in missing))
 
-    def _reason_to_yield(self) -> Fault | None:
-        vehicle, now_s = self._vehicle, self._clock.now_s()
-        if self._operator.steered_at_s >= self._driving_since_s:
-            return "pilot_takeover", f"a stick moved ({self._operator.steering})"
-        if self._channel.tether_lost:
-            return "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
-        if self._in_charge_since_s > now_s or (vehicle.holds_depth and not vehicle.restarted):
-            return None
-        after_outage = vehicle.back_at_s > max(self._in_charge_since_s, now_s - STATE_WAIT_S)
-        if vehicle.restarted or (after_outage and not vehicle.armed and vehicle.mode == MANUAL):
-            return "rebooted", "it is disarmed, and only a new run may arm it"
-        by_itself = vehicle.in_failsafe or (after_outage and not vehicle.armed)
-        detail = f"the vehicle is now {vehicle.describe()}.{vehicle.quote(now_s - RECENT_S)}"
-        return "failsafe" if by_itself else "pilot_takeover", detail
-
     def _faults(self) -> tuple[Fault, ...]:
         faults = list(self._vehicle.alarms.items())
         if self._latched:
             faults.append(self._latched)
         elif self._is_driving:
-            faults += self._faults_while_driving()
-        elif not self._shadow and (problem := self._why_not_ready()):
+            faults += faults_while_driving(self._channel, self._driving_since_s)
+        elif not self._shadow and (problem := why_not_ready(self._channel)):
             faults.append(("not_ready", problem))
         return tuple(faults)
-
-    def _faults_while_driving(self) -> list[Fault]:
-        vehicle, faults = self._vehicle, []
-        if vehicle.in_failsafe:
-            faults.append(("failsafe", self._describe_failsafe()))
-        is_pressed = self._operator.buttons.was_input_hold(
-            self._driving_since_s, vehicle.parameters
-        )
-        if is_pressed or vehicle.named.get("InputHold"):
-            faults.append(("input_hold", ""))
-        elif problem := self._settings_problem() or self._fight_problem():
-            faults.append(("settings_changed", problem))
-        if (share := self._operator.lost_share) > MAX_LOST_SHARE:
-            faults.append(("link_garbled", f"{share:.0%} of our commands are lost or late"))
-        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
-            faults.append(("camera_tilt", problem))
-        return faults
-
-    def _fight_problem(self) -> str | None:
-        if self._operator.overwritten_share <= MAX_OVERWRITTEN_SHARE:
-            return None
-        remedy = "Check the link's load and delay."
-        if not self._channel.has_joystick:
-            remedy = "Have the router pass the joystick's messages on to this port."
-        elif not self._channel.can_override:
-            remedy = "Upgrade to ArduSub 4.5, or run pilotfish on the vehicle's own computer."
-        return (
-            f"another sender overwrites over {MAX_OVERWRITTEN_SHARE:.0%} of our commands. {remedy}"
-        )
-
-    def _why_not_ready(self) -> str | None:
-        vehicle, now_s = self._vehicle, self._clock.now_s()
-        if not vehicle.holds_depth:
-            return f"it is {vehicle.describe()}. Arm it in depth hold, or add --arm."
-        if self._operator.is_steering(now_s):
-            return f"the pilot is steering ({self._operator.steering}). Let go to hand over."
-        if self._operator.is_unseen(now_s):
-            return (
-                "a joystick is sending, but its messages do not reach this port, so the two "
-                "would fight. Switch the joystick off in the ground station."
-            )
-        if problem := tilt_problem(vehicle, self._settings.camera_tilt_deg):
-            return f"{problem}. Tilt the camera there."
-        return self._describe_failsafe() if vehicle.in_failsafe else self._settings_problem()
-
-    def _settings_problem(self) -> str | None:
-        error = parameter_problem(self._vehicle, self._settings)
-        return str(error) if error else joystick_problem(self._vehicle, self._settings)
-
-    def _describe_failsafe(self) -> str:
-        said = self._vehicle.quote(self._clock.now_s() - RECENT_S)
-        return f"its heartbeat reports a failsafe.{said}"
 
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the operator's hands, with nothing left of our thrust."""
@@ -413,7 +330,7 @@ class ArduSubLink:
         vehicle, pressed_at_s = self._vehicle, self._operator.buttons.pressed_at_s
         is_unreported = vehicle.input_hold_at_s < pressed_at_s + HOLD_REPORT_DELAY_S
         may_have_caught = is_unreported and self._is_driving and not self._overrides
-        return vehicle.armed and (bool(vehicle.named.get("InputHold")) or may_have_caught)
+        return vehicle.armed and (vehicle.holds_input or may_have_caught)
 
     def _operator_command(self) -> tuple[float, float] | None:
         if not (self._shadow or self._channel.has_joystick):

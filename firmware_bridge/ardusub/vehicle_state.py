@@ -93,6 +93,10 @@ class VehicleState:
     def holds_depth(self) -> bool:
         return self.armed and self.mode == DEPTH_HOLD
 
+    @property
+    def holds_input(self) -> bool:
+        return bool(self.named.get("InputHold"))
+
     def describe(self) -> str:
         return f"{'armed' if self.armed else 'disarmed'}, in {mode_name(self.mode)}"
 
