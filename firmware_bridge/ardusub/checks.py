@@ -9,15 +9,9 @@ from .channel import ANSWER_WAIT_S, HEARTBEAT_PERIOD_S, STATE_WAIT_S, Channel, S
 from .leak import leak_parameter_names
 from .mount import mount_parameter_names, mount_tilt_deg, tilt_problem
 from .operator import STREAM_GAP_S
+from .telemetry import telemetry_requests
 from .vehicle_state import VehicleState
-from .wire import (
-    AUTOPILOT_COMPONENT,
-    DEPTH_HOLD,
-    Message,
-    command_message,
-    mavlink,
-    parameter_request,
-)
+from .wire import DEPTH_HOLD, Message, command_message, mavlink, parameter_request
 
 OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0
@@ -25,33 +19,12 @@ ATTEMPTS, OPTIONAL_ATTEMPTS = 5, 3
 NEUTRAL_FIRST_S = 0.7
 PILOT_TIMEOUT_RANGE_S = (0.3, 3.0)
 GAIN_TOLERANCE = 0.01
-STATUS_STREAM_HZ = 2
-MESSAGE_RATES_HZ = {
-    mavlink.MAVLINK_MSG_ID_RC_CHANNELS: 20,
-    mavlink.MAVLINK_MSG_ID_ATTITUDE: 20,
-    mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 5,
-}
 STATION_ID_NAMES = ("SYSID_MYGCS", "MAV_GCS_SYSID")
 """Renamed in 4.7. The name that a version lacks gets no reply."""
 NEEDED_PARAMETERS = ("FS_PILOT_INPUT", "FS_PILOT_TIMEOUT", "FS_GCS_ENABLE", "FS_LEAK_ENABLE")
 OTHER_PARAMETERS = ("MAV_GCS_SYSID_HI",)
 _RESULTS = {1: "try later", 2: "denied", 3: "unsupported", 4: "failed"}
 _STATION_ACTIONS = {0: "is ignored", 1: "warns", 2: "disarms", 3: "holds depth", 4: "surfaces"}
-
-
-def telemetry_requests(vehicle_id: int) -> list[Message]:
-    """None of these is stored. The gain comes only with a whole stream, and 4.0 starts silent."""
-    status = mavlink.MAVLink_request_data_stream_message(
-        vehicle_id,
-        AUTOPILOT_COMPONENT,
-        mavlink.MAV_DATA_STREAM_EXTENDED_STATUS,
-        STATUS_STREAM_HZ,
-        1,
-    )
-    return [status] + [
-        command_message(vehicle_id, mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate_hz)
-        for number, rate_hz in MESSAGE_RATES_HZ.items()
-    ]
 
 
 def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | None:

@@ -1,12 +1,4 @@
-"""Drives an ArduSub vehicle in depth hold, and gives way to its operator.
-
-ArduSub has no arbitration: it acts on the last input, from whoever sent it. A joystick at rest is
-outnumbered or answered at once, and any other makes us fall silent.
-
-| Version | Our thrust goes as   | Beside a joystick at rest                       |
-| 4.5 on  | RC_CHANNELS_OVERRIDE | 100 a second, only while its frames reach us    |
-| older   | MANUAL_CONTROL       | one after each of its frames, a round trip late |
-"""
+"""Drives an ArduSub vehicle in depth hold, and gives way to its operator."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,24 +15,18 @@ from .channel import (
     Channel,
     Settings,
 )
-from .checks import BringUp, telemetry_requests
+from .checks import BringUp
 from .faults import Fault, faults_while_driving, reason_to_yield, why_not_ready
 from .keeper import hand_to_keeper
 from .leak import check_dry
-from .wire import FULL_AXIS, NEUTRAL, OWN_COMPONENT, Axes, Sender, parameter_request
+from .stream import INSTANT_S, NO_THRUST, StickStream
+from .telemetry import Requests
+from .wire import FULL_AXIS, OWN_COMPONENT, Sender
 
 STOP_COPIES = 14
 """Enough neutral frames to outlast the longest frame that a parser could be halfway through."""
 STOP_ATTEMPTS = 6
 STOP_WAIT_S = 0.15
-SHARING_PERIOD_S = 0.01
-"""Between overrides beside a joystick at rest, which sends every 42 ms."""
-STICKS_SEEN_S = 0.12
-"""This long after the joystick's last frame we are blind to its sticks, and must not mask them."""
-HOLD_REPORT_DELAY_S = 0.1
-"""A router may pass us a button's frame this much sooner than the vehicle acts on it."""
-SLOW_ECHO_S = 0.3
-ASK_AGAIN_S = 2.0
 INPUT_HOLD_DOUBT = (
     "input hold is on, and keeps the thrust that it caught. Centre the sticks and press the input "
     "hold button, or disarm"
@@ -65,6 +51,7 @@ class ArduSubLink:
         self._command_of_offsets, self._tell = command_of_offsets, tell
         self._channel = Channel(port, clock, settings)
         self._vehicle, self._operator = self._channel.vehicle, self._channel.operator
+        self._stream, self._requests = StickStream(self._channel), Requests(self._channel)
         self._may_arm = arm and not shadow
         self._armed_by_us = False
         self.is_wiring_check = False
@@ -74,19 +61,13 @@ class ArduSubLink:
         self._checked = False
         """The vehicle was found fit. Before that, no stick is sent."""
         self._dry: Check | None = None
-        self._feeds_disarmed = False
-        """`doctor` leaves a disarmed vehicle alone; a run streams neutral before it is armed."""
         self._in_charge_since_s = math.inf
         """From arming or first thrust on, a disarm or another mode ends the run."""
-        self._driving_since_s = math.inf
-        self._thrust_sent_at_s = -math.inf
-        self._asked = (0.0, 0.0)
         self._latched: Fault | None = None
         """Why this link has fallen silent for good."""
         self._owes_neutral = False
         self._is_let_go = False
         """The vehicle must come up, so no keeper may follow."""
-        self._asked_rates_at_s = self._asked_buttons_at_s = -math.inf
         self._stop_bytes = b""
 
     @property
@@ -94,12 +75,12 @@ class ArduSubLink:
         return ("depth_m",) if self._vehicle.battery_v is None else ("depth_m", "battery_v")
 
     def connect(self) -> list[Check]:
-        self._asked = (0.0, 0.0)
+        self._stream.setpoint = NO_THRUST
         if self._latched:
             return []
         bring_up = BringUp(self._channel, self._wait)
         checks = bring_up.identify()
-        self._asked_rates_at_s = self._clock.now_s()
+        self._requests.rates_asked_at_s = self._clock.now_s()
         self._operator.forget_losses()
         sender = Sender(self._settings.station_id, OWN_COMPONENT)
         self._stop_bytes = b"".join(map(sender.pack, self._channel.stop_messages(STOP_COPIES)))
@@ -114,7 +95,7 @@ class ArduSubLink:
             checks += bring_up.check_camera()
             checks.append(self._check_dry(bring_up.answered_at_s))
         if self._may_arm:
-            self._may_arm, self._feeds_disarmed = False, True
+            self._may_arm, self._stream.feeds_disarmed = False, True
             try:
                 bring_up.arm_in_depth_hold()
             finally:
@@ -123,18 +104,18 @@ class ArduSubLink:
         return [*checks, bring_up.describe()]
 
     def exchange(self, outputs: Sequence[float] | None, timeout_s: float) -> Telemetry:
-        self._feeds_disarmed = self._has_ticked = True
+        self._stream.feeds_disarmed = self._has_ticked = True
         self._listen(0)
         faults = self._faults()
-        self._asked = (0.0, 0.0)
+        self._stream.setpoint = NO_THRUST
         if outputs is not None and not faults and self._checked:
-            if not self._is_driving:
-                self._driving_since_s = self._take_charge()
+            if not self._stream.has_driven:
+                self._stream.driving_since_s = self._take_charge()
             if math.isfinite(outputs[0]) and math.isfinite(outputs[1]):
-                self._asked = _clamp(outputs[0], FULL_AXIS), _clamp(outputs[1], FULL_AXIS)
+                self._stream.setpoint = _clamp(outputs[0], FULL_AXIS), _clamp(outputs[1], FULL_AXIS)
         self._speak(at_once=True)
-        self._restore_rates()
-        self._ask_about_buttons()
+        if not self._latched:
+            self._requests.send_due()
         vehicle = self._vehicle
         return Telemetry(
             vehicle.heard_at_s,
@@ -156,7 +137,8 @@ class ArduSubLink:
         return is_stopped
 
     def stop_doubt(self) -> str | None:
-        if self._thrust_sent_at_s == -math.inf or self._is_stopped(self._thrust_sent_at_s):
+        thrust_at_s = self._stream.thrust_sent_at_s
+        if thrust_at_s is None or self._is_stopped(thrust_at_s):
             return None
         return INPUT_HOLD_DOUBT if self._vehicle.holds_input else NO_ANSWER_TO_STOP
 
@@ -177,22 +159,14 @@ class ArduSubLink:
 
     def handover(self) -> Handover | None:
         # Found disarmed and never sent on its way, it has no depth to hold.
-        is_ashore = self._armed_by_us and (self.is_wiring_check or not self._is_driving)
+        is_ashore = self._armed_by_us and (self.is_wiring_check or not self._stream.has_driven)
         if is_ashore or self._is_let_go or not self.stop_bytes():
             return None
         return hand_to_keeper(self._channel)
 
     @property
-    def _is_driving(self) -> bool:
-        return self._driving_since_s < math.inf
-
-    @property
     def _has_sent(self) -> bool:
         return self._channel.sticks_sent_at_s > -math.inf
-
-    @property
-    def _overrides(self) -> bool:
-        return self._is_driving and self._channel.can_override
 
     def _check_dry(self, since_s: float) -> Check:
         if self._dry is None:  # A reconnection before the start does not wait all over again.
@@ -200,7 +174,7 @@ class ArduSubLink:
         return self._dry
 
     def _end_thrust(self) -> bool:
-        self._asked = (0.0, 0.0)
+        self._stream.setpoint = NO_THRUST
         with suppress(PortError):
             self._listen(0)
         if not self._has_sent:
@@ -216,7 +190,7 @@ class ArduSubLink:
                 if self._wait(partial(self._is_stopped, self._clock.now_s()), STOP_WAIT_S):
                     return True
         # Behind a held button, the joystick has replaced our thrust.
-        return self._owes_neutral and not self._may_hold_input()
+        return self._owes_neutral and not self._stream.may_be_held()
 
     def _disarm(self) -> bool:
         self._in_charge_since_s = math.inf  # This disarm is no takeover.
@@ -233,19 +207,19 @@ class ArduSubLink:
         deadline_s = self._clock.now_s() + timeout_s
         while not is_done():
             remaining_s = deadline_s - self._clock.now_s()
-            if remaining_s < 1e-6:
+            if remaining_s < INSTANT_S:
                 return False
-            overwritten = self._listen(min(remaining_s, STREAM_PERIOD_S / 4, self._until_due_s()))
-            self._speak(at_once=overwritten and any(self._asked))
+            until_due_s = self._stream.until_due_s(may_share=not self._latched)
+            overwritten = self._listen(min(remaining_s, STREAM_PERIOD_S / 4, until_due_s))
+            self._speak(at_once=overwritten and any(self._stream.setpoint))
         return True
 
     def _listen(self, timeout_s: float) -> bool:
         """True if a joystick's frame came, and so has replaced our command."""
         joystick_frames = self._channel.listen(timeout_s)
         if self._checked and not self._latched:
-            times_s = self._in_charge_since_s, self._driving_since_s
-            times = (at_s if at_s < math.inf else None for at_s in times_s)
-            self._latched = reason_to_yield(self._channel, *times)
+            since_s = self._in_charge_since_s if self._in_charge_since_s < math.inf else None
+            self._latched = reason_to_yield(self._channel, since_s, self._stream.driving_since_s)
             self._owes_neutral = bool(self._latched) and self._has_sent
         if self._owes_neutral and not self._operator.is_pressing(self._clock.now_s()):
             self._owes_neutral = False
@@ -255,62 +229,17 @@ class ArduSubLink:
     def _speak(self, at_once: bool) -> None:
         if self._latched:
             return
-        channel, now_s = self._channel, self._clock.now_s()
-        channel.announce()
-        is_due = at_once or now_s - channel.sticks_sent_at_s >= self._stream_gap_s() - 1e-6
-        # Feeding the failsafe would keep the thrust of an input hold going.
-        is_held = self._vehicle.holds_input and not self._is_driving
-        # Deaf to the vehicle, we are deaf to its operator too.
-        is_deaf = now_s - self._vehicle.heard_at_s > STATE_WAIT_S
-        is_wanted = self._checked and (self._vehicle.armed or self._feeds_disarmed)
-        is_busy = (self._operator.is_steering if self._overrides else self._operator.is_busy)(now_s)
-        if is_due and is_wanted and not (is_busy or is_held or is_deaf):
-            if (axes := self._axes()) != NEUTRAL:
-                self._thrust_sent_at_s = now_s
-            (channel.send_override if self._overrides else channel.send_sticks)(axes)
-
-    def _stream_gap_s(self) -> float:
-        sees_sticks = self._clock.now_s() - self._operator.sticks_at_s < STICKS_SEEN_S
-        if self._overrides and sees_sticks and any(self._asked) and not self._latched:
-            return SHARING_PERIOD_S
-        # A little late, so that it does not double the command of a loop that runs at this rate.
-        return 1.2 * STREAM_PERIOD_S
-
-    def _until_due_s(self) -> float:
-        """If a send is overdue, something holds it back, and there is no hurry."""
-        wait_s = self._channel.sticks_sent_at_s + self._stream_gap_s() - self._clock.now_s()
-        return wait_s if wait_s > 1e-6 else SHARING_PERIOD_S if any(self._asked) else math.inf
-
-    def _axes(self) -> Axes:
-        # Any button may have changed the gain, so sticks wait for the next report of it.
-        is_gain_unsure = self._operator.button_at_s >= self._vehicle.gain_at_s
-        if self._faults() or (is_gain_unsure and not self._overrides):
-            return NEUTRAL
-        scale = 1.0 if self._overrides else min(1.0, self._settings.gain / self._channel.gain)
-        return Axes(x=round(self._asked[0] * scale), r=round(self._asked[1] * scale))
-
-    def _restore_rates(self) -> None:
-        """QGroundControl sets its own rates whenever it connects."""
-        now_s = self._clock.now_s()
-        is_slow = now_s - self._operator.echo_at_s > SLOW_ECHO_S
-        if is_slow and now_s - self._asked_rates_at_s > ASK_AGAIN_S and not self._latched:
-            self._asked_rates_at_s = now_s
-            self._channel.send(*telemetry_requests(self._settings.vehicle_id))
-
-    def _ask_about_buttons(self) -> None:
-        now_s, known = self._clock.now_s(), self._vehicle.parameters
-        names = self._operator.buttons.parameter_names(now_s - ASK_AGAIN_S)
-        missing = [name for name in names if name not in known]
-        if missing and now_s - self._asked_buttons_at_s > SLOW_ECHO_S and not self._latched:
-            self._asked_buttons_at_s = now_s
-            self._channel.send(*(parameter_request(self._settings.vehicle_id, n) for n in missing))
+        self._channel.announce()
+        stream = self._stream
+        if self._checked and (at_once or stream.is_due()) and not stream.is_held_back():
+            stream.send(may_thrust=not self._faults())
 
     def _faults(self) -> tuple[Fault, ...]:
         faults = list(self._vehicle.alarms.items())
         if self._latched:
             faults.append(self._latched)
-        elif self._is_driving:
-            faults += faults_while_driving(self._channel, self._driving_since_s)
+        elif self._stream.driving_since_s is not None:
+            faults += faults_while_driving(self._channel, self._stream.driving_since_s)
         elif not self._shadow and (problem := why_not_ready(self._channel)):
             faults.append(("not_ready", problem))
         return tuple(faults)
@@ -318,19 +247,12 @@ class ArduSubLink:
     def _is_stopped(self, since_s: float) -> bool:
         """Or in the operator's hands, with nothing left of our thrust."""
         operator = self._operator
-        if self._owes_neutral or self._may_hold_input():
+        if self._owes_neutral or self._stream.may_be_held():
             return False
         if not self._vehicle.armed or operator.rest_echo_at_s > since_s:
             return True
         is_replaced = operator.echo_at_s > since_s and not operator.echoes_our_thrust
         return not self.stop_bytes() and (is_replaced or self._channel.has_joystick)
-
-    def _may_hold_input(self) -> bool:
-        """Input hold is on, or a button may have made it catch our sticks, unreported as yet."""
-        vehicle, pressed_at_s = self._vehicle, self._operator.buttons.pressed_at_s
-        is_unreported = vehicle.input_hold_at_s < pressed_at_s + HOLD_REPORT_DELAY_S
-        may_have_caught = is_unreported and self._is_driving and not self._overrides
-        return vehicle.armed and (vehicle.holds_input or may_have_caught)
 
     def _operator_command(self) -> tuple[float, float] | None:
         if not (self._shadow or self._channel.has_joystick):
