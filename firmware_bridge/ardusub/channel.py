@@ -29,6 +29,7 @@ from .wire import (
 HEARTBEAT_PERIOD_S = 1.0
 STREAM_PERIOD_S = 0.1
 """The longest gap between our commands, whatever the policy's rate."""
+POLL_S = STREAM_PERIOD_S / 4
 STATION_SILENT_S = 2.5
 """As long as ArduSub's own ground-station failsafe waits."""
 ANSWER_WAIT_S = 0.7
@@ -148,6 +149,10 @@ class Channel:
     @property
     def can_override(self) -> bool:
         return self.vehicle.is_at_least(OVERRIDE_FROM)
+
+    @property
+    def has_sent_sticks(self) -> bool:
+        return self.sticks_sent_at_s > -math.inf
 
     @property
     def has_joystick(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..errors import LinkError
 from ..link import Check
 from .channel import ANSWER_WAIT_S, HEARTBEAT_PERIOD_S, STATE_WAIT_S, Channel, Settings, Wait
-from .leak import leak_parameter_names
+from .leak import check_dry, leak_parameter_names
 from .mount import mount_parameter_names, mount_tilt_deg, tilt_problem
 from .operator import STREAM_GAP_S
 from .telemetry import telemetry_requests
@@ -80,11 +80,13 @@ def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
 
 
 class BringUp:
-    def __init__(self, channel: Channel, wait: Wait) -> None:
-        self._channel, self._wait = channel, wait
+    def __init__(self, channel: Channel, wait: Wait, tell: Callable[[str], None]) -> None:
+        self._channel, self._wait, self._tell = channel, wait, tell
         self._vehicle, self._settings = channel.vehicle, channel.settings
-        self.commands_sent: set[int] = set()
-        self.answered_at_s = math.inf
+        self.has_armed = False
+        """Whether we have sent the order to arm, whatever came of it."""
+        self._answered_at_s = math.inf
+        self._dry: Check | None = None
 
     def identify(self) -> list[Check]:
         """Hear the autopilot, and learn its version, parameters and gain."""
@@ -109,7 +111,7 @@ class BringUp:
                 f"The autopilot is heard, but did not tell {', '.join(self._unanswered(began_s))}. "
                 "Check that this connection works both ways, and that no other program shares it."
             )
-        self.answered_at_s = channel.clock.now_s()
+        self._answered_at_s = channel.clock.now_s()
         self._wait(lambda: channel.has_joystick, listened_at_s - channel.clock.now_s())
         version = vehicle.version or (0, 0, 0)
         name = "ArduSub {}.{}.{}".format(*version)
@@ -153,6 +155,11 @@ class BringUp:
         if tilt_deg is None:
             return [Check("mount", "NONE is set up, so the camera's tilt cannot be checked")]
         return [Check("mount", f"the camera points {round(tilt_deg)} degrees below the horizon")]
+
+    def check_dry(self) -> Check:
+        if self._dry is None:  # A reconnection before the start does not wait all over again.
+            self._dry = check_dry(self._channel, self._wait, self._answered_at_s, self._tell)
+        return self._dry
 
     def arm_in_depth_hold(self) -> None:
         vehicle, channel = self._vehicle, self._channel
@@ -207,7 +214,7 @@ class BringUp:
                     f"asked to {purpose}. Let go of the sticks and start again.",
                     "arming",
                 )
-            self.commands_sent.add(order.command)
+            self.has_armed |= order.command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM
             channel.send(order)
             if self._wait(lambda: order.command in vehicle.results or is_done(), ANSWER_WAIT_S):
                 break

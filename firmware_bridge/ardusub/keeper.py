@@ -20,7 +20,7 @@ from ..errors import PortError
 from ..link import Handover
 from ..ports.claim import BUSY_PATIENCE_S
 from ..ports.network import Listener
-from .channel import STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
+from .channel import POLL_S, STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
 from .wire import NEUTRAL
 
 READ_BYTES = 1 << 16
@@ -60,7 +60,7 @@ def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
             channel.send_sticks(NEUTRAL)
             if is_claimed():
                 return
-        channel.listen(STREAM_PERIOD_S / 4)
+        channel.listen(POLL_S)
     _let_float(channel)
 
 
@@ -80,7 +80,7 @@ def _let_float(channel: Channel) -> None:
     def wait(is_done: Callable[[], bool], timeout_s: float) -> bool:
         deadline_s = channel.clock.now_s() + timeout_s
         while not is_done() and channel.clock.now_s() < deadline_s:
-            channel.listen(STREAM_PERIOD_S / 4)
+            channel.listen(POLL_S)
         return is_done()
 
     began_s = channel.clock.now_s()

@@ -41,23 +41,22 @@ class StickStream:
     def has_driven(self) -> bool:
         return self.driving_since_s is not None
 
-    def is_due(self) -> bool:
-        return self._due_in_s(may_share=True) <= INSTANT_S
-
     def until_due_s(self, may_share: bool) -> float:
         """How long the link may listen. A send that is overdue is held back, so it can wait."""
         if (due_in_s := self._due_in_s(may_share)) > INSTANT_S:
             return due_in_s
         return SHARING_PERIOD_S if any(self.setpoint) else math.inf
 
-    def is_held_back(self) -> bool:
+    def should_send(self, at_once: bool) -> bool:
         vehicle, operator, now_s = self._vehicle, self._operator, self._clock.now_s()
+        is_due = at_once or self._due_in_s(may_share=True) <= INSTANT_S
+        is_wanted = vehicle.armed or self.feeds_disarmed
         is_busy = operator.is_steering(now_s) if self._overrides else operator.is_busy(now_s)
         # Feeding the failsafe would keep the thrust of an input hold going.
         is_held = vehicle.holds_input and not self.has_driven
         # Deaf to the vehicle, we are deaf to its operator too.
         is_deaf = now_s - vehicle.heard_at_s > STATE_WAIT_S
-        return is_busy or is_held or is_deaf or not (vehicle.armed or self.feeds_disarmed)
+        return is_due and is_wanted and not (is_busy or is_held or is_deaf)
 
     def send(self, may_thrust: bool) -> None:
         axes = self._axes() if may_thrust else NEUTRAL
