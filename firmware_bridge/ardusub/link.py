@@ -66,10 +66,11 @@ class ArduSubLink:
         arm: bool = False,
         shadow: bool = False,
         tell: Callable[[str], None] = lambda _: None,
+        is_wiring_check: bool = False,
     ) -> None:
         """`command_of_offsets` puts the operator's forward and yaw, in µs, in a policy's terms."""
         self._clock, self._shadow, self._command_of_offsets = clock, shadow, command_of_offsets
-        self.is_wiring_check = False
+        self.is_wiring_check = is_wiring_check
         """Whether people stand beside the vehicle, so that a stop must undo our arming."""
         self._channel = channel = Channel(port, clock, settings)
         self._vehicle, self._operator = channel.vehicle, channel.operator
