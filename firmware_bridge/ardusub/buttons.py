@@ -30,7 +30,7 @@ class Buttons:
         self._down = mask
 
     def parameter_names(self, since_s: float) -> list[str]:
-        """Those that say what the buttons pressed since then do."""
+        """The parameters that say what the buttons pressed since `since_s` do."""
         buttons = {button for combination in self._since(since_s) for button in combination}
         return [f"BTN{n}_{kind}" for n in sorted(buttons) for kind in ("FUNCTION", "SFUNCTION")]
 

@@ -5,38 +5,22 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..clock import Clock
+from . import wire
 from .operator import OperatorWatch
 from .vehicle_state import VehicleState
-from .wire import (
-    AUTOPILOT_COMPONENT,
-    FULL_AXIS,
-    FULL_GAIN_US,
-    NEUTRAL,
-    NEUTRAL_US,
-    OWN_COMPONENT,
-    RELEASED,
-    UNCHANGED,
-    Axes,
-    Message,
-    Parser,
-    Sender,
-    command_message,
-    mavlink,
-    override_message,
-    sticks_message,
-)
+from .wire import NEUTRAL, NEUTRAL_US, OWN_COMPONENT, Axes, Message, Parser, Sender, mavlink
 
 HEARTBEAT_PERIOD_S = 1.0
 STREAM_PERIOD_S = 0.1
 """The longest gap between our commands, whatever the policy's rate."""
 POLL_S = STREAM_PERIOD_S / 4
 STATION_SILENT_S = 2.5
-"""As long as ArduSub's own ground-station failsafe waits."""
+"""The silence after which a ground station is lost, as in ArduSub's own failsafe."""
 ANSWER_WAIT_S = 0.7
 STATE_WAIT_S = 2.5
-"""Two heartbeats, in case one is lost."""
+"""The wait for a heartbeat to show something: two of them, in case one is lost."""
 OVERRIDE_FROM = (4, 5)
-"""Before this, RC_CHANNELS_OVERRIDE does not feed the pilot-input failsafe."""
+"""The first version in which RC_CHANNELS_OVERRIDE feeds the pilot-input failsafe."""
 ARM_OR_DISARM = mavlink.MAV_CMD_COMPONENT_ARM_DISARM
 
 Wait = Callable[[Callable[[], bool], float], bool]
@@ -44,7 +28,7 @@ Wait = Callable[[Callable[[], bool], float], bool]
 
 
 class Settings(NamedTuple):
-    """From the profile: its [ardusub] section, and three keys from others."""
+    """The profile's [ardusub] section, and three keys from its others."""
 
     vehicle_id: int
     station_id: int
@@ -59,7 +43,7 @@ class Settings(NamedTuple):
 
 
 class ByteStream(Protocol):
-    """As much of a `Port` as the keeper has."""
+    """The part of a `Port` that a channel needs, which is all that the keeper has."""
 
     def write(self, data: bytes) -> None: ...
 
@@ -84,44 +68,45 @@ class Channel:
 
     def send_sticks(self, axes: Axes) -> None:
         self._note_sent(axes, self.gain)
-        self.send(sticks_message(self.settings.vehicle_id, axes))
+        self.send(wire.sticks_message(self.settings.vehicle_id, axes))
 
     def send_override(self, axes: Axes) -> None:
-        """Forward and yaw as RC channels: no gain scales them, and input hold cannot keep them.
+        """Send forward and yaw as RC channels, which no gain scales and input hold cannot keep.
 
         A joystick that is heard keeps the other two channels to itself.
         """
         gain = self.settings.gain
         self._note_sent(axes, gain)
-        forward_us, yaw_us = (
-            NEUTRAL_US + round(axis / FULL_AXIS * FULL_GAIN_US * gain) for axis in (axes.x, axes.r)
-        )
-        other_us = UNCHANGED if self.has_joystick else NEUTRAL_US
+        forward_us = NEUTRAL_US + round(axes.x / wire.FULL_AXIS * wire.FULL_GAIN_US * gain)
+        yaw_us = NEUTRAL_US + round(axes.r / wire.FULL_AXIS * wire.FULL_GAIN_US * gain)
+        other_us = wire.UNCHANGED if self.has_joystick else NEUTRAL_US
         vehicle_id = self.settings.vehicle_id
-        self.send(override_message(vehicle_id, other_us, yaw_us, forward_us, other_us))
+        self.send(wire.override_message(vehicle_id, other_us, yaw_us, forward_us, other_us))
 
     def send_stop(self, copies: int = 1) -> None:
         self._note_sent(NEUTRAL, self.gain)
         self.send(*self.stop_messages(copies))
 
     def stop_messages(self, copies: int) -> list[Message]:
-        """Neutral comes last: with no radio to fall back on, a released channel keeps its value."""
+        """The frames of a stop. Neutral comes last, since a released channel keeps its value."""
         vehicle_id = self.settings.vehicle_id
-        neutral = sticks_message(vehicle_id, NEUTRAL)
-        release = [override_message(vehicle_id, *[RELEASED] * 4)] if self.can_override else []
+        neutral = wire.sticks_message(vehicle_id, NEUTRAL)
+        release = (
+            [wire.override_message(vehicle_id, *[wire.RELEASED] * 4)] if self.can_override else []
+        )
         return [*[neutral] * (copies - 1), *release, neutral]
 
     def disarm(self, wait: Wait) -> bool:
-        """Depth hold turns thrusters at neutral sticks too, so only a new heartbeat is proof."""
+        """Disarm. True once a new heartbeat shows it: depth hold turns thrusters at neutral too."""
         vehicle, began_s = self.vehicle, self.clock.now_s()
         while self.clock.now_s() < began_s + STATE_WAIT_S:
-            self.send(command_message(self.settings.vehicle_id, ARM_OR_DISARM, 0))
+            self.send(wire.command_message(self.settings.vehicle_id, ARM_OR_DISARM, 0))
             if wait(lambda: vehicle.heartbeat_at_s > began_s and not vehicle.armed, ANSWER_WAIT_S):
                 return True
         return False
 
     def announce(self, at_once: bool = False) -> None:
-        """Heartbeat as a part of the vehicle, which makes routers pass us the joystick.
+        """Send a heartbeat as a part of the vehicle, which makes routers pass us the joystick.
 
         Never as the ground station: that would hide a cut tether from the vehicle's failsafe.
         """
@@ -164,7 +149,7 @@ class Channel:
 
     @property
     def tether_lost(self) -> bool:
-        """The station has gone quiet while the vehicle has not, so our own link is not to blame."""
+        """Whether the station has gone quiet while the vehicle, and so our own link, has not."""
         quiet_s = self.vehicle.heard_at_s - max(self.operator.station_at_s, self.vehicle.back_at_s)
         return self.settings.tethered and self.station_heard and quiet_s > STATION_SILENT_S
 
@@ -175,7 +160,7 @@ class Channel:
     def _take(self, message: Message, now_s: float) -> bool:
         kind = message.get_type()
         system, component = message.get_srcSystem(), message.get_srcComponent()
-        if (system, component) == (self.settings.vehicle_id, AUTOPILOT_COMPONENT):
+        if (system, component) == (self.settings.vehicle_id, wire.AUTOPILOT_COMPONENT):
             if kind != "COMMAND_ACK" or message.target_component in (0, OWN_COMPONENT):
                 self.vehicle.take(message, now_s)
             if kind == "RC_CHANNELS":

@@ -17,10 +17,12 @@ OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0
 ATTEMPTS, OPTIONAL_ATTEMPTS = 5, 3
 NEUTRAL_FIRST_S = 0.7
+FAILSAFE_QUOTED_S = 30.0
+STATION_WAIT_S = 1.1 * HEARTBEAT_PERIOD_S
 PILOT_TIMEOUT_RANGE_S = (0.3, 3.0)
 GAIN_TOLERANCE = 0.01
 STATION_ID_NAMES = ("SYSID_MYGCS", "MAV_GCS_SYSID")
-"""Renamed in 4.7. The name that a version lacks gets no reply."""
+"""The obeyed system's parameter, before 4.7 and since. The one that is lacking gets no reply."""
 NEEDED_PARAMETERS = ("FS_PILOT_INPUT", "FS_PILOT_TIMEOUT", "FS_GCS_ENABLE", "FS_LEAK_ENABLE")
 OTHER_PARAMETERS = ("MAV_GCS_SYSID_HI",)
 _RESULTS = {1: "try later", 2: "denied", 3: "unsupported", 4: "failed"}
@@ -63,7 +65,7 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
 
 
 def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
-    """The joystick's settings live on the vehicle, so they act on our commands too."""
+    """Which joystick setting is wrong. They live on the vehicle, so they act on our sticks too."""
     if vehicle.holds_input:
         return (
             "Input hold is on, and adds its thrust to every command. "
@@ -162,7 +164,7 @@ class BringUp:
         return self._dry
 
     def arm_in_depth_hold(self) -> None:
-        vehicle, channel = self._vehicle, self._channel
+        vehicle, channel, vehicle_id = self._vehicle, self._channel, self._settings.vehicle_id
         if vehicle.holds_depth:
             return
         # Arming with the pilot-input failsafe tripped would leave the vehicle without it.
@@ -170,23 +172,24 @@ class BringUp:
         self._wait(lambda: False, NEUTRAL_FIRST_S)
         self._wait(lambda: not vehicle.in_failsafe, STATE_WAIT_S)
         if vehicle.in_failsafe or vehicle.alarms:
+            said = vehicle.quote(began_s - FAILSAFE_QUOTED_S)
             raise LinkError(
-                f"The vehicle is in a failsafe, so it was not armed.{vehicle.quote(began_s - 30)} "
+                f"The vehicle is in a failsafe, so it was not armed.{said} "
                 "Look in the ground station for a leak, a low battery or a failed sensor.",
                 "failsafe",
             )
         if vehicle.mode != DEPTH_HOLD:
             custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-            order = self._message(mavlink.MAV_CMD_DO_SET_MODE, custom, DEPTH_HOLD)
+            order = command_message(vehicle_id, mavlink.MAV_CMD_DO_SET_MODE, custom, DEPTH_HOLD)
             self._command("enter depth hold", order, lambda: vehicle.mode == DEPTH_HOLD)
         if not vehicle.armed:
-            order = self._message(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+            order = command_message(vehicle_id, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
             self._command("arm", order, lambda: vehicle.armed)
 
     def describe(self) -> Check:
         channel = self._channel
         # A station without a joystick shows itself only once a second.
-        self._wait(lambda: channel.station_heard, 1.1 * HEARTBEAT_PERIOD_S)
+        self._wait(lambda: channel.station_heard, STATION_WAIT_S)
         if channel.has_joystick:
             heard = "the pilot's joystick is heard"
         elif channel.station_heard:
@@ -196,7 +199,7 @@ class BringUp:
         return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {heard}")
 
     def _ask_for(self, names: list[str]) -> None:
-        """Parameters that a vehicle may lack, and then gives no reply for."""
+        """Ask for parameters that a vehicle may lack, and then gives no reply for."""
         known, vehicle_id = self._vehicle.parameters, self._settings.vehicle_id
         for _ in range(OPTIONAL_ATTEMPTS):
             if missing := [name for name in names if name not in known]:
@@ -232,17 +235,12 @@ class BringUp:
             "arming",
         )
 
-    def _message(self, command: int, first: float, second: float = 0) -> Message:
-        return command_message(self._settings.vehicle_id, command, first, second)
-
     def _questions(self) -> list[Message]:
         vehicle_id = self._settings.vehicle_id
-        reads = [
-            parameter_request(vehicle_id, name)
-            for name in OTHER_PARAMETERS + STATION_ID_NAMES + NEEDED_PARAMETERS
-        ]
+        names = OTHER_PARAMETERS + STATION_ID_NAMES + NEEDED_PARAMETERS
+        reads = [parameter_request(vehicle_id, name) for name in names]
         version = mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION
-        ask_version = self._message(mavlink.MAV_CMD_REQUEST_MESSAGE, version)
+        ask_version = command_message(vehicle_id, mavlink.MAV_CMD_REQUEST_MESSAGE, version)
         return [*reads, ask_version, *telemetry_requests(vehicle_id)]
 
     def _unanswered(self, since_s: float) -> list[str]:

@@ -43,7 +43,7 @@ def hand_to_keeper(channel: Channel) -> Handover | None:
 
 
 def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
-    """Returns as soon as anyone else has the vehicle, or its own failsafes ought to act."""
+    """Send neutral until anyone else has the vehicle, or its own failsafes ought to act."""
     clock, vehicle, operator = channel.clock, channel.vehicle, channel.operator
     operator.station_at_s = began_s = clock.now_s()
     while (now_s := clock.now_s()) < began_s + channel.settings.hold_for_pilot_s:
@@ -118,7 +118,7 @@ class InheritedPort:
 
 
 def _as_listener(descriptor: int) -> Listener | None:
-    """None unless it is a socket that has no peer of its own."""
+    """The descriptor as a listener. None unless it is a socket that has no peer of its own."""
     if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
         return None
     inherited = socket.socket(fileno=os.dup(descriptor))

@@ -13,9 +13,9 @@ from .channel import Channel, Wait
 from .vehicle_state import VehicleState
 
 LISTEN_S = 21.0
-"""The text's 20 s, a third of a second until the firmware next looks, and time on the way."""
+"""The wait for a leak: the text's 20 s, 1/3 s until the firmware looks, and time on the way."""
 MAX_PERIODS = 3
-TELL_EVERY_S = 5.0
+TELL_EVERY_S, LOOK_EVERY_S, OVERSHOOT_S = 5.0, 0.5, 0.05
 IN_HEARTBEAT_FROM = (4, 7)
 SENSORS = (1, 2, 3)
 TYPES_FROM = (4, 5)
@@ -27,7 +27,7 @@ def leak_parameter_names(vehicle: VehicleState) -> list[str]:
 
 
 def check_dry(channel: Channel, wait: Wait, since_s: float, tell: Callable[[str], None]) -> Check:
-    """`since_s` is when the autopilot first answered us, and so began to send us its texts."""
+    """Listen for a leak. `since_s` is when the autopilot answered, and began to send us texts."""
     vehicle, clock = channel.vehicle, channel.clock
     _refuse_if_wet(vehicle)
     if not _has_sensor(vehicle):
@@ -54,13 +54,13 @@ def check_dry(channel: Channel, wait: Wait, since_s: float, tell: Callable[[str]
         if now_s >= tell_at_s:
             tell(f"Listening for a leak, which ArduSub tells of every 20 s: {left_s:.0f} s to go.")
             tell_at_s = now_s + TELL_EVERY_S
-        wait(lambda: "leak" in vehicle.alarms, min(left_s + 0.05, 0.5))
+        wait(lambda: "leak" in vehicle.alarms, min(left_s + OVERSHOOT_S, LOOK_EVERY_S))
         _refuse_if_wet(vehicle)
     return Check("leak", "dry: its heartbeat reports no failsafe")
 
 
 def _has_sensor(vehicle: VehicleState) -> bool:
-    """A parameter that went unanswered counts as a sensor."""
+    """Whether a leak sensor is set up. A parameter that went unanswered counts as one."""
     values = vehicle.parameters
     return any(
         values.get(f"LEAK{n}_PIN", 0) >= 0 and values.get(f"LEAK{n}_TYPE", 0) >= 0 for n in SENSORS

@@ -9,12 +9,12 @@ _NEW_NAMES = ("MNT1_TYPE", "MNT1_PITCH_MIN", "MNT1_PITCH_MAX")
 
 
 def mount_parameter_names(vehicle: VehicleState) -> tuple[str, str, str]:
-    """Its type, and its lowest and highest pitch."""
+    """The parameters for the mount's type, and its lowest and highest pitch."""
     return _NEW_NAMES if vehicle.is_at_least(RENAMED_IN) else _OLD_NAMES
 
 
 def mount_tilt_deg(vehicle: VehicleState) -> float | None:
-    """Below the horizon. None without a mount. CamTilt runs from 0, fully up, to 1."""
+    """The mount's tilt below the horizon, or None without one. CamTilt is 0 fully up, 1 down."""
     names = mount_parameter_names(vehicle)
     kind, lowest, highest = map(vehicle.parameters.get, names)
     travel = vehicle.named.get("CamTilt")
@@ -24,7 +24,7 @@ def mount_tilt_deg(vehicle: VehicleState) -> float | None:
 
 
 def tilt_problem(vehicle: VehicleState, wanted_deg: float | None) -> str | None:
-    """`wanted_deg` is None for a camera that is not on the mount."""
+    """What is wrong with the mount's tilt. `wanted_deg` is None for a camera that is not on it."""
     tilt_deg = mount_tilt_deg(vehicle)
     if wanted_deg is None or tilt_deg is None or abs(tilt_deg - wanted_deg) <= TOLERANCE_DEG:
         return None

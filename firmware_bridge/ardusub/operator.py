@@ -1,4 +1,4 @@
-"""What the person at the ground station is doing.
+"""What the operator at the ground station is doing.
 
 There are two witnesses. The joystick's own MANUAL_CONTROL is quick, but reaches us only if every
 router on the way forwards it. RC_CHANNELS, the vehicle's echo of the input it accepted, is slower
@@ -12,16 +12,17 @@ from .buttons import Buttons
 from .wire import FULL_AXIS, FULL_GAIN_US, NEUTRAL_US, NEUTRAL_Z, Axes, Message
 
 STREAM_GAP_S = 0.5
-"""A joystick that is this long quiet is switched off."""
+"""The silence after which a joystick counts as switched off."""
 LET_GO_S = 1.0
-"""Sticks pass through the centre in use; after this long there, the operator has let go."""
+"""The time at rest after which sticks are let go. In use, they pass through the centre."""
 ECHO_DELAY_S = 0.5
 """The longest that a command takes to show in the echo."""
-ECHO_ROUNDING_US = 2
+RECENT_COMMAND_S = 2 * ECHO_DELAY_S
+ECHO_ROUNDING_US, CENTRED_US = 2, 1
 REMEMBERED_COMMANDS = 64
 LOSS_SAMPLES, FIGHT_SAMPLES = 40, 400
-"""Of the echo, at 20 a second. Lost commands can leave thrust running, so they count soon. A
-joystick at rest only weakens it, so that must outlast any spell of jitter."""
+"""How many echoes, at 20 a second, each share is taken over. Lost commands can leave thrust on,
+so they count soon. A joystick at rest only weakens it, so a fight must outlast any jitter."""
 
 
 class OperatorWatch:
@@ -51,11 +52,11 @@ class OperatorWatch:
         return self.is_steering(now_s) or self.is_pressing(now_s)
 
     def is_pressing(self, now_s: float) -> bool:
-        """Then we send no sticks: each frame would make the vehicle count another press."""
+        """Whether a button is down. Each of our sticks would then count as another press."""
         return self.is_streaming(now_s) and self.button_at_s >= self.sticks_at_s
 
     def is_unseen(self, now_s: float) -> bool:
-        """Only the echo shows that someone else is sending."""
+        """Whether someone else is sending sticks that only the echo shows."""
         return now_s - self.unseen_at_s < LET_GO_S and not self.is_streaming(now_s)
 
     @property
@@ -110,7 +111,7 @@ class OperatorWatch:
         # Until our first command has arrived, the echo may be what an earlier program left.
         if now_s < self._first_sent_s + ECHO_DELAY_S:
             return
-        if sent_at_s is None or others_us > 1:
+        if sent_at_s is None or others_us > CENTRED_US:
             self.unseen_at_s = now_s
         # Just after a button, a strange echo may be input hold, which the vehicle soon reports.
         if sent_at_s is None and not at_rest and now_s > self.buttons.pressed_at_s + LET_GO_S:
@@ -118,7 +119,7 @@ class OperatorWatch:
             self.steering = "RC channels 3 to 6 at " + ", ".join(map(str, channels))
         last_sent_s = next(reversed(self._sent_at_s.values()))
         if max(self._sent_rest_at_s, self.button_at_s) < now_s - ECHO_DELAY_S < last_sent_s:
-            is_recent = sent_at_s is not None and now_s - sent_at_s < 2 * ECHO_DELAY_S
+            is_recent = sent_at_s is not None and now_s - sent_at_s < RECENT_COMMAND_S
             self._lost.append(not (is_recent or at_rest))
             self._overwritten.append(at_rest)
 

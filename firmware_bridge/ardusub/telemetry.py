@@ -18,13 +18,8 @@ BUTTON_RETRY_S, BUTTON_PATIENCE_S = 0.3, 2.0
 
 def telemetry_requests(vehicle_id: int) -> list[Message]:
     """Requests that last until a reboot. The gain needs a whole stream, and 4.0 starts silent."""
-    status = mavlink.MAVLink_request_data_stream_message(
-        vehicle_id,
-        AUTOPILOT_COMPONENT,
-        mavlink.MAV_DATA_STREAM_EXTENDED_STATUS,
-        STATUS_STREAM_HZ,
-        1,
-    )
+    stream = mavlink.MAV_DATA_STREAM_EXTENDED_STATUS, STATUS_STREAM_HZ, 1
+    status = mavlink.MAVLink_request_data_stream_message(vehicle_id, AUTOPILOT_COMPONENT, *stream)
     return [status] + [
         command_message(vehicle_id, mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate_hz)
         for number, rate_hz in MESSAGE_RATES_HZ.items()

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from .wire import DEPTH_HOLD, Message, mavlink, mode_name
 
-MAX_PARAMETERS = 4096
-MAX_NAMED_VALUES = 64
+MAX_PARAMETERS, MAX_NAMED_VALUES, MAX_TEXTS, MAX_TEXT_LENGTH = 4096, 64, 16, 200
 OUTAGE_S = 0.9
-"""A streaming autopilot is never this quiet; one that restarts always is."""
+"""The silence that counts as an outage: longer than a stream's gaps, shorter than a restart."""
+OVERTAKING_MS = 1000
+"""How far the uptime may step back without a restart, since datagrams overtake each other."""
 
 
 class Text(NamedTuple):
@@ -19,22 +20,22 @@ class Text(NamedTuple):
 
 
 class VehicleState:
-    """Fed only with the autopilot's own messages."""
+    """The vehicle's last known state, from the autopilot's own messages only."""
 
     def __init__(self) -> None:
         self.heard_at_s = self.heartbeat_at_s = self.back_at_s = -math.inf
         self.gain_at_s = self.input_hold_at_s = -math.inf
-        """When each was last reported."""
+        """When the gain and input hold were last reported."""
         self.is_ardusub = self.armed = self.in_failsafe = self.restarted = False
         self.mode = -1
         self.version: tuple[int, int, int] | None = None
         self.is_release = False
-        """Not a development build, which may be older than its version says."""
+        """Whether it is a release. A development build may be older than its version says."""
         self.parameters: dict[str, float] = {}
         self.named: dict[str, float] = {}
         self.results: dict[int, int] = {}
         """The answer to each of our commands, by the command's number."""
-        self.texts: deque[Text] = deque(maxlen=16)
+        self.texts: deque[Text] = deque(maxlen=MAX_TEXTS)
         self.alarms: dict[str, str] = {}
         """Leak and battery warnings by fault name. They are said rarely, so they are kept."""
         self.battery_v: float | None = None
@@ -54,8 +55,7 @@ class VehicleState:
                 self.in_failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
                 self.mode = message.custom_mode
             case "ATTITUDE":
-                # A second's slack, for datagrams that overtake each other.
-                self.restarted |= message.time_boot_ms < self._uptime_ms - 1000
+                self.restarted |= message.time_boot_ms < self._uptime_ms - OVERTAKING_MS
                 self._uptime_ms = message.time_boot_ms
                 if math.isfinite(message.yawspeed):
                     self.yaw_rate_rad_per_s = message.yawspeed
@@ -86,7 +86,7 @@ class VehicleState:
 
     @property
     def gain(self) -> float:
-        """0 until it is reported."""
+        """The pilot gain, or 0 until it is reported."""
         return self.named.get("PilotGain", 0.0)
 
     @property
@@ -109,7 +109,7 @@ class VehicleState:
     def _take_text(self, message: Message, now_s: float) -> None:
         text = "".join(filter(str.isprintable, message.text))
         if message.chunk_seq and self.texts:
-            text = (self.texts.pop().text + text)[:200]
+            text = (self.texts.pop().text + text)[:MAX_TEXT_LENGTH]
         self.texts.append(Text(now_s, message.severity, text))
         if text.startswith("Leak Detected"):
             self.alarms["leak"] = f'the vehicle says "{text}"'
