@@ -1,15 +1,15 @@
 """Drives an ArduSub vehicle in depth hold, and gives way to its operator.
 
-| Phase       | Entered when                               | Sticks   | We send as sticks          |
-| WATCHING    | the link is made; a shadow run stays here  | operator | nothing                    |
-| STANDING_BY | `connect` finds the vehicle fit            | operator | neutral, if they are idle  |
-| IN_CHARGE   | `connect` has done what `arm` asks         | operator | neutral, if they are idle  |
-| DRIVING     | `exchange` gets outputs, and has no fault  | ours     | thrust; neutral in a fault |
-| DISARMED    | we disarm it, having driven                | ours     | as in DRIVING              |
-| YIELDING    | there is a reason to yield                 | operator | nothing, behind a button   |
-| YIELDED     | no button is held, and our one stop is out | operator | nothing, for good          |
+| Phase       | Entered when                              | Sticks   | We send as sticks          |
+| WATCHING    | the link is made; a shadow run stays here | operator | nothing                    |
+| STANDING_BY | `connect` finds the vehicle fit           | operator | neutral, while theirs rest |
+| IN_CHARGE   | `connect` has armed it in depth hold      | operator | neutral, while theirs rest |
+| DRIVING     | `exchange` gets outputs, and has no fault | ours     | thrust; neutral in a fault |
+| DISARMED    | we disarm it, having driven               | ours     | as in DRIVING              |
+| YIELDING    | there is a reason to yield                | operator | one stop, after any button |
+| YIELDED     | that stop is sent, or no stick ever was   | operator | only a repeat of that stop |
 
-The link moves down the table, and may skip rows. Our disarm while IN_CHARGE goes back to
+The link moves down the table, and may skip rows; our disarm while IN_CHARGE goes back to
 STANDING_BY. The reasons to yield are a cut tether, in any phase after WATCHING; a disarm, another
 mode or a reboot, while IN_CHARGE or DRIVING; and a moved stick, from DRIVING on.
 """
