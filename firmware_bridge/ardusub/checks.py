@@ -6,52 +6,27 @@ from collections.abc import Callable
 from ..errors import LinkError
 from ..link import Check
 from .channel import ANSWER_WAIT_S, HEARTBEAT_PERIOD_S, STATE_WAIT_S, Channel, Settings, Wait
-from .leak import leak_parameter_names
+from .leak import check_dry, leak_parameter_names
 from .mount import mount_parameter_names, mount_tilt_deg, tilt_problem
 from .operator import STREAM_GAP_S
+from .telemetry import telemetry_requests
 from .vehicle_state import VehicleState
-from .wire import (
-    AUTOPILOT_COMPONENT,
-    DEPTH_HOLD,
-    Message,
-    command_message,
-    mavlink,
-    parameter_request,
-)
+from .wire import DEPTH_HOLD, Message, command_message, mavlink, parameter_request
 
 OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0
 ATTEMPTS, OPTIONAL_ATTEMPTS = 5, 3
 NEUTRAL_FIRST_S = 0.7
+FAILSAFE_QUOTED_S = 30.0
+STATION_WAIT_S = 1.1 * HEARTBEAT_PERIOD_S
 PILOT_TIMEOUT_RANGE_S = (0.3, 3.0)
 GAIN_TOLERANCE = 0.01
-STATUS_STREAM_HZ = 2
-MESSAGE_RATES_HZ = {
-    mavlink.MAVLINK_MSG_ID_RC_CHANNELS: 20,
-    mavlink.MAVLINK_MSG_ID_ATTITUDE: 20,
-    mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 5,
-}
 STATION_ID_NAMES = ("SYSID_MYGCS", "MAV_GCS_SYSID")
-"""Renamed in 4.7. The name that a version lacks gets no reply."""
+"""The obeyed system's parameter, before 4.7 and since. The one that is lacking gets no reply."""
 NEEDED_PARAMETERS = ("FS_PILOT_INPUT", "FS_PILOT_TIMEOUT", "FS_GCS_ENABLE", "FS_LEAK_ENABLE")
 OTHER_PARAMETERS = ("MAV_GCS_SYSID_HI",)
 _RESULTS = {1: "try later", 2: "denied", 3: "unsupported", 4: "failed"}
 _STATION_ACTIONS = {0: "is ignored", 1: "warns", 2: "disarms", 3: "holds depth", 4: "surfaces"}
-
-
-def telemetry_requests(vehicle_id: int) -> list[Message]:
-    """None of these is stored. The gain comes only with a whole stream, and 4.0 starts silent."""
-    status = mavlink.MAVLink_request_data_stream_message(
-        vehicle_id,
-        AUTOPILOT_COMPONENT,
-        mavlink.MAV_DATA_STREAM_EXTENDED_STATUS,
-        STATUS_STREAM_HZ,
-        1,
-    )
-    return [status] + [
-        command_message(vehicle_id, mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate_hz)
-        for number, rate_hz in MESSAGE_RATES_HZ.items()
-    ]
 
 
 def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | None:
@@ -90,8 +65,8 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
 
 
 def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
-    """The joystick's settings live on the vehicle, so they act on our commands too."""
-    if vehicle.named.get("InputHold"):
+    """Which joystick setting is wrong. They live on the vehicle, so they act on our sticks too."""
+    if vehicle.holds_input:
         return (
             "Input hold is on, and adds its thrust to every command. "
             "Centre the sticks and press the input hold button."
@@ -107,11 +82,13 @@ def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
 
 
 class BringUp:
-    def __init__(self, channel: Channel, wait: Wait) -> None:
-        self._channel, self._wait = channel, wait
+    def __init__(self, channel: Channel, wait: Wait, tell: Callable[[str], None]) -> None:
+        self._channel, self._wait, self._tell = channel, wait, tell
         self._vehicle, self._settings = channel.vehicle, channel.settings
-        self.commands_sent: set[int] = set()
-        self.answered_at_s = math.inf
+        self.has_armed = False
+        """Whether we have sent the order to arm, whatever came of it."""
+        self._answered_at_s = math.inf
+        self._dry: Check | None = None
 
     def identify(self) -> list[Check]:
         """Hear the autopilot, and learn its version, parameters and gain."""
@@ -124,7 +101,7 @@ class BringUp:
             raise LinkError(
                 "This autopilot runs ArduPilot, but not ArduSub. Check the port.", "firmware"
             )
-        # Only now is there sure to be someone to hear it, and to pass us the pilot's sticks.
+        # Only now is there sure to be someone to hear it, and to pass us the operator's sticks.
         channel.announce(at_once=True)
         listened_at_s = channel.clock.now_s() + STREAM_GAP_S
         for _ in range(ATTEMPTS):
@@ -136,11 +113,8 @@ class BringUp:
                 f"The autopilot is heard, but did not tell {', '.join(self._unanswered(began_s))}. "
                 "Check that this connection works both ways, and that no other program shares it."
             )
-        self.answered_at_s = channel.clock.now_s()
-        self._wait(
-            lambda: channel.pilot.is_streaming(channel.clock.now_s()),
-            listened_at_s - channel.clock.now_s(),
-        )
+        self._answered_at_s = channel.clock.now_s()
+        self._wait(lambda: channel.has_joystick, listened_at_s - channel.clock.now_s())
         version = vehicle.version or (0, 0, 0)
         name = "ArduSub {}.{}.{}".format(*version)
         if not OLDEST_VERSION <= version[:2] <= NEWEST_VERSION:
@@ -184,8 +158,13 @@ class BringUp:
             return [Check("mount", "NONE is set up, so the camera's tilt cannot be checked")]
         return [Check("mount", f"the camera points {round(tilt_deg)} degrees below the horizon")]
 
+    def check_dry(self) -> Check:
+        if self._dry is None:  # A reconnection before the start does not wait all over again.
+            self._dry = check_dry(self._channel, self._wait, self._answered_at_s, self._tell)
+        return self._dry
+
     def arm_in_depth_hold(self) -> None:
-        vehicle, channel = self._vehicle, self._channel
+        vehicle, channel, vehicle_id = self._vehicle, self._channel, self._settings.vehicle_id
         if vehicle.holds_depth:
             return
         # Arming with the pilot-input failsafe tripped would leave the vehicle without it.
@@ -193,33 +172,34 @@ class BringUp:
         self._wait(lambda: False, NEUTRAL_FIRST_S)
         self._wait(lambda: not vehicle.in_failsafe, STATE_WAIT_S)
         if vehicle.in_failsafe or vehicle.alarms:
+            said = vehicle.quote(began_s - FAILSAFE_QUOTED_S)
             raise LinkError(
-                f"The vehicle is in a failsafe, so it was not armed.{vehicle.quote(began_s - 30)} "
+                f"The vehicle is in a failsafe, so it was not armed.{said} "
                 "Look in the ground station for a leak, a low battery or a failed sensor.",
                 "failsafe",
             )
         if vehicle.mode != DEPTH_HOLD:
             custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-            order = self._message(mavlink.MAV_CMD_DO_SET_MODE, custom, DEPTH_HOLD)
+            order = command_message(vehicle_id, mavlink.MAV_CMD_DO_SET_MODE, custom, DEPTH_HOLD)
             self._command("enter depth hold", order, lambda: vehicle.mode == DEPTH_HOLD)
         if not vehicle.armed:
-            order = self._message(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+            order = command_message(vehicle_id, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
             self._command("arm", order, lambda: vehicle.armed)
 
     def describe(self) -> Check:
         channel = self._channel
         # A station without a joystick shows itself only once a second.
-        self._wait(lambda: channel.station_heard, 1.1 * HEARTBEAT_PERIOD_S)
-        if channel.pilot.is_streaming(channel.clock.now_s()):
-            pilot = "the pilot's joystick is heard"
+        self._wait(lambda: channel.station_heard, STATION_WAIT_S)
+        if channel.has_joystick:
+            heard = "the pilot's joystick is heard"
         elif channel.station_heard:
-            pilot = "a ground station is heard, but NO joystick"
+            heard = "a ground station is heard, but NO joystick"
         else:
-            pilot = "NO ground station is heard, so there is no pilot or tether to watch"
-        return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {pilot}")
+            heard = "NO ground station is heard, so there is no pilot or tether to watch"
+        return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {heard}")
 
     def _ask_for(self, names: list[str]) -> None:
-        """Parameters that a vehicle may lack, and then gives no reply for."""
+        """Ask for parameters that a vehicle may lack, and then gives no reply for."""
         known, vehicle_id = self._vehicle.parameters, self._settings.vehicle_id
         for _ in range(OPTIONAL_ATTEMPTS):
             if missing := [name for name in names if name not in known]:
@@ -231,13 +211,13 @@ class BringUp:
         began_s = channel.clock.now_s()
         vehicle.results.pop(order.command, None)
         for _ in range(ATTEMPTS):
-            if channel.pilot.is_steering(channel.clock.now_s()):
+            if channel.operator.is_steering(channel.clock.now_s()):
                 raise LinkError(
-                    f"The pilot is steering ({channel.pilot.steering}), so the vehicle was not "
+                    f"The pilot is steering ({channel.operator.steering}), so the vehicle was not "
                     f"asked to {purpose}. Let go of the sticks and start again.",
                     "arming",
                 )
-            self.commands_sent.add(order.command)
+            self.has_armed |= order.command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM
             channel.send(order)
             if self._wait(lambda: order.command in vehicle.results or is_done(), ANSWER_WAIT_S):
                 break
@@ -255,17 +235,12 @@ class BringUp:
             "arming",
         )
 
-    def _message(self, command: int, first: float, second: float = 0) -> Message:
-        return command_message(self._settings.vehicle_id, command, first, second)
-
     def _questions(self) -> list[Message]:
         vehicle_id = self._settings.vehicle_id
-        reads = [
-            parameter_request(vehicle_id, name)
-            for name in OTHER_PARAMETERS + STATION_ID_NAMES + NEEDED_PARAMETERS
-        ]
+        names = OTHER_PARAMETERS + STATION_ID_NAMES + NEEDED_PARAMETERS
+        reads = [parameter_request(vehicle_id, name) for name in names]
         version = mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION
-        ask_version = self._message(mavlink.MAV_CMD_REQUEST_MESSAGE, version)
+        ask_version = command_message(vehicle_id, mavlink.MAV_CMD_REQUEST_MESSAGE, version)
         return [*reads, ask_version, *telemetry_requests(vehicle_id)]
 
     def _unanswered(self, since_s: float) -> list[str]:

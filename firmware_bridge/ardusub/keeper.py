@@ -1,4 +1,4 @@
-"""Holds depth after a run, until the pilot has the sticks. The guardian becomes this program.
+"""Holds depth after a run, until the operator has the sticks. The guardian becomes this program.
 
 With no joystick streaming, ArduSub disarms 3 s after our last command and the vehicle drifts off
 its depth. This sends neutral, on the port that it inherits. It disarms a vehicle that nobody came
@@ -17,23 +17,35 @@ from contextlib import suppress
 
 from ..clock import RealClock
 from ..errors import PortError
+from ..link import Handover
 from ..ports.claim import BUSY_PATIENCE_S
 from ..ports.network import Listener
-from .channel import STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
+from .channel import POLL_S, STATE_WAIT_S, STATION_SILENT_S, STREAM_PERIOD_S, Channel, Settings
 from .wire import NEUTRAL
 
 READ_BYTES = 1 << 16
 
 
-def keeper_command(settings: Settings) -> tuple[str, ...]:
-    # -P: a folder named like a module, where the user happens to be, is not imported.
-    return sys.executable, "-P", "-m", __spec__.name, json.dumps(settings)
+def hand_to_keeper(channel: Channel) -> Handover | None:
+    """How to start the keeper. None unless the vehicle is sound and its operator can still come."""
+    settings, vehicle = channel.settings, channel.vehicle
+    is_heard = channel.clock.now_s() - vehicle.heartbeat_at_s < STATE_WAIT_S
+    is_sound = is_heard and vehicle.holds_depth and not (vehicle.in_failsafe or vehicle.alarms)
+    can_come = settings.tethered and channel.station_heard and settings.hold_for_pilot_s > 0
+    if _has_operator(channel) or not (is_sound and can_come):
+        return None
+    return Handover(
+        # -P: a folder named like a module, where the user happens to be, is not imported.
+        (sys.executable, "-P", "-m", __spec__.name, json.dumps(settings)),
+        f"The vehicle stays ARMED and holds depth for up to {settings.hold_for_pilot_s:g} s. "
+        "Switch the joystick on to take it, or disarm it in the ground station.",
+    )
 
 
 def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
-    """Returns as soon as anyone else has the vehicle, or its own failsafes ought to act."""
-    clock, vehicle, pilot = channel.clock, channel.vehicle, channel.pilot
-    pilot.station_at_s = began_s = clock.now_s()
+    """Send neutral until anyone else has the vehicle, or its own failsafes ought to act."""
+    clock, vehicle, operator = channel.clock, channel.vehicle, channel.operator
+    operator.station_at_s = began_s = clock.now_s()
     while (now_s := clock.now_s()) < began_s + channel.settings.hold_for_pilot_s:
         is_silent = now_s - max(vehicle.heard_at_s, began_s) > STATION_SILENT_S
         is_unsound = vehicle.heartbeat_at_s >= began_s and (
@@ -41,20 +53,19 @@ def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
         )
         if _must_surface(channel):
             break
-        if _has_pilot(channel) or is_silent or is_unsound or channel.tether_lost:
+        if _has_operator(channel) or is_silent or is_unsound or channel.tether_lost:
             return
         if now_s - channel.sticks_sent_at_s >= STREAM_PERIOD_S:
             channel.announce()
             channel.send_sticks(NEUTRAL)
             if is_claimed():
                 return
-        channel.listen(STREAM_PERIOD_S / 4)
+        channel.listen(POLL_S)
     _let_float(channel)
 
 
-def _has_pilot(channel: Channel) -> bool:
-    now_s = channel.clock.now_s()
-    return channel.pilot.is_streaming(now_s) or channel.pilot.is_unseen(now_s)
+def _has_operator(channel: Channel) -> bool:
+    return channel.has_joystick or channel.operator.is_unseen(channel.clock.now_s())
 
 
 def _must_surface(channel: Channel) -> bool:
@@ -69,12 +80,12 @@ def _let_float(channel: Channel) -> None:
     def wait(is_done: Callable[[], bool], timeout_s: float) -> bool:
         deadline_s = channel.clock.now_s() + timeout_s
         while not is_done() and channel.clock.now_s() < deadline_s:
-            channel.listen(STREAM_PERIOD_S / 4)
+            channel.listen(POLL_S)
         return is_done()
 
     began_s = channel.clock.now_s()
     wait(lambda: channel.vehicle.heartbeat_at_s > began_s, STATE_WAIT_S)
-    if channel.vehicle.holds_depth and not _has_pilot(channel):
+    if channel.vehicle.holds_depth and not _has_operator(channel):
         channel.disarm(wait)
 
 
@@ -107,7 +118,7 @@ class InheritedPort:
 
 
 def _as_listener(descriptor: int) -> Listener | None:
-    """None unless it is a socket that has no peer of its own."""
+    """The descriptor as a listener. None unless it is a socket that has no peer of its own."""
     if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
         return None
     inherited = socket.socket(fileno=os.dup(descriptor))
