@@ -5,7 +5,7 @@
 | STANDING_BY | `connect` finds the vehicle fit           | operator | neutral, while theirs rest |
 | IN_CHARGE   | `connect` has armed it in depth hold      | operator | neutral, while theirs rest |
 | DRIVING     | `exchange` gets outputs, and has no fault | ours     | thrust; neutral in a fault |
-| DISARMED    | we disarm it, having driven               | ours     | as in DRIVING              |
+| DISARMED    | we disarm it, having driven               | ours     | neutral                    |
 | YIELDING    | there is a reason to yield                | operator | one stop, after any button |
 | YIELDED     | that stop is sent, or no stick ever was   | operator | only a repeat of that stop |
 
@@ -21,7 +21,7 @@ from enum import Enum, auto
 from functools import partial
 
 from ..clock import Clock
-from ..errors import PortError
+from ..errors import LinkError, PortError
 from ..link import NO_ANSWER_TO_STOP, Check, Handover, Port, Telemetry
 from .channel import POLL_S, STATE_WAIT_S, Channel, Settings
 from .checks import BringUp
@@ -70,8 +70,7 @@ class ArduSubLink:
     ) -> None:
         """`command_of_offsets` puts the operator's forward and yaw, in µs, in a policy's terms."""
         self._clock, self._shadow, self._command_of_offsets = clock, shadow, command_of_offsets
-        self.is_wiring_check = is_wiring_check
-        """Whether people stand beside the vehicle, so that a stop must undo our arming."""
+        self._is_wiring_check = is_wiring_check
         self._channel = channel = Channel(port, clock, settings)
         self._vehicle, self._operator = channel.vehicle, channel.operator
         self._stream, self._requests = StickStream(channel), Requests(channel)
@@ -109,9 +108,10 @@ class ArduSubLink:
             checks += [*bring_up.check_camera(), bring_up.check_dry()]
         if self._may_arm:
             self._may_arm, self._stream.feeds_disarmed = False, True
+            self._refuse_if_yielded()
             bring_up.arm_in_depth_hold()
-            if self._phase not in SILENT:
-                self._take_charge()
+            self._refuse_if_yielded()
+            self._take_charge()
         return [*checks, bring_up.describe()]
 
     def exchange(self, outputs: Sequence[float] | None, timeout_s: float) -> Telemetry:
@@ -119,7 +119,11 @@ class ArduSubLink:
         self._listen(0)
         faults = self._faults()
         self._stream.setpoint = NO_THRUST
-        if outputs is not None and not faults and self._phase is not Phase.WATCHING:
+        if (
+            outputs is not None
+            and not faults
+            and self._phase not in (Phase.WATCHING, Phase.DISARMED)
+        ):
             if self._phase in (Phase.STANDING_BY, Phase.IN_CHARGE):
                 self._stream.driving_since_s = self._clock.now_s()
                 self._take_charge()
@@ -144,8 +148,13 @@ class ArduSubLink:
     def stop(self) -> bool:
         is_stopped = self._end_thrust()
         # A run that failed, or was called off, before its first tick undoes its arming too.
-        undoes_arming = self._bring_up.has_armed and (self.is_wiring_check or not self._has_ticked)
-        return self._disarm() if undoes_arming and self._is_ours() else is_stopped
+        undoes_arming = self._bring_up.has_armed and (self._is_wiring_check or not self._has_ticked)
+        if not undoes_arming:
+            return is_stopped
+        is_taken = self._yielded_for is not None and self._yielded_for[0] == "pilot_takeover"
+        if is_taken or self._operator.is_steering(self._clock.now_s()):
+            return is_stopped and not (self._is_wiring_check and self._vehicle.armed)
+        return self._disarm()
 
     def stop_doubt(self) -> str | None:
         thrust_at_s = self._stream.thrust_sent_at_s
@@ -169,7 +178,7 @@ class ArduSubLink:
 
     def handover(self) -> Handover | None:
         # Found disarmed and never sent on its way, it has no depth to hold.
-        is_under_way = self._stream.has_driven and not self.is_wiring_check
+        is_under_way = self._stream.has_driven and not self._is_wiring_check
         is_ashore = self._bring_up.has_armed and not is_under_way
         may_be_kept = self._is_ours() and not (is_ashore or self._must_surface)
         return hand_to_keeper(self._channel) if may_be_kept else None
@@ -179,6 +188,14 @@ class ArduSubLink:
         is_wanted = self._phase in SILENT or self._operator.is_busy(self._clock.now_s())
         return self._channel.has_sent_sticks and not is_wanted
 
+    def _refuse_if_yielded(self) -> None:
+        """Before it is in charge, only a cut tether makes it yield."""
+        if self._phase in SILENT:
+            raise LinkError(
+                "The ground station went silent during the checks. Check the tether.",
+                "arming",
+            )
+
     def _take_charge(self) -> None:
         self._vehicle.restarted = False
         if self._phase not in COMMANDING:
@@ -186,7 +203,8 @@ class ArduSubLink:
         self._phase = Phase.DRIVING if self._stream.has_driven else Phase.IN_CHARGE
 
     def _disarm(self) -> bool:
-        self._phase = Phase.DISARMED if self._stream.has_driven else Phase.STANDING_BY
+        if self._phase not in SILENT:
+            self._phase = Phase.DISARMED if self._stream.has_driven else Phase.STANDING_BY
         with suppress(PortError):
             return self._channel.disarm(self._wait)
         return False

@@ -27,10 +27,8 @@ def link_settings(profile: Profile) -> Settings:
 class ArduSubDrive:
     def __init__(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> None:
         self._sticks = Sticks(profile)
-        arm, shadow, is_wiring_check, tell = options
-        settings = link_settings(profile)
-        self.link = ArduSubLink(port, clock, settings, self._sticks.command, arm, shadow, tell)
-        self.link.is_wiring_check = is_wiring_check
+        settings, command_of_offsets = link_settings(profile), self._sticks.command
+        self.link = ArduSubLink(port, clock, settings, command_of_offsets, **options._asdict())
 
     def outputs(self, command: Sequence[float]) -> Sequence[float]:
         per_us = FULL_AXIS / self._sticks.full_stick_us

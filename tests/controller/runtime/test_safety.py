@@ -45,12 +45,12 @@ class Bench:
         session = Session(self.pilot, rig.wire, rig.clock, plan, rig.camera, **options)
         ending = session.run(lambda checks: [self])
         assert ending == self.closed_with
-        assert not ending.stop_confirmed or rig.robot.command == (0, 0)
+        assert not ending.stop_confirmed or not any(rig.robot.command)
         return ending
 
     def record(self, tick, reading):
         self.ticks.append(tick)
-        if tick.sent != (0, 0):
+        if any(tick.sent):
             self.moving_s.append(tick.t_s)
         if self._due and tick.t_s >= self._due[0][0] and (action := self._due.pop(0)[1]):
             action()

@@ -317,7 +317,7 @@ def test_the_stop_bytes_work_after_half_a_frame_even_on_a_trusting_parser(cut):
 
 def test_a_wiring_check_disarms_what_it_armed_and_nothing_else():
     for dive, stays_armed in ((Dive(), False), (Dive(joystick=False).submerge(), True)):
-        dive.connect(arm=True).tick(None, 0.5)
+        dive.connect(arm=True, is_wiring_check=True).tick(None, 0.5)
         moved = []
         for _, outputs in dive.drive.motor_tests():
             dive.link.exchange(outputs, 0.1)
@@ -365,11 +365,36 @@ def lose_disarms(dive, count):
 
 @pytest.mark.parametrize(("n_lost", "gets_through"), [(1, True), (99, False)])
 def test_a_wiring_check_has_stopped_only_once_the_heartbeat_says_disarmed(n_lost, gets_through):
-    dive = Dive(joystick=True).connect(arm=True)
-    dive.drive.motor_tests()
+    dive = Dive(joystick=True).connect(arm=True, is_wiring_check=True)
     dive.tick(AHEAD, 0.5)
     lose_disarms(dive, n_lost)
     assert dive.link.stop() == gets_through != dive.autopilot.armed
+
+
+def test_a_wiring_check_disarms_behind_a_held_button_and_then_drives_nothing():
+    dive = Dive(joystick=True).connect(arm=True, is_wiring_check=True)
+    dive.tick(AHEAD, 0.5)
+    dive.station.press(Button.LIGHTS, hold_s=1)
+    dive.tick(AHEAD, 0.2)
+    assert dive.link.stop() and not dive.autopilot.armed
+    dive.submerge().tick(AHEAD, 2)
+    assert dive.device.command == STILL
+
+
+def test_a_wiring_check_that_the_operator_took_over_is_not_called_stopped():
+    dive = Dive(joystick=True).connect(arm=True, is_wiring_check=True)
+    dive.tick(AHEAD, 0.5)
+    dive.station.sticks = NEUTRAL._replace(x=-500)
+    dive.tick(AHEAD, 0.2)
+    assert not dive.link.stop() and dive.autopilot.armed
+
+
+@pytest.mark.parametrize("cut_s", [5, 18.8, 19.2])
+def test_a_tether_cut_during_the_checks_leaves_the_vehicle_disarmed(cut_s):
+    dive = Dive(joystick=True, step_s=0.02).fit_leak_sensor()
+    dive.clock.add_stepper(lambda t: setattr(dive.station, "connected", not cut_s < t < cut_s + 4))
+    assert "ground station went silent" in refusal(dive, arm=True)
+    assert not dive.autopilot.armed
 
 
 def test_a_run_that_ends_before_its_first_tick_undoes_its_own_arming_only():

@@ -5,6 +5,7 @@ import pytest
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.profile import load_profile
+from pilotfish.controller.registry import task_of
 from pilotfish.tools.tasks.wall import recipes as wall_recipes
 from pilotfish.tools.tasks.wall.lab import LAB
 from pilotfish.tools.tasks.wall.world.world import SCENARIOS, Scenario
