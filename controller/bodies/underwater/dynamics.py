@@ -78,18 +78,23 @@ def top_speed_m_per_s(vehicle: Vehicle, surge: float = 1.0) -> float:
 
 
 class Hull:
-    """Integrates the equations. Stable at any step, and accurate to its second order."""
+    """Integrates the equations. Stable at any step, and accurate to its second order.
+
+    The trapezoid rule, with drag linearised about the present speed, takes a speed to mid-step by
+    half its acceleration over (1 / step + half the drag's slope). So every coefficient is kept
+    divided by twice its axis's mass.
+    """
 
     def __init__(self, dynamics: Dynamics, dtype: type[np.floating] = np.float64) -> None:
-        def per(mass: Floats, values: Floats) -> Floats:
-            return (values / mass).astype(dtype)
+        def per_twice_mass(values: Floats, *axes: int) -> Floats:
+            return (values / (2 * dynamics.mass[list(axes)])).astype(dtype)
 
-        mass = dynamics.mass
-        self._half_linear = per(2 * mass, dynamics.linear_drag)
-        self._half_quadratic = per(2 * mass, dynamics.quadratic_drag)
-        self._half_force = per(2 * mass[::2], dynamics.force)
-        self._half_cross_force = per(2 * mass[::2], dynamics.cross_force)
-        self._half_coriolis = per(2 * mass[:2], np.stack([mass[SWAY], -mass[SURGE]]))
+        self._linear_drag = per_twice_mass(dynamics.linear_drag, SURGE, SWAY, YAW)
+        self._quadratic_drag = per_twice_mass(dynamics.quadratic_drag, SURGE, SWAY, YAW)
+        self._force = per_twice_mass(dynamics.force, SURGE, YAW)
+        self._cross_force = per_twice_mass(dynamics.cross_force, SURGE, YAW)
+        self._m_v = per_twice_mass(dynamics.mass[SWAY], SURGE)[0]
+        self._m_u = per_twice_mass(dynamics.mass[SURGE], SWAY)[0]
         self._dead_zone = dynamics.dead_zone.astype(dtype)
         self._has_cross_force = bool(dynamics.cross_force.any())
         self._has_dead_zone = bool(dynamics.dead_zone.any())
@@ -111,30 +116,46 @@ class Hull:
         return turned
 
     def _step(self, velocity: Floats, thrust: Floats, command: Floats, step_s: float) -> Floats:
+        mean_thrust = self._lag(thrust, command, step_s)
+        surge_force, yaw_torque = self._force * mean_thrust
+        (drag_u, drag_v, drag_r), (damping_u, damping_v, damping_r) = self._drag(velocity, step_s)
+
+        # Half of each acceleration, so far without the terms in v r and u r.
+        du = surge_force - drag_u
+        dv = -drag_v
+        dr = yaw_torque - drag_r
+        if self._has_cross_force:
+            force_of_yaw, torque_of_surge = self._cross_force * mean_thrust[::-1]
+            du += force_of_yaw
+            dr += torque_of_surge
+
+        # Those terms take the speeds at mid-step: a first guess, improved once by the terms.
+        u = velocity[SURGE] + du / damping_u
+        v = velocity[SWAY] + dv / damping_v
+        r = velocity[YAW] + dr / damping_r
+        m_v_r, m_u_r = self._m_v * r, self._m_u * r
+        u, v = u + m_v_r * v / damping_u, v - m_u_r * u / damping_v
+
+        velocity[SURGE] += 2 * ((du + m_v_r * v) / damping_u)
+        velocity[SWAY] += 2 * ((dv - m_u_r * u) / damping_v)
+        velocity[YAW] += 2 * (dr / damping_r)
+        turned_rad: Floats = r * step_s
+        return turned_rad
+
+    def _lag(self, thrust: Floats, command: Floats, step_s: float) -> Floats:
+        """Let the gap from `thrust` to `command` decay, in place. Returns the mean thrust."""
         lags = step_s / self._thrust_lag_s
         thrust -= command
-        mean_thrust = thrust * (-math.expm1(-lags) / lags)
-        mean_thrust += command
+        mean = thrust * (-math.expm1(-lags) / lags)
         thrust *= math.exp(-lags)
         thrust += command
+        mean += command
+        return mean
 
-        # The trapezoid rule, with drag linearised about the present speed. Working with half of
-        # each acceleration gives the speeds at mid-step, which the turn's coupling needs.
-        damping = np.abs(velocity)
-        damping *= self._half_quadratic
-        change = damping + self._half_linear
-        damping += change
+    def _drag(self, velocity: Floats, step_s: float) -> tuple[Floats, Floats]:
+        """For each axis, (a + b|u|) u, and the rule's divisor: its slope a + 2b|u|, plus 1/step."""
+        quadratic = self._quadratic_drag * np.abs(velocity)
+        per_speed = self._linear_drag + quadratic
+        damping = per_speed + quadratic
         damping += 1 / step_s
-        change *= velocity
-        change[::2] -= mean_thrust * self._half_force
-        if self._has_cross_force:
-            change[::2] -= mean_thrust[::-1] * self._half_cross_force
-        middle = velocity - change / damping
-        coriolis = self._half_coriolis * middle[YAW]
-        middle[:2] += coriolis * middle[1::-1] / damping[:2]
-        change[:2] -= coriolis * middle[1::-1]
-        change /= damping
-        change += change
-        velocity -= change
-        turned: Floats = middle[YAW] * step_s
-        return turned
+        return per_speed * velocity, damping
