@@ -1,10 +1,6 @@
 """The integer network, which is what drives the robot.
 
-A layer computes, exactly and within int32,
-
-    activation(saturate((weights @ inputs + bias) >> shift))
-
-with int16 weights, inputs and outputs. The shift floors; the bias holds the half that rounds.
+`integer_forward` defines it. `IntNetwork` is a faster way to the same results, bit for bit.
 """
 
 from collections.abc import Sequence
@@ -15,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...firmware_bridge.errors import PilotfishError
-from ..util.arrays import Floats, Int16s
+from ..util.arrays import Floats, Int16s, Ints
 from .network import Layer, forward
 
 INT16_MIN, INT16_MAX, INT32_MAX = -32768, 32767, 2**31 - 1
@@ -24,7 +20,8 @@ FRACTION_BITS = 12
 ONE = 1 << FRACTION_BITS
 MAX_SHIFT = 30
 TANH_STEP_BITS = 7
-TANH_KNOTS = np.rint(np.tanh(np.arange(257) * (1 << TANH_STEP_BITS) / ONE) * ONE).astype(np.int16)
+TANH_STEP = 1 << TANH_STEP_BITS
+TANH_KNOTS = np.rint(np.tanh(np.arange(257) * TANH_STEP / ONE) * ONE).astype(np.int16)
 """tanh from 0 to 8 in steps of 1/32. No knot is near a tie, so every CPU rounds them alike."""
 BLOCK_VALUES = 32_000
 """A large batch goes through in blocks whose layers are this large, and so stay in the cache."""
@@ -58,25 +55,45 @@ def to_fixed(features: Floats) -> Int16s:
     return np.minimum(np.maximum(scaled, INT16_MIN), INT16_MAX).astype(np.int16)
 
 
-@cache
-def _activation_table(activation: str, dtype: type[np.number] = np.int16) -> NDArray[Any]:
-    """The activation of every int16, from INT16_MIN up."""
+def integer_forward(layers: Sequence[IntLayer], inputs: Int16s) -> Int16s:
+    """The network's definition: int16 (..., inputs) to int16 (..., outputs), with int32 sums."""
+    values = inputs
+    for layer in layers:
+        sums = values.astype(np.int32) @ layer.weights.T + layer.bias
+        # The shift floors. The bias holds the half that makes it round.
+        saturated = np.clip(sums >> layer.shift, INT16_MIN, INT16_MAX)
+        values = _activate(layer.activation, saturated).astype(np.int16)
+    return values
+
+
+def _activate(activation: str, x: Ints) -> Ints:
+    """Of int32 values in int16's range. tanh is odd, and linear between its knots."""
     if activation != "tanh":
-        values = np.arange(INT16_MIN, INT16_MAX + 1, dtype=dtype)
-        return np.maximum(values, 0) if activation == "relu" else values
-    # Linear between knots, and odd. Differences times steps stay far inside int16.
-    steps = np.arange(1 << TANH_STEP_BITS, dtype=np.int16)
-    rise = (np.diff(TANH_KNOTS)[:, None] * steps + (1 << TANH_STEP_BITS - 1)) >> TANH_STEP_BITS
-    positive = (TANH_KNOTS[:-1, None] + rise).ravel()
-    return np.concatenate([-TANH_KNOTS[-1:], -positive[:0:-1], positive], dtype=dtype)
+        return np.maximum(x, 0) if activation == "relu" else x
+    size = np.abs(x)
+    knot, past_knot = size >> TANH_STEP_BITS, size & (TANH_STEP - 1)
+    low, high = TANH_KNOTS.take(knot), TANH_KNOTS.take(knot + 1, mode="clip")
+    rise = ((high - low) * past_knot + TANH_STEP // 2) >> TANH_STEP_BITS
+    tanh: Ints = np.sign(x) * (low + rise)
+    return tanh
+
+
+@cache
+def _activation_table(activation: str, dtype: type[np.number]) -> NDArray[Any]:
+    """The activation of every int16, from INT16_MIN up."""
+    return _activate(activation, np.arange(INT16_MIN, INT16_MAX + 1, dtype=np.int32)).astype(dtype)
 
 
 class IntNetwork:
-    """Evaluates integer layers in as few numpy calls as there can be.
+    """The fast equivalent of `integer_forward`: a layer is one product and one look-up.
 
-    float64 holds every int32 sum exactly, and a shift is an exact scaling, so BLAS gives the
-    integer result in any order of summation. One clipped look-up then saturates and activates.
-    Biases are the weights of an extra value that is always ONE, which each layer hands on.
+    For one state the time goes on numpy's calls, and for a batch on its lack of an integer BLAS.
+
+    - float64 holds every int32 sum exactly, and a shift is an exact scaling of the weights, so
+      BLAS gives the integer result in any order of summation.
+    - A bias is the weight of an extra input that is always ONE, which each layer hands on.
+    - It also adds -INT16_MIN, so a sum, cut to an integer, is its place in the activation's table.
+    - The look-up clips to the table's ends, which saturates.
     """
 
     def __init__(self, layers: Sequence[IntLayer]) -> None:
@@ -91,6 +108,7 @@ class IntNetwork:
             weights = np.zeros((n_in + 1, n_out + is_hidden))
             weights[:-1, :n_out] = layer.weights.T * 2.0**-layer.shift
             weights[-1, :n_out] = (layer.bias * 2.0**-layer.shift - INT16_MIN) / ONE
+            # A hidden layer's extra output is the place at which its table holds ONE.
             weights[-1, n_out:] = table.searchsorted(np.int16(ONE)) / ONE
             self._steps.append((weights, table.take))
         self._block_rows = BLOCK_VALUES // max(len(weights) for weights, _ in self._steps)
@@ -111,6 +129,7 @@ class IntNetwork:
             values = np.empty_like(x, np.float64, shape=(*x.shape[:-1], self.n_inputs + 1))
             values[..., :-1], values[..., -1] = x, ONE
         for weights, look_up in self._steps:
+            # take(indices, axis, out, mode): keywords would be slower.
             values = look_up(values.dot(weights).astype(_INDEX), None, None, "clip")
         return values
 

@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller import PilotfishError
-from pilotfish.controller.policy.fixed_point import ONE, IntLayer, IntNetwork, quantise, to_fixed
+from pilotfish.controller.policy.fixed_point import (
+    ONE,
+    IntLayer,
+    IntNetwork,
+    integer_forward,
+    quantise,
+    to_fixed,
+)
 from pilotfish.controller.policy.network import ACTIVATIONS, Architecture, Layer, flatten, forward
 
 architectures = st.builds(
@@ -22,29 +29,15 @@ def tanh_in_plain_integers(x):
     return int(math.copysign(low + ((high - low) * part + 64) // 128, x))
 
 
-def forward_in_plain_integers(layers, values):
-    activations = {"tanh": tanh_in_plain_integers, "relu": lambda x: max(x, 0), "linear": int}
-    for layer in layers:
-        sums = [
-            sum(w * x for w, x in zip(row, values, strict=True)) + bias
-            for row, bias in zip(layer.weights.tolist(), layer.bias.tolist(), strict=True)
-        ]
-        assert all(abs(total) < 2**31 for total in sums)
-        saturated = [max(-32768, min(32767, total >> layer.shift)) for total in sums]
-        values = list(map(activations[layer.activation], saturated))
-    return values
-
-
 @given(architectures, st.integers(0, 1000), st.sampled_from([1e-4, 0.1, 1, 3]))
-def test_numpy_gives_what_plain_integers_give_and_never_overflows(architecture, seed, scale):
+def test_the_fast_form_equals_the_definition_even_on_the_largest_sums(architecture, seed, scale):
     rng = np.random.default_rng(seed)
     layers = quantise(architecture.layers(rng.normal(0, scale, architecture.n_parameters)))
     worst = np.where(layers[0].weights < 0, -32768, 32767)
     ordinary = rng.integers(-5000, 5000, (5, architecture.sizes[0]))
     inputs = np.vstack([worst, -1 - worst, ordinary]).astype(np.int16)
-    outputs = IntNetwork(layers).forward(inputs)
-    assert outputs.dtype == np.int16
-    assert outputs.tolist() == [forward_in_plain_integers(layers, row) for row in inputs.tolist()]
+    outputs, fast = integer_forward(layers, inputs), IntNetwork(layers).forward(inputs)
+    assert outputs.dtype == fast.dtype == np.int16 and np.array_equal(fast, outputs)
     assert [IntNetwork(layers).forward(row).tolist() for row in inputs] == outputs.tolist()
     assert np.array_equal(IntNetwork(layers).forward(inputs[None, :, None])[0, :, 0], outputs)
 
@@ -64,6 +57,7 @@ def test_tanh_is_odd_rising_and_within_two_steps_everywhere():
     identity = IntLayer(np.ones((1, 1), np.int16), np.zeros(1, np.int32), 0, "tanh", 12)
     inputs = np.arange(-32767, 32768).astype(np.int16)
     outputs = IntNetwork([identity]).forward(inputs[:, None])[:, 0]
+    assert outputs.tolist() == [tanh_in_plain_integers(x) for x in inputs.tolist()]
     assert np.array_equal(outputs, -outputs[::-1])
     assert (np.diff(outputs) >= 0).all()
     assert np.abs(outputs - np.tanh(inputs / ONE) * ONE).max() < 2
