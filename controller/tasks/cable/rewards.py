@@ -7,6 +7,7 @@ import numpy as np
 from ...bodies.underwater.dynamics import top_speed_m_per_s
 from ...profile import Profile
 from ...util.arrays import Bools, Floats
+from .states import observer
 
 CENTRED_RAD = math.radians(15)
 CENTRED_HALF_FRAMES = 0.3
@@ -18,8 +19,8 @@ ROUGHNESS_WEIGHT = 0.7
 RISK_WEIGHT = 1.5
 LOSS_COST = 60.0
 """Losing the cable costs as much as this many seconds of cruising earn."""
-LANE_ALTITUDES = 0.55
-"""Offsets from the cable count in this share of the altitude: half of the paper's frame."""
+LANE_ALTITUDES = observer.LANE_ALTITUDES
+"""Risk counts offsets in the default state's lanes. A number here would retune the reward alone."""
 
 
 def is_centred(theta: Floats, xg: Floats, yg: Floats) -> Bools:

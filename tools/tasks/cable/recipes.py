@@ -11,7 +11,6 @@ from ....controller.profile import Profile
 from ....controller.state import make_state
 from ....controller.tasks.cable.rewards import working_speed_m_per_s
 from ....controller.tasks.cable.states import OBSERVER, PAPER, PID
-from ....controller.tasks.cable.states.base import CableState
 from ....controller.util.arrays import Floats
 from ...training.search import Recipe, Stage
 from .world.scenarios import Scenario
@@ -38,9 +37,8 @@ UNKNOWN_STATE_GUESS = 0.5
 
 def mirror_signs(profile: Profile, state: str) -> Floats:
     """What a mirror multiplies each input by."""
-    made = make_state(state, profile)
-    assert isinstance(made, CableState)
-    return np.array([-1.0 if name in made.mirrored_inputs else 1.0 for name in made.input_names])
+    inputs = make_state(state, profile).inputs
+    return np.array([-1.0 if each.is_mirrored else 1.0 for each in inputs])
 
 
 def network_recipe(profile: Profile, state: str) -> Recipe:

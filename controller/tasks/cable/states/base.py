@@ -1,14 +1,24 @@
-"""What all cable states share: gaps in sight, the bounded search, and the cap on speed."""
+"""What all cable states share: gaps in sight, the bounded search, and the cap on speed.
+
+status     entered                                  command
+WAITING    at the start, and on a reset             zero
+TRACKING   from any status, on seeing the cable     the network's, capped at the cruise
+COASTING   from TRACKING, on a frame without it     the same, steering by memory
+SEARCHING  from COASTING, after `cable.coast_s`     a creep, with the network's yaw limited
+LOST       from SEARCHING, after `cable.search_s`   zero
+"""
 
 import math
 from abc import abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....bodies.underwater.dynamics import SURGE, Dynamics, Hull, top_speed_m_per_s
 from ....profile import Profile
-from ....state import State, Status
+from ....state import Input, State, Status
 from ....util.arrays import Floats, Shape, feature_array
 from ..measurement import FOUND
 
@@ -16,37 +26,43 @@ NEVER_SEEN = 2.0**25
 """As a count of missed frames. Adding one to it in float32 changes nothing."""
 SEARCH_SPEED_M_PER_S = 0.15
 SEARCH_YAW = 0.25
+"""The most yaw while searching, as a share of a full command."""
 SPEED_SETTLING_S = 0.6
+"""The time constant with which the cap brings the speed to what is allowed."""
+UNCAPPED_SHARE = 0.95
+"""A cruise of this share of the top speed, or more, needs no cap."""
 MAX_CRAB_ALLOWANCE = 2
+"""The most speed through the water, in cruises."""
+
+mirrored = partial(Input, is_mirrored=True)
+"""Declares an input that changes sign when port and starboard are swapped."""
 
 
 class CableState(State):
-    """The vehicle has no speed sensor, so its speed is that of the profile's model of it.
+    """The base of the cable's states. A new one declares `inputs` and fills in `estimate`.
 
-    Subclasses work on transposed arrays, whose rows are plain numbers for a single robot.
+    The vehicle has no speed sensor, so its speed is that of the profile's model of it. Subclasses
+    work on transposed arrays, whose rows are plain numbers for a single robot.
     """
 
     needs_model = False
+    """Whether `estimate` reads `velocity` or `turned_rad`."""
     crab_gain = 0.0
     """If not zero, the first input is theta, and `crab_allowance` grows with its square."""
-
-    @property
-    @abstractmethod
-    def mirrored_inputs(self) -> frozenset[str]:
-        """Those that change sign when port and starboard are swapped. Training relies on it."""
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
         rate_hz, cable = profile.control.rate_hz, profile.cable
         self.period_s = 1 / rate_hz
         self.features = self.remember("features", feature_array(batch_shape, len(self.input_names)))
+        self._rows = {name: self.features.T[row, ...] for row, name in enumerate(self.input_names)}
         self.missed = self.remember("missed", np.full(batch_shape, NEVER_SEEN, np.float32)).T
         """Frames since the cable was last seen."""
         self.max_coasting = round(cable.coast_s * rate_hz)
         self._max_searching = self.max_coasting + round(cable.search_s * rate_hz)
 
         self._cruise = profile.control.cruise_m_per_s
-        self.is_capped = self._cruise < 0.95 * top_speed_m_per_s(profile.vehicle)
+        self.is_capped = self._cruise < UNCAPPED_SHARE * top_speed_m_per_s(profile.vehicle)
         self.velocity = self.remember("velocity", feature_array(batch_shape, 3)).T
         self.turned_rad: Floats = np.zeros(batch_shape, np.float32).T
         """In the last step."""
@@ -55,51 +71,59 @@ class CableState(State):
         broadcast = (..., *[None] * len(batch_shape))
         arrays = [np.asarray(values)[broadcast] for values in model[:-1]]
         self._hull = Hull(Dynamics._make([*arrays, model.thrust_lag_s]), np.float32)
-        self.surge_per_speed = float(model.mass[SURGE] / model.force[0] / SPEED_SETTLING_S)
-        self.yaw_per_surge = -float(model.cross_force[1] / model.force[1])
+        full_force_n, full_torque_nm = model.force
+        _, torque_of_surge_nm = model.cross_force
+        self.surge_per_speed = float(model.mass[SURGE] / full_force_n / SPEED_SETTLING_S)
+        self.yaw_per_surge = -float(torque_of_surge_nm / full_torque_nm)
+        self._creep = np.float32(model.surge_to_hold(min(SEARCH_SPEED_M_PER_S, self._cruise)))
 
     @abstractmethod
-    def estimate(self, measurement: Floats, last_command: Floats) -> None:
-        """Fill in `features`. `missed` does not count this frame yet."""
+    def estimate(self, measurement: Floats, last_command: Floats) -> dict[str, Floats]:
+        """Every input's new value, by name. `missed` does not count this frame yet."""
+
+    def latest(self, name: str) -> Floats:
+        """A copy of an input as it was last estimated. Zero at first."""
+        return self._rows[name].copy()
 
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         if self.needs_model or self.is_capped:
             self.turned_rad = self._hull.advance(
                 self.velocity, self._thrust, last_command.T, self.period_s
             )
-        self.estimate(measurement.T, last_command.T)
-        self.missed[...] = (self.missed[()] + 1) * (1 - measurement.T[FOUND])
-        missed = self.missed[()]
-        status = self.status.T
-        status[...] = missed > 0
-        status += np.int8(Status.TRACKING)
-        if missed.max() > self.max_coasting:
-            status += missed > self.max_coasting
-            status += missed > self._max_searching
-            status *= missed < NEVER_SEEN
+        estimates = self.estimate(measurement.T, last_command.T)
+        for name, row in self._rows.items():
+            row[...] = estimates[name]
+
+        missed, status = self.missed, self.status.T
+        missed[...] = (missed + 1) * (1 - measurement.T[FOUND])
+        status[...] = Status.TRACKING
+        status[missed > 0] = Status.COASTING
+        status[missed > self.max_coasting] = Status.SEARCHING
+        status[missed > self._max_searching] = Status.LOST
+        status[missed >= NEVER_SEEN] = Status.WAITING
         return self.features
 
     def guide(self, command: Floats) -> Floats:
-        rows = command.T
-        surge, yaw = rows
+        surge, yaw = command.T
         if self.is_capped:
-            allowed: Any = self._cruise * self.crab_allowance()
-            speed = self.velocity[SURGE]
-            most = self.model.surge_to_hold(allowed) + self.surge_per_speed * allowed
-            correction = self.surge_per_speed * speed
-            surge = np.maximum(np.minimum(surge + correction, most), -most) - correction
-        if self.missed.max() > self.max_coasting:
-            status = self.status.T
-            searching = (status == Status.SEARCHING).astype(np.float32)
-            following = (self.missed <= self.max_coasting).astype(np.float32)
-            creep = self.model.surge_to_hold(min(SEARCH_SPEED_M_PER_S, self._cruise))
-            surge = surge * following + creep * searching
-            most_yaw = following + SEARCH_YAW * searching
-            yaw = np.maximum(np.minimum(yaw, most_yaw), -most_yaw)
-        # A weak thruster turns the vehicle whenever it pushes: cancel that before it is seen.
-        rows[1] = yaw + self.yaw_per_surge * surge if self.yaw_per_surge else yaw
-        rows[0] = surge
+            surge = self._capped(surge)
+        is_following = self.missed <= self.max_coasting
+        if not is_following.all():
+            is_searching = Status.SEARCHING.value == self.status.T
+            surge = np.where(is_following, surge, self._creep * is_searching)
+            yaw = within(yaw, np.where(is_following, 1, np.float32(SEARCH_YAW) * is_searching))
+        if self.yaw_per_surge:
+            # A weak thruster turns the vehicle whenever it pushes: cancel that before it is seen.
+            yaw = yaw + self.yaw_per_surge * surge
+        command.T[...] = surge, yaw
         return command
+
+    def _capped(self, surge: Floats) -> Floats:
+        """At most what holds the allowed speed, plus a share of the speed that is still lacking."""
+        allowed: Any = self._cruise * self.crab_allowance()
+        most_from_rest = self.model.surge_to_hold(allowed) + self.surge_per_speed * allowed
+        for_speed: Floats = self.surge_per_speed * self.velocity[SURGE]
+        return within(surge + for_speed, most_from_rest) - for_speed
 
     def unguide(self, commands: Floats) -> Floats:
         outputs: Floats = commands + commands[:, :1] * [0, -self.yaw_per_surge]
@@ -112,9 +136,19 @@ class CableState(State):
         """
         if not self.crab_gain:
             return 1.0
-        theta = self.features.T[0]
+        theta = self.latest("theta")
         allowance: Floats = np.minimum(1 + self.crab_gain * theta * theta, MAX_CRAB_ALLOWANCE)
         return allowance
+
+
+def within(values: Floats, limit: Floats | float) -> Floats:
+    """Cut off at ±limit. `np.clip` takes several times as long for one robot."""
+    return np.maximum(np.minimum(values, limit), -limit)
+
+
+def per_row(values: ArrayLike, batch_shape: Shape) -> Floats:
+    """One constant for each row of a transposed array."""
+    return np.array(values, np.float32, ndmin=len(batch_shape) + 1).T
 
 
 def wrap_line_angle(angle_rad: Floats) -> Floats:

@@ -7,46 +7,66 @@ frame, and the model carries them on to the present. Without a frame they go by 
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from ....profile import Profile
 from ....sensors.camera.geometry import View
+from ....state import Input
 from ....util.arrays import Floats, Shape, feature_array
-from ..measurement import FOUND
-from ..rewards import LANE_ALTITUDES
-from .base import CableState
+from ..measurement import CABLE_FIELDS
+from .base import CableState, mirrored, per_row, within
 
-# For the angle and the offset, with frames 0.1 s apart.
-VALUE_GAINS = (0.5, 0.4)
-RATE_GAINS = (0.2, 0.15)
+# Stored policies depend on every number here.
+LANE_ALTITUDES = 0.55
+"""Offsets count in lanes of this share of the altitude: half of the paper's frame."""
+BEND_LENGTH_M = 2
+"""The bend counts in rad over this length of cable."""
+TUNED_PERIOD_S = 0.1
+"""The gains are for frames this far apart, and are converted for other rates."""
+VALUE_GAINS, RATE_GAINS = (0.5, 0.4), (0.2, 0.15)
+"""Alpha and beta, each for the angle and for the offset."""
 BEND_GAIN = 0.3
+"""The share of a frame's news of the bend that is believed."""
+STEADYING_BASE, STEADYING_PER_S = 0.75, 2.5
+"""A rate that is carried further ahead must be steadier: past a delay of 0.1 s, beta shrinks."""
+HALF_TRUST_FRAMES = 3
+"""After this many missed frames, the prediction counts half as much against a new frame."""
 SIDEWAYS_TRUST = 0.6
 """Sway is the least known part of the model, so only this share of its prediction is used."""
+SINE_CUBIC = 0.15
+"""sin x is x (1 - 0.15 x²) within 0.011 up to a quarter turn, where the series' 1/6 is worse."""
 RATE_MEMORY_S = 1.0
 """While the cable is hidden, the learned rates fade with this time constant."""
-MAX_ANGLE_RAD = 2.0
-MAX_OFFSET_LANES = 4.0
+MAX_ANGLE_RAD, MAX_OFFSET_LANES = 2.0, 4.0
+"""Dead reckoning goes no further."""
 MAX_SURPRISE = 0.3
 """A larger jump, in rad or lanes, is another cable or a bad detection, not a rate."""
+WRAPPED_PRODUCT_RAD2 = -1
+"""A seen angle times the expected one is below this if both are large and their signs differ."""
 
-LEFT_RIGHT_INPUTS = ("theta", "offset", "offset_rate", "yaw_rate", "theta_drift", "bend")
-"""These change sign in a mirror. Offsets are in lanes, and the bend is in rad per 2 m."""
-MIRROR_PROOF_INPUTS = (
-    "speed",
-    "last_surge",
-    "theta_by_offset",
-    "theta_by_offset_rate",
-    "theta_by_bend",
-    "offset_by_offset_rate",
-)
+_LANE, _BEND = f"lanes ({LANE_ALTITUDES} altitudes)", f"rad per {BEND_LENGTH_M} m"
+_product = partial(Input, follows_command=True)
 
 
 class ObserverState(CableState):
-    input_names = LEFT_RIGHT_INPUTS + MIRROR_PROOF_INPUTS
-    mirrored_inputs = frozenset(LEFT_RIGHT_INPUTS)
-    command_echoes = frozenset({"speed", "last_surge"})
-    command_effects = frozenset({"yaw_rate", "bend", *MIRROR_PROOF_INPUTS}) - command_echoes
+    """The cable's present angle, offset and bend, with products that tell when to slow down."""
+
+    inputs = (
+        mirrored("theta", "The cable's direction to starboard, with no wrap at 90 degrees.", "rad"),
+        mirrored("offset", "The cable line's distance to starboard.", _LANE),
+        mirrored("offset_rate", "How fast the cable's line moves to starboard.", f"{_LANE}/s"),
+        mirrored("yaw_rate", "The modelled turn to starboard.", "rad/s", follows_command=True),
+        mirrored("theta_drift", "The cable's turn that the vehicle's does not explain.", "rad/s"),
+        mirrored("bend", "The cable's smoothed curve to starboard.", _BEND, follows_command=True),
+        Input("speed", "The modelled speed ahead through the water.", "m/s", echoes_command=True),
+        Input("last_surge", "The last surge command, positive ahead.", echoes_command=True),
+        _product("theta_by_offset", "The product of theta and offset.", "rad lanes"),
+        _product("theta_by_offset_rate", "The product of theta and offset_rate.", "rad lanes/s"),
+        _product("theta_by_bend", "The product of theta and bend.", f"rad^2 per {BEND_LENGTH_M} m"),
+        _product("offset_by_offset_rate", "The product of offset and offset_rate.", "lanes^2/s"),
+    )
     needs_model = True
     crab_gain = 0.7
 
@@ -57,83 +77,91 @@ class ObserverState(CableState):
         self._xg_lanes = float(view.half_width) / LANE_ALTITUDES
         self._yg_lanes = float(view.half_length) / LANE_ALTITUDES
         self._centre_lanes = float(view.centre_ahead * altitude_m + view.lens_m[0]) / self._lane_m
-        self._bend_scale = 2 / (float(view.half_width) * altitude_m)
-        self._fading = -math.expm1(-self.period_s / RATE_MEMORY_S)
+        self._bend_scale = BEND_LENGTH_M / (float(view.half_width) * altitude_m)
 
         n_late = round(sum(profile.vehicle.delay_s) / 2 / self.period_s)
         self._delay_s = n_late * self.period_s
-        value_gains, rate_gains = np.array([VALUE_GAINS, RATE_GAINS])
-        gains = 1 - (1 - value_gains) ** (self.period_s / 0.1)
-        rate_gains *= (gains / value_gains) ** 2 / self.period_s
-        # A rate that is carried further ahead must be steadier.
-        rate_gains /= max(1.0, 0.75 + 2.5 * self._delay_s)
-        self._doubts, self._rate_gains, self._limits = (
-            np.array(values, np.float32, ndmin=len(batch_shape) + 1).T
-            for values in (1 - gains, rate_gains, (MAX_ANGLE_RAD, MAX_OFFSET_LANES))
-        )
-        self._bend_gain = 1 - (1 - BEND_GAIN) ** (self.period_s / 0.1)
+        tuned_periods = self.period_s / TUNED_PERIOD_S
+        alpha = 1 - (1 - np.array(VALUE_GAINS)) ** tuned_periods
+        beta_per_s = RATE_GAINS * ((alpha / VALUE_GAINS) ** 2 / self.period_s)
+        beta_per_s /= max(1.0, STEADYING_BASE + STEADYING_PER_S * self._delay_s)
+        self._one_less_alpha = per_row(1 - alpha, batch_shape)
+        self._beta_per_s = per_row(beta_per_s, batch_shape)
+        self._limits = per_row((MAX_ANGLE_RAD, MAX_OFFSET_LANES), batch_shape)
+        self._bend_gain = 1 - (1 - BEND_GAIN) ** tuned_periods
+        self._fading = -math.expm1(-self.period_s / RATE_MEMORY_S)
 
-        # Each of these holds the angle, then the offset.
-        self._seen = feature_array(batch_shape, 2).T
-        self._then = self.remember("then", feature_array(batch_shape, 2)).T
-        """At the time of the newest frame."""
+        # A line is two rows: the cable's angle, then its offset.
+        self._line_at_frame = self.remember("then", feature_array(batch_shape, 2)).T
         self._drift = self.remember("drift", feature_array(batch_shape, 2)).T
-        moves = self.remember("moves", feature_array(batch_shape, 2 * n_late + 2)).T
+        """The line's rate of change that the model does not explain."""
+        moves = self.remember("moves", feature_array(batch_shape, 2 * (n_late + 1))).T
         self._moves = moves.reshape(-1, 2, *moves.shape[1:])
-        """What the model says that each step since then has changed, newest first."""
+        """The model's change of the line in each step, from now back to the newest frame's."""
 
-    def estimate(self, measurement: Floats, last_command: Floats) -> None:
-        features, then, drift, moves = self.features.T, self._then, self._drift, self._moves
-        found, missed = measurement[FOUND], self.missed[()]
+    def estimate(self, measurement: Floats, last_command: Floats) -> dict[str, Floats]:
+        found, seen_theta, xg, yg, seen_bend = measurement[: len(CABLE_FIELDS)]
         speed, sway, yaw_rate = self.velocity
+        last_surge, _ = last_command
 
-        # The sine's series is plenty for a term that is only partly trusted.
-        theta = features[0]
-        sideways = speed * theta * (1 - theta * theta * 0.15) - sway
-        sideways *= SIDEWAYS_TRUST / self._lane_m
-        moves[1:] = moves[:-1]
-        moves[0, 0], moves[0, 1] = -self.turned_rad, sideways * self.period_s
-        then += moves[-1] + drift * self.period_s
+        modelled_offset_rate = self._predict(speed, sway)
+        seen_theta, seen_bend = self._unwrapped(seen_theta, seen_bend)
+        self._correct(found, self._line_through(seen_theta, xg, yg))
+        theta, offset = self._line_now()
+        theta_drift, offset_drift = self._drift
+        offset_rate = modelled_offset_rate + offset_drift
+        bend = self.latest("bend")
+        bend = bend + (seen_bend * self._bend_scale - bend) * found * self._bend_gain
+        return {
+            "theta": theta,
+            "offset": offset,
+            "offset_rate": offset_rate,
+            "yaw_rate": yaw_rate,
+            "theta_drift": theta_drift,
+            "bend": bend,
+            "speed": speed,
+            "last_surge": last_surge,
+            "theta_by_offset": theta * offset,
+            "theta_by_offset_rate": theta * offset_rate,
+            "theta_by_bend": theta * bend,
+            "offset_by_offset_rate": offset * offset_rate,
+        }
 
-        seen_bend = self._read(measurement, missed)
-        error = (self._seen - then) * found
-        # The longer the gap, the more the frame is believed and the less it says about rates.
-        weight = 3 / (missed + 3)
+    def _predict(self, speed: Floats, sway: Floats) -> Floats:
+        """Move the line on by one step. Returns the model's rate of the offset, in lanes/s."""
+        theta = self.latest("theta")
+        across_m_per_s = speed * theta * (1 - SINE_CUBIC * (theta * theta)) - sway
+        offset_rate: Floats = across_m_per_s * (SIDEWAYS_TRUST / self._lane_m)
+        self._moves[1:] = self._moves[:-1]
+        self._moves[0] = -self.turned_rad, offset_rate * self.period_s
+        self._line_at_frame += self._moves[-1] + self._drift * self.period_s
+        return offset_rate
+
+    def _unwrapped(self, theta: Floats, bend: Floats) -> tuple[Floats, Floats]:
+        """A frame's angle and bend in the direction being followed, even past a quarter turn."""
+        expected, _ = self._line_at_frame
+        has_wrapped = (theta * expected < WRAPPED_PRODUCT_RAD2) & (self.missed <= self.max_coasting)
+        if not has_wrapped.any():
+            return theta, bend
+        turned_round = theta - np.copysign(np.float32(math.pi), theta)
+        return np.where(has_wrapped, turned_round, theta), np.where(has_wrapped, -bend, bend)
+
+    def _line_through(self, theta: Floats, xg: Floats, yg: Floats) -> Floats:
+        starboard, ahead = xg * self._xg_lanes, yg * self._yg_lanes + self._centre_lanes
+        return np.array([theta, starboard * np.cos(theta) - ahead * np.sin(theta)], np.float32)
+
+    def _correct(self, found: Floats, seen_line: Floats) -> None:
+        """The alpha-beta update. After a gap, a frame says more of the line and less of rates."""
+        line, drift = self._line_at_frame, self._drift
+        error = (seen_line - line) * found
+        trust = HALF_TRUST_FRAMES / (self.missed + HALF_TRUST_FRAMES)
+        alpha = 1 - trust * self._one_less_alpha
         drift *= found * self._fading + (1 - self._fading)
-        drift += error.clip(-MAX_SURPRISE, MAX_SURPRISE) * weight * self._rate_gains
-        then += error * (1 - weight * self._doubts)
-        np.maximum(np.minimum(then, self._limits, out=then), -self._limits, out=then)
-        now = then + drift * self._delay_s
-        for move in moves[:-1]:
-            now += move
+        drift += error.clip(-MAX_SURPRISE, MAX_SURPRISE) * trust * self._beta_per_s
+        line[...] = within(line + alpha * error, self._limits)
 
-        theta, offset = features[:2] = now
-        bend = features[5] + (seen_bend - features[5]) * found * self._bend_gain
-        features[2] = offset_rate = drift[1] + sideways
-        features[3] = yaw_rate
-        features[4] = drift[0]
-        features[5] = bend
-        features[6] = speed
-        features[7] = last_command[0]
-        features[8] = theta * offset
-        features[9] = theta * offset_rate
-        features[10] = theta * bend
-        features[11] = offset * offset_rate
-
-    def _read(self, measurement: Floats, missed: Floats) -> Floats:
-        """Put the frame's angle, and its line's offset from the vehicle, into `_seen`.
-
-        Returns its bend.
-        """
-        _, theta, xg, yg, bend = measurement[:5]
-        # Near a quarter turn the detector's angle wraps. Keep to the direction being followed.
-        past_wrap = (theta * self._then[0] < -1) & (missed <= self.max_coasting)
-        if past_wrap.any():
-            past_wrap = past_wrap.astype(np.float32)
-            theta = theta - np.copysign(math.pi * past_wrap, theta)
-            bend = bend * (1 - 2 * past_wrap)
-        ahead = yg * self._yg_lanes + self._centre_lanes
-        self._seen[0] = theta
-        self._seen[1] = xg * self._xg_lanes * np.cos(theta) - ahead * np.sin(theta)
-        scaled: Floats = bend * self._bend_scale
-        return scaled
+    def _line_now(self) -> Floats:
+        line: Floats = self._line_at_frame + self._drift * self._delay_s
+        for move in self._moves[:-1]:
+            line += move
+        return line

@@ -63,6 +63,16 @@ def test_the_first_sight_is_believed_and_has_no_rate(name):
     assert state.get("theta_drift", 0) == pytest.approx(0, abs=1e-4)
 
 
+@every_state
+def test_a_mirror_negates_just_the_inputs_that_say_so(name):
+    state = make_state(name, AUV, (2,))
+    commands = np.array([[0.3, 0.2], [0.3, -0.2]], np.float32)
+    for measurement in random_measurements(0, (20,)):
+        both = np.array([measurement, measurement * (1, -1, -1, 1, -1)], np.float32)
+        features, mirrored = state.update(both, commands)
+    assert mirrored == pytest.approx(features * [1 - 2 * each.is_mirrored for each in state.inputs])
+
+
 def test_the_observer_keeps_its_direction_past_a_quarter_turn():
     angles = np.arange(1.2, 1.8, 0.05)
     state = after(OBSERVER, [seen(angle - np.pi * (angle > np.pi / 2)) for angle in angles])

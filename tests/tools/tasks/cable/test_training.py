@@ -7,8 +7,10 @@ from pilotfish.controller import pass_marks
 from pilotfish.controller.policy.network import flatten
 from pilotfish.controller.policy.policy import Policy
 from pilotfish.controller.profile import load_profile
+from pilotfish.controller.state import Input
+from pilotfish.controller.tasks.cable.measurement import THETA, YG
 from pilotfish.controller.tasks.cable.states import STATES
-from pilotfish.controller.tasks.cable.states.plain import PidState
+from pilotfish.controller.tasks.cable.states.base import CableState
 from pilotfish.tools.tasks.cable.failure_map import Grid, lost_shares
 from pilotfish.tools.tasks.cable.lab import TASK, make_world
 from pilotfish.tools.tasks.cable.paper import trainer as olpomdp
@@ -125,11 +127,13 @@ def test_evaluate_draws_the_failure_map_for_a_cable_only(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("method", ["search", "pid"])
 def test_a_state_added_by_the_docs_recipe_trains_and_steers_by_its_own_inputs(method, monkeypatch):
-    class Renamed(PidState):
-        input_names = tuple(f"my_{name}" for name in PidState.input_names)
-        mirrored_inputs = frozenset(f"my_{name}" for name in PidState.mirrored_inputs)
+    class Mine(CableState):
+        inputs = (Input("my_theta", "The angle.", is_mirrored=True), Input("my_yg", "The place."))
 
-    monkeypatch.setitem(STATES, "cable-mine/1", Renamed)
+        def estimate(self, measurement, last_command):
+            return {"my_theta": measurement[THETA], "my_yg": measurement[YG]}
+
+    monkeypatch.setitem(STATES, "cable-mine/1", Mine)
     request = Request(AUV, state="cable-mine/1", effort=0.02, workers=1)
     policy = TASK.methods[method](request, no_progress)
     to_starboard = np.array([0.3 * (name == "my_theta") for name in policy.input_names])
