@@ -12,7 +12,7 @@ from ...firmware_bridge.errors import PilotfishError
 from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 from ..uncertainty import SIGMAS_COVERED, spread
 from .prediction import Predictor, Samples
-from .trials import WHAT_TO_RECORD, SeaTrial
+from .sea_trial import WHAT_TO_RECORD, SeaTrial
 from .vehicle_fit import AXES, MAX_DELAY_S, Fit, VehicleFitter
 
 MIN_TRIAL_S = 8.0

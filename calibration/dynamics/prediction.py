@@ -8,7 +8,7 @@ import numpy as np
 
 from ...controller.bodies.underwater.dynamics import Dynamics, Hull
 from ...controller.util.arrays import Floats, Ints
-from .trials import SeaTrial
+from .sea_trial import SeaTrial
 
 STEP_S = 0.05
 WINDOW_S = 10.0

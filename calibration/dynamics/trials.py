@@ -12,15 +12,12 @@ from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from ..tables import Table, read_table
+from .sea_trial import WHAT_TO_RECORD, SeaTrial
 
 MAX_GAP_S = 1.5
 """Nothing is assumed of the commands across a longer gap."""
 MAX_SPEED_M_PER_S = 8.0
 MAX_TURN_RAD_PER_S = 8.0
-WHAT_TO_RECORD = (
-    "Record three to five minutes of `pilotfish run ROBOT --identify` over a bottom with some "
-    "texture, or of driving in steps of a few seconds, with changes of both speed and turn."
-)
 SECONDS = {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
 _SHARES = {"": 1.0, "-": 1.0, "share": 1.0, "command": 1.0, "cmd": 1.0, "%": 0.01}
 _COLUMNS = {
@@ -32,19 +29,6 @@ _COLUMNS = {
 }
 
 
-class SeaTrial(NamedTuple):
-    """One unbroken stretch of driving. Each command holds until the next."""
-
-    command_t_s: Floats
-    commands: Floats
-    """(commands, 2): surge and yaw, as shares."""
-    speed_t_s: Floats
-    speeds: Floats
-    """(samples, 2): u over the bottom in m/s, and r in rad/s. NaN where not measured."""
-    shows_delay: bool = True
-    """False if the speeds took another way than the pictures that a policy gets."""
-    yaw_demand: str | None = None
-    """What a yaw command asked for, if the recording knows better than the profile."""
 
 
 def recorded_by(path: PathLike) -> Profile:

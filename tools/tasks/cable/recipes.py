@@ -11,11 +11,11 @@ from ....controller.profile import Profile
 from ....controller.state import make_state
 from ....controller.tasks.cable.rewards import working_speed_m_per_s
 from ....controller.tasks.cable.states import OBSERVER, PAPER, PID
-from ....controller.tasks.cable.states.base import CableState
 from ....controller.util.arrays import Floats
 from ...training.search import Recipe, Stage
 from .world.scenarios import Scenario
 from .world.world import CableWorld
+from ....controller.profile import load_profile
 
 POPULATION = 32
 PRACTICE = Scenario(duration_s=20.0, anywhere_share=0.06, hardness=0.3, flawed=True)
@@ -38,9 +38,8 @@ UNKNOWN_STATE_GUESS = 0.5
 
 def mirror_signs(profile: Profile, state: str) -> Floats:
     """What a mirror multiplies each input by."""
-    made = make_state(state, profile)
-    assert isinstance(made, CableState)
-    return np.array([-1.0 if name in made.mirrored_inputs else 1.0 for name in made.input_names])
+    inputs = make_state(state, profile).inputs
+    return np.array([-1.0 if each.is_mirrored else 1.0 for each in inputs])
 
 
 def network_recipe(profile: Profile, state: str) -> Recipe:
@@ -113,7 +112,7 @@ def _steering_guess(profile: Profile, state: str, names: tuple[str, ...]) -> Flo
         dynamics = Dynamics.of(of)
         return float(dynamics.force[1] / (2 * dynamics.mass[YAW] + dynamics.linear_drag[YAW]))
 
-    scale = turned_in_a_second(Profile()) / turned_in_a_second(profile)
+    scale = turned_in_a_second(load_profile("auv")) / turned_in_a_second(profile)
     scale /= 1 + 2 * max(0.0, profile.vehicle.delay_s[1] + 1 / profile.control.rate_hz - 0.3)
     if state not in STEERING_GUESS:
         return UNKNOWN_STATE_GUESS * min(scale, 3) * (mirror_signs(profile, state) < 0)
