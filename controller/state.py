@@ -71,6 +71,11 @@ class State(ABC):
     def input_names(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.inputs)
 
+    @property
+    def mirror_signs(self) -> Floats:
+        """What swapping left and right multiplies each input by."""
+        return np.array([-1 if each.is_mirrored else 1 for each in self.inputs], float)
+
     def remember(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         """Register an array that starts with the batch axes, or a 0-d one that all robots share."""
         self.memory[name] = array

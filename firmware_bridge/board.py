@@ -41,7 +41,7 @@ _FAULTS = {
 }
 
 
-class Status(NamedTuple):
+class BoardStatus(NamedTuple):
     sequence: int
     flags: int
     battery_v: float
@@ -78,7 +78,7 @@ class BoardLink(PlainLink):
         self._period_s = period_s
         self._frames = FrameReader(MAX_FRAME_BYTES)
         self._sequence = 0
-        self._status: Status | None = None
+        self._status: BoardStatus | None = None
         self._last_bytes = b""
         self._last_moving_sequence = 0
         self._is_under_way = False
@@ -139,7 +139,7 @@ class BoardLink(PlainLink):
     def stop_bytes(self) -> bytes:
         return _frame(STOP, 0)
 
-    def _handshake(self) -> Status:
+    def _handshake(self) -> BoardStatus:
         self._last_bytes = b""
         is_new_run = self.round_trip_s is None
         status = self._stop_within(BOOT_S, BEGIN if is_new_run else STOP)
@@ -154,7 +154,7 @@ class BoardLink(PlainLink):
         hint = f"Check the port, and that link.baud is the sketch's (115200). {_UPLOAD}"
         raise no_answer("the board", self._last_bytes, hint, hint)
 
-    def _stop_within(self, timeout_s: float, kind: int = STOP) -> Status | None:
+    def _stop_within(self, timeout_s: float, kind: int = STOP) -> BoardStatus | None:
         """Repeated, since a board loses what is sent while it starts. Any one answer will do."""
         deadline_s = self._clock.now_s() + timeout_s
         sent: set[int] = set()
@@ -176,7 +176,7 @@ class BoardLink(PlainLink):
             data = self._read_until(deadline_s)
             self._last_bytes = data or self._last_bytes
             for payload in self._frames.feed(data):
-                if status := Status.parse(payload):
+                if status := BoardStatus.parse(payload):
                     self._take(status, asked_at_s)
                 elif payload[0] != PROTOCOL_VERSION:
                     self._other_version = payload[0]
@@ -184,7 +184,7 @@ class BoardLink(PlainLink):
             if answered or self._clock.now_s() >= deadline_s:
                 return
 
-    def _take(self, status: Status, asked_at_s: float) -> None:
+    def _take(self, status: BoardStatus, asked_at_s: float) -> None:
         if self._status and self._is_under_way:
             # A stop clears the flag before it is reported, so the uptime has to tell too.
             is_answer = status.sequence == self._sequence

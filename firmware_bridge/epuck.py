@@ -10,7 +10,7 @@ from .clock import Clock
 from .errors import LinkError
 from .link import Check, Port, Telemetry
 from .plain_link import Fault, no_answer
-from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, Request
+from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, SentRequest
 
 SET_SPEEDS, GET_SPEEDS, GET_PROXIMITY, GET_BATTERY, END = b"\xbc", b"\xbb", b"\xb2", b"\x9e", b"\0"
 # The zeros complete any half-sent binary command, S ends any half-sent line, and D is the stop.
@@ -124,7 +124,7 @@ class EpuckLink(ReadbackLink):
                 raise GarbledError("The e-puck's answers are damaged. Check its range and battery.")
             self._has_battery = bool(answer[1])
 
-    def _request(self, outputs: Sequence[float] | None) -> Request:
+    def _request(self, outputs: Sequence[float] | None) -> SentRequest:
         top = MAX_STEPS_PER_S[self.model]
         if outputs is None or not all(map(math.isfinite, outputs)):
             outputs = (0, 0)
@@ -135,13 +135,13 @@ class EpuckLink(ReadbackLink):
         if self._has_battery and self._clock.now_s() - self._battery_asked_s >= BATTERY_PERIOD_S:
             data += GET_BATTERY
             reply_bytes += 2
-        return Request(data + END, reply_bytes, (speeds * 2,), any(speeds))
+        return SentRequest(data + END, reply_bytes, (speeds * 2,), any(speeds))
 
-    def _sent(self, request: Request) -> None:
+    def _sent(self, request: SentRequest) -> None:
         if request.reply_bytes > _PROXIMITY.size:
             self._battery_asked_s = self._clock.now_s()
 
-    def _judge(self, request: Request, received: bytes) -> Fault | None:
+    def _judge(self, request: SentRequest, received: bytes) -> Fault | None:
         if request.expected[0].startswith(received[:8]):
             return None
         if BANNER.search(received):

@@ -9,7 +9,7 @@ from .clock import Clock
 from .errors import LinkError
 from .link import Check, Port, Telemetry
 from .plain_link import Fault, no_answer
-from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, Request
+from .readback import PROBE_TIMEOUT_S, GarbledError, ReadbackLink, SentRequest
 
 SET_TARGET, SET_SPEED, SET_ACCELERATION, GET_POSITION, GET_ERRORS = 0x84, 0x87, 0x89, 0x90, 0xA1
 GO_HOME = 0xA2
@@ -224,7 +224,7 @@ class MaestroLink(ReadbackLink):
                 return
             self._clock.sleep_until(now_s + min(self._period_s, remaining_s))
 
-    def _request(self, outputs: Sequence[float] | None) -> Request:
+    def _request(self, outputs: Sequence[float] | None) -> SentRequest:
         targets = self._neutral
         if outputs is not None and all(map(math.isfinite, outputs)):
             targets = tuple(round(min(max(us, 500), 2500) * QUARTERS_PER_US) for us in outputs)
@@ -233,12 +233,12 @@ class MaestroLink(ReadbackLink):
         data += self._get_errors + b"".join(self._get_neighbours)
         reply_bytes = 2 * (2 * len(targets) + 1 + len(self._get_neighbours))
         expected = (*self._recent, _pack(targets))
-        return Request(data, reply_bytes, expected, targets != self._neutral)
+        return SentRequest(data, reply_bytes, expected, targets != self._neutral)
 
-    def _sent(self, request: Request) -> None:
+    def _sent(self, request: SentRequest) -> None:
         self._recent.append(request.expected[-1])
 
-    def _judge(self, request: Request, received: bytes) -> Fault | None:
+    def _judge(self, request: SentRequest, received: bytes) -> Fault | None:
         if len(received) < request.reply_bytes:
             return None
         size = self._status.size - 2

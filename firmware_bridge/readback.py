@@ -19,7 +19,7 @@ QUIET_S = 0.03
 PROBE_TIMEOUT_S = 2.0
 
 
-class Request(NamedTuple):
+class SentRequest(NamedTuple):
     data: bytes
     reply_bytes: int
     expected: tuple[bytes, ...]
@@ -36,7 +36,7 @@ class ReadbackLink(PlainLink, ABC):
         """A reply still missing after `patience_s` is taken as lost rather than late."""
         super().__init__(port, clock)
         self._patience_s = patience_s
-        self._pending: deque[tuple[Request, float]] = deque()
+        self._pending: deque[tuple[SentRequest, float]] = deque()
         self._inbox = b""
         self._fault: Fault | None = None
         self._aligned = False
@@ -45,14 +45,14 @@ class ReadbackLink(PlainLink, ABC):
     def stop_bytes(self) -> bytes: ...
 
     @abstractmethod
-    def _request(self, outputs: Sequence[float] | None) -> Request: ...
+    def _request(self, outputs: Sequence[float] | None) -> SentRequest: ...
 
     @abstractmethod
-    def _sent(self, request: Request) -> None:
+    def _sent(self, request: SentRequest) -> None:
         """Not every request that is made is sent: this one was."""
 
     @abstractmethod
-    def _judge(self, request: Request, received: bytes) -> Fault | None:
+    def _judge(self, request: SentRequest, received: bytes) -> Fault | None:
         """What is wrong with a reply, or with as much of it as has come."""
 
     @abstractmethod
@@ -85,7 +85,7 @@ class ReadbackLink(PlainLink, ABC):
         self._aligned = self._is_at_rest = self._try_stop()
         return self._aligned
 
-    def _ask(self, request: Request, deadline_s: float) -> bytes | None:
+    def _ask(self, request: SentRequest, deadline_s: float) -> bytes | None:
         """The reply to this very request, if it comes in time and is right."""
         if not self._pending and not self._fault and (unasked := self._port.read(0)):
             self._fault = self._judge_unasked(unasked)

@@ -8,7 +8,7 @@ import numpy as np
 from pilotfish.controller import Pilot
 from pilotfish.controller.sensors.range.response import forward_sensors
 from pilotfish.tools.tasks.wall.world.arena import Arenas, Surroundings
-from pilotfish.tools.tasks.wall.world.score import Score
+from pilotfish.tools.tasks.wall.world.score import Scorekeeper
 from pilotfish.tools.tasks.wall.world.sensors import TRANSFORMS
 from pilotfish.tools.tasks.wall.world.world import make_world
 
@@ -60,7 +60,7 @@ def drive(enki, policy, seed, transform="none", scenario="course", duration_s=No
     boards = np.stack([centres.real, centres.imag, np.angle(edges), abs(edges)], -1)
     world, robot = _populate(enki, boards.tolist(), (100 * x, 100 * y), heading)
     world.setRandomSeed(seed)
-    walls, score, period_s = Arenas([outline[:-1]]), Score(profile, 1), 1 / pilot.rate_hz
+    walls, score, period_s = Arenas([outline[:-1]]), Scorekeeper(profile, 1), 1 / pilot.rate_hz
 
     def surroundings():
         position = np.array([list(robot.pos)], np.float32).T / 100

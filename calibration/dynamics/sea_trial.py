@@ -23,5 +23,3 @@ class SeaTrial(NamedTuple):
     """False if the speeds took another way than the pictures that a policy gets."""
     yaw_demand: str | None = None
     """What a yaw command asked for, if the recording knows better than the profile."""
-
-

@@ -10,7 +10,14 @@ from ...controller.links.ardusub.sticks import Sticks
 from ...controller.profile import Profile
 from ...controller.util.files import PathLike
 from ...firmware_bridge.ardusub.tlog import read_tlog
-from ...firmware_bridge.ardusub.wire import AUTOPILOT_COMPONENT, DEPTH_HOLD, FULL_AXIS, FULL_GAIN_US, MANUAL, mavlink
+from ...firmware_bridge.ardusub.wire import (
+    AUTOPILOT_COMPONENT,
+    DEPTH_HOLD,
+    FULL_AXIS,
+    FULL_GAIN_US,
+    MANUAL,
+    mavlink,
+)
 from ...firmware_bridge.errors import PilotfishError
 from .sea_trial import WHAT_TO_RECORD, SeaTrial
 

@@ -2,13 +2,11 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ...controller.flightlog.reader import Log, is_log
 from ...controller.profile import Profile, load_profile
-from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from ..tables import Table, read_table
@@ -27,8 +25,6 @@ _COLUMNS = {
     "u": (("u",), {"": 1.0, "m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001}),
     "r": (("r",), {"": 1.0, "rad/s": 1.0, "deg/s": math.pi / 180, "°/s": math.pi / 180}),
 }
-
-
 
 
 def recorded_by(path: PathLike) -> Profile:

@@ -48,7 +48,7 @@ class Stretch:
 
 
 @dataclass
-class Outcome:
+class Comparison:
     ticks: int = 0
     """All in the log. Those without a measurement have nothing to compare."""
     compared: int = 0
@@ -64,9 +64,9 @@ class Outcome:
 
 def replay(
     log: Log, other: Policy | None = None, on_progress: Callable[[], None] | None = None
-) -> Outcome:
+) -> Comparison:
     """`other` sees the same measurements and the same sent commands as the logged policy did."""
-    outcome, totals = Outcome(), [0.0] * len(log.profile.axes)
+    outcome, totals = Comparison(), [0.0] * len(log.profile.axes)
     pilot = _pilot_for(log, other)
     for number, tick in _resumable_ticks(log, pilot, other is None, outcome, on_progress):
         if tick.restarted:
@@ -100,7 +100,11 @@ def _pilot_for(log: Log, other: Policy | None) -> Pilot:
 
 
 def _resumable_ticks(
-    log: Log, pilot: Pilot, is_own: bool, outcome: Outcome, on_progress: Callable[[], None] | None
+    log: Log,
+    pilot: Pilot,
+    is_own: bool,
+    outcome: Comparison,
+    on_progress: Callable[[], None] | None,
 ) -> Iterator[tuple[int, Tick]]:
     """The ticks for which the pilot's memory is known, with that memory and policy in place."""
     logged, ours = log.policy.spec, pilot.policy.spec
@@ -162,7 +166,7 @@ def _agree(state: Int16s, logged: Int16s) -> bool:
     )
 
 
-def _count(outcome: Outcome, difference: Difference, totals: list[float]) -> None:
+def _count(outcome: Comparison, difference: Difference, totals: list[float]) -> None:
     outcome.mismatches += 1
     outcome.first = outcome.first or difference
     if difference.kind != "command":

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from ...firmware_bridge.errors import PilotfishError
-from ..util.files import PathLike, sync_folder
+from ..util.files import PathLike, free_name, sync_folder
 from .signature import SUFFIX
 
 RESERVE_BYTES = 100_000_000
@@ -17,21 +17,25 @@ def default_log_path(profile_name: str) -> Path:
     """A name under ./logs that no file has yet."""
     robot = "".join(c if c.isalnum() else "-" for c in profile_name[:40]).strip("-") or "robot"
     stem = f"{robot}-{time.strftime('%Y%m%d-%H%M%S')}"
-    path, number = Path("logs", stem + SUFFIX), 1
-    while os.path.lexists(path):
-        number += 1
-        path = path.with_name(f"{stem}-{number}{SUFFIX}")
-    return path
+    return free_name(Path("logs", stem + SUFFIX))
+
+
+def check_new_log(path: Path) -> None:
+    """Refuse a name at which no new log can be made."""
+    if os.path.lexists(path):
+        raise PilotfishError(f"{path} exists, and a log is never overwritten. Give a new name.")
+    folder = next(folder for folder in path.absolute().parents if os.path.exists(folder))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise PilotfishError(
+            f"Cannot create the log {path}: {folder} is not a writable folder. "
+            "Give --log a name in one."
+        )
 
 
 class LogFile:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        if os.path.lexists(path):
-            raise PilotfishError(
-                f"{path} exists, and a log never overwrites anything. Give --log a new name, or "
-                "leave it out for a fresh name under logs/."
-            )
+        check_new_log(self.path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._folder = self.path.parent.resolve()

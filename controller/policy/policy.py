@@ -14,7 +14,7 @@ from ..util.arrays import Floats, Int16s
 from ..util.files import PathLike, read_limited, write_atomically
 from . import fit
 from .file import MAX_POLICY_BYTES, Contents, decode, encode
-from .fixed_point import IntLayer, IntNetwork, quantise, to_fixed
+from .fixed_point import IntLayer, IntNetwork, integer_forward, quantise, to_fixed
 from .network import Layer
 from .spec import NO_TRIM, PolicySpec
 
@@ -53,7 +53,7 @@ class Policy(IntNetwork):
         """Quantise a trained network. `training` is plain data on how it was made."""
         int_layers = quantise(layers, sample_states, np.inf if spec.actions else MAX_COMMAND_OUTPUT)
         inputs = _known_inputs(int_layers[0])
-        outputs = IntNetwork(int_layers).forward(inputs)
+        outputs = integer_forward(int_layers, inputs)
         return cls(encode(Contents(spec, int_layers, layers, training, inputs, outputs)))
 
     @classmethod

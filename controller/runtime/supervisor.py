@@ -18,7 +18,7 @@ from ..profile import Profile
 from ..registry import task_of
 from ..util.arrays import Floats
 from .endings import PLANNED_ENDINGS, Trouble, ending
-from .progress import Progress
+from .task_judge import TaskJudge
 from .tick import Ending, TaskResult
 
 WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
@@ -69,7 +69,7 @@ class Supervisor:
         """Why the last whole countdown did not start the run, if one did not."""
         self._blind_since_s = math.inf
         self._trouble = Trouble()
-        self._progress = Progress(profile)
+        self._judge = TaskJudge(profile)
 
     @property
     def has_started(self) -> bool:
@@ -88,7 +88,7 @@ class Supervisor:
         if self.may_drive and not faults and not self.ending:
             self.phase, self.sent = DRIVING, setpoint
             if measurement is not None:
-                self._progress.note(status, measurement, setpoint)
+                self._judge.note(status, measurement, setpoint)
             return setpoint
         if self.may_drive:
             self.phase = HOLDING
@@ -150,9 +150,9 @@ class Supervisor:
         elapsed_s = self._t_s - self.started_at_s + ROUNDING
         if not self._plan.follows:
             return planned
-        if self._progress.is_too_short(elapsed_s):
+        if self._judge.is_too_short(elapsed_s):
             return planned._replace(task=TaskResult.TOO_SHORT.value)
-        if shortfall := self._progress.shortfall(elapsed_s):
+        if shortfall := self._judge.shortfall(elapsed_s):
             cause = f"{planned.cause.rstrip('.')}, but the robot did not do its task: {shortfall}."
             failed = TaskResult.FAILED.value
             return planned._replace(cause=cause, next_step=OFF_TASK_STEP, ok=False, task=failed)

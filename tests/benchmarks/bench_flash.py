@@ -16,7 +16,7 @@ from pilotfish.controller import Policy
 from pilotfish.controller.policy.store import Store
 from pilotfish.firmware_bridge.transfer.server import Server
 from pilotfish.tools.flashing.receiver import Receiver
-from pilotfish.tools.flashing.sender import Sender
+from pilotfish.tools.flashing.sender import Flasher
 from tests.random_policies import random_policy
 from tests.support import PILOTFISH, SAMPLES
 from tests.tools.flashing.line import Line
@@ -73,7 +73,7 @@ def simulated_s(policy, corrupt_share, seed):
     """The line's share alone, with 8 ms of delay each way. The same on any machine."""
     with tempfile.TemporaryDirectory() as scratch:
         line = Line(Server(Receiver(Store(scratch)).answer), corrupt_share=corrupt_share, seed=seed)
-        Sender(line.client().call).flash(policy, "policy.pfp")
+        Flasher(line.client().call).flash(policy, "policy.pfp")
     return line.now_s()
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pilotfish.calibration.thrusters.calibrate import calibrate_thrusters
 from pilotfish.calibration.thrusters.table import BollardTest
-from pilotfish.controller.bodies.underwater.mixing import Curve, Mixer
+from pilotfish.controller.bodies.underwater.mixing import Mixer, ThrustLookup
 from pilotfish.controller.profile import load_profile
 from pilotfish.tools.tasks.cable.world.world import CableWorld
 from tests.calibration.support import calibrate, own_profile, refusal
@@ -58,7 +58,7 @@ def test_real_tables(shared_data, name, flags, forward_n, reverse_n):
 def test_the_written_curve_follows_the_makers_figures(shared_data):
     robot = own_profile("auv")
     calibrate("thrusters", shared_data / "thrusters" / T200, "--voltage", 16, "--robot", robot)
-    curve = Curve(load_profile(robot).thrust_curve)
+    curve = ThrustLookup(load_profile(robot).thrust_curve)
     forces_kgf = [curve.force_n(pulse) / KGF for pulse in (1300, 1400, 1472, 1528, 1600, 1700)]
     assert forces_kgf == pytest.approx([-1.44, -0.48, 0, 0, 0.60, 1.82], abs=0.02)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.firmware_bridge import board
-from pilotfish.firmware_bridge.board import BoardLink, Status
+from pilotfish.firmware_bridge.board import BoardLink, BoardStatus
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.firmware_bridge.framing import FrameReader, encode_frame
 from pilotfish.tools.emulators.devices.board import BoardDevice
@@ -206,7 +206,7 @@ def test_the_emulated_board_answers_as_the_sketch_does(uno):
         for each, frames in devices:
             each.kill_switch = kill_switch
             each.feed(data, now_s + 0.001)
-            statuses = map(Status.parse, frames.feed(each.advance(now_s + 0.015)))
+            statuses = map(BoardStatus.parse, frames.feed(each.advance(now_s + 0.015)))
             answers.append([status._replace(battery_v=0, uptime_s=0) for status in statuses])
         assert answers[0] == answers[1]
         seen |= {status.flags for status in answers[0]}

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...controller.flightlog.reader import Log
-from ...controller.flightlog.replay import Difference, Outcome, replay
+from ...controller.flightlog.replay import Comparison, Difference, replay
 from ...controller.flightlog.summary import losses
 from ...controller.policy.policy import Policy
 from .options import PATH, json_option, print_json, tell
@@ -43,14 +43,14 @@ def command(path: Path, policy: Path | None, as_json: bool) -> None:
         )
 
 
-def _as_data(outcome: Outcome) -> dict[str, Any]:
+def _as_data(outcome: Comparison) -> dict[str, Any]:
     return asdict(outcome) | {
         "first": outcome.first and outcome.first._asdict(),
         "stretches": [asdict(s) | {"widest": s.widest._asdict()} for s in outcome.stretches],
     }
 
 
-def _describe(outcome: Outcome, log: Log, other: Policy | None) -> list[str]:
+def _describe(outcome: Comparison, log: Log, other: Policy | None) -> list[str]:
     lines = [f"{outcome.ticks:,} ticks, {outcome.compared:,} replayed from their measurements."]
     if outcome.skipped:
         lines.append(f"{outcome.skipped:,} lie between a gap and the next saved memory.")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...controller.flightlog.storage import check_new_log
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, default_log_path
 from ...controller.pilot import Pilot
 from ...controller.policy.fit import remarks
@@ -16,7 +17,7 @@ from ...controller.runtime.verdict import verdict_on_ending
 from ...controller.util.printable import command_line
 from ...firmware_bridge.errors import PilotfishError
 from ..driving.detach import start_detached
-from ..driving.request import Outcome, RunRequest, check_new_log
+from ..driving.request import Outcome, RunRequest
 from .options import PATH, Number, insist_option, json_option, print_json, tell
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from ..emulators.endpoints import serial_endpoint
 from ..emulators.live import LiveRobot
 from ..emulators.robots import EmulatedRobot
 from ..flashing.receiver import Receiver
-from ..flashing.sender import Sender
+from ..flashing.sender import Flasher
 from ..lab import emulate
 from ..plots.tracks import Track, draw_tracks
 
@@ -31,7 +31,7 @@ def flash_over_serial(policy: Policy, name: str, store: Store, profile: Profile)
         vehicle.start()
         try:
             with closing(open_port(vehicle_end.url, profile.link.baud)) as laptop_end:
-                Sender.on_port(laptop_end).flash(policy, name)
+                Flasher.on_port(laptop_end).flash(policy, name)
         finally:
             done.set()
             vehicle.join()

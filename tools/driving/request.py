@@ -1,6 +1,5 @@
 """From what the user asked `run` for to a finished, logged run."""
 
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...controller.flightlog.storage import check_new_log
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
 from ...controller.interfaces import Feed, LinkOptions
 from ...controller.pilot import Pilot
@@ -146,14 +146,3 @@ class RunRequest(NamedTuple):
             "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
             "checks": checks,
         }
-
-
-def check_new_log(path: Path) -> None:
-    if os.path.lexists(path):
-        raise PilotfishError(f"{path} exists, and a log is never overwritten. Give a new name.")
-    folder = next(folder for folder in path.absolute().parents if os.path.exists(folder))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise PilotfishError(
-            f"Cannot create the log {path}: {folder} is not a writable folder. "
-            "Give --log a name in one."
-        )

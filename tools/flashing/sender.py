@@ -19,12 +19,12 @@ GREETING_WAIT_S = 5.0
 MAX_ERROR_CHARACTERS = 2000
 
 
-class Sender:
+class Flasher:
     def __init__(self, call: Call) -> None:
         self._call = call
 
     @classmethod
-    def on_port(cls, port: Port, wait_s: float = GREETING_WAIT_S) -> "Sender":
+    def on_port(cls, port: Port, wait_s: float = GREETING_WAIT_S) -> "Flasher":
         """Greets, and raises `NoAnswerError` unless `receive` answers within `wait_s`."""
         return cls(Client(port, wait_s).call)
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from ...firmware_bridge.errors import PilotfishError, PortError
 from ...firmware_bridge.ports.pipes import PipePort
 from ...firmware_bridge.transfer.client import Client, NoAnswerError
-from .sender import Sender
+from .sender import Flasher
 
 # A command under ssh gets no login shell, and so lacks the folder that pip and pipx install to.
 DEFAULT_RECEIVER = 'env PATH="$PATH:$HOME/.local/bin" pilotfish receive'
@@ -60,7 +60,7 @@ def ssh_command(url: str, settings: SshSettings) -> list[str]:
 
 
 @contextmanager
-def over_ssh(url: str, settings: SshSettings) -> Iterator[Sender]:
+def over_ssh(url: str, settings: SshSettings) -> Iterator[Flasher]:
     command = ssh_command(url, settings)
     try:
         ssh = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
@@ -73,7 +73,7 @@ def over_ssh(url: str, settings: SshSettings) -> Iterator[Sender]:
         try:
             try:
                 port = PipePort(ssh.stdout.fileno(), ssh.stdin.fileno())
-                yield Sender(Client(port, LOGIN_WAIT_S, WINDOW).call)
+                yield Flasher(Client(port, LOGIN_WAIT_S, WINDOW).call)
             finally:
                 ssh.stdin.close()
                 try:

@@ -1,4 +1,4 @@
-"""From what follows --to, to a `Sender`: a serial port, ssh, or a folder."""
+"""From what follows --to, to a `Flasher`: a serial port, ssh, or a folder."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from ...firmware_bridge.link import Port
 from ...firmware_bridge.ports.port import open_port
 from ...firmware_bridge.transfer.client import NoAnswerError
 from .receiver import Receiver
-from .sender import Sender
+from .sender import Flasher
 from .ssh import SshSettings, over_ssh
 
 # Known by name, so that an unplugged port is reported as missing, and never made as a folder.
@@ -37,7 +37,7 @@ def is_ssh(target: str) -> bool:
 @contextmanager
 def reach(
     target: str, baud: int, wait_s: float, ssh: SshSettings, robot: Profile | None = None
-) -> Iterator[Sender]:
+) -> Iterator[Flasher]:
     """`robot` is for a folder: any other store has a `receive` that knows its own."""
     if is_ssh(target):
         with over_ssh(target, ssh) as sender:
@@ -45,7 +45,7 @@ def reach(
     elif not os.path.isdir(target) and (PORT_NAME.match(target) or _is_device(target)):
         with closing(open_stream(target, baud)) as port:
             try:
-                sender = Sender.on_port(port, wait_s)
+                sender = Flasher.on_port(port, wait_s)
             except NoAnswerError:
                 raise PilotfishError(
                     f"No `pilotfish receive` answers on {target}. Nothing but a harmless greeting "
@@ -57,7 +57,7 @@ def reach(
             yield sender
     else:
         receiver = Receiver(_store_in(target), robot)
-        yield Sender(lambda request, _: receiver.answer(request))
+        yield Flasher(lambda request, _: receiver.answer(request))
 
 
 def open_stream(url: str, baud: int) -> Port:

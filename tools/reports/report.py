@@ -17,7 +17,7 @@ from . import charts
 from .digest import AFTER_S, BEFORE_S, Digest
 from .measures import Tally
 from .pictures import picture_of, telling_frames
-from .verdict import Verdict, verdict_of
+from .verdict import ReportVerdict, verdict_of
 
 MAX_LOGS = 20
 MAX_PICTURES = 100
@@ -33,7 +33,7 @@ DRIVERS = {
 }
 
 
-class Picture(NamedTuple):
+class Figure(NamedTuple):
     caption: str
     is_fault: bool
     jpeg_base64: str = ""
@@ -53,10 +53,10 @@ class Run(NamedTuple):
     name: str
     driver: str
     digest: Digest
-    verdict: Verdict
+    verdict: ReportVerdict
     whole: charts.Panel | None
     close_ups: dict[str, charts.Panel]
-    pictures: list[Picture]
+    pictures: list[Figure]
     facts: dict[str, str]
 
 
@@ -135,7 +135,7 @@ def _run(name: str, digest: Digest, ranges: charts.Ranges, n_logs: int) -> Run:
     )
 
 
-def _pictures(digest: Digest, most: int) -> list[Picture]:
+def _pictures(digest: Digest, most: int) -> list[Figure]:
     def caption(t_s: float) -> tuple[str, bool]:
         inside_s = t_s + digest.period_s / 2
         faults = [span.name for span in digest.spans if span.from_s <= inside_s < span.to_s]
@@ -143,13 +143,13 @@ def _pictures(digest: Digest, most: int) -> list[Picture]:
 
     profile = digest.log.profile
     pictures = [
-        Picture(*caption(t_s), svg=svg)
+        Figure(*caption(t_s), svg=svg)
         for t_s, values in sorted(digest.readings_at.items())
         if (svg := task_of(profile).sensors[0].draw_svg(values, profile))
     ]
     for frame in digest.log.frames(telling_frames(digest, most)):
         jpeg = to_jpeg(shrink(picture_of(frame, profile), PICTURE_SIDE_PX))
-        pictures.append(Picture(*caption(frame.t_s), base64.b64encode(jpeg).decode()))
+        pictures.append(Figure(*caption(frame.t_s), base64.b64encode(jpeg).decode()))
     return pictures
 
 

@@ -9,7 +9,7 @@ from .charts import clock
 from .digest import Digest
 
 
-class Verdict(NamedTuple):
+class ReportVerdict(NamedTuple):
     """The run's own verdict, with its time and with what only the whole log shows."""
 
     tone: str
@@ -19,14 +19,14 @@ class Verdict(NamedTuple):
     warnings: list[str]
 
 
-def verdict_of(digest: Digest) -> Verdict:
+def verdict_of(digest: Digest) -> ReportVerdict:
     log, ending = digest.log, digest.log.ending
     lost = losses(log)
     if ending is None:
         when = "" if log.stopped_because else f" after {clock(digest.end_s)}"
         next_step = "Check the computer's power and memory, and the last seconds below."
         cause = lost.pop()
-        return Verdict("bad", f"Cut off{when}", cause, next_step, _on_the_way(digest) + lost)
+        return ReportVerdict("bad", f"Cut off{when}", cause, next_step, _on_the_way(digest) + lost)
     if digest.measurer.started_at_s is None and not log.stopped_because:
         ending = ending._replace(task=TaskResult.NOT_STARTED)  # 0.1.0 did not record it.
     tone, headline, cause, next_step = verdict_on_ending(ending)
@@ -35,7 +35,7 @@ def verdict_of(digest: Digest) -> Verdict:
         headline += f" after {clock(at_s)}"
     warnings = _on_the_way(digest) + lost
     tone = "warn" if warnings and tone == "good" else tone
-    return Verdict(tone, headline, cause, next_step, warnings)
+    return ReportVerdict(tone, headline, cause, next_step, warnings)
 
 
 def _on_the_way(digest: Digest) -> list[str]:

@@ -46,7 +46,7 @@ def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> 
     state = make_state(spec.state, spec.profile)
     body = task_of(spec.profile).body
     if any(each.is_mirrored for each in state.inputs):
-        shown = _with_mirror_image(shown, [-1 if i.is_mirrored else 1 for i in state.inputs], body)
+        shown = _with_mirror_image(shown, state.mirror_signs, body)
     reactions = sorted({round(seconds * spec.sample_rate_hz) for seconds in REACTIONS_S})
     kept = (
         (True, not i.echoes_command, not (i.echoes_command or i.follows_command))
@@ -106,10 +106,10 @@ def _usual_state(logs: Sequence[Log]) -> str:
     return logs[0].policy.spec.state
 
 
-def _with_mirror_image(shown: Demonstration, signs: Sequence[int], body: Body) -> Demonstration:
+def _with_mirror_image(shown: Demonstration, signs: Floats, body: Body) -> Demonstration:
     """A current from port then teaches about one from starboard too."""
     mirror = (np.eye(len(body.axes)) - 2 * projection(body.rightward)).astype(np.float32)
-    mirrored = shown.states * np.array(signs, np.float32), shown.outputs @ mirror
+    mirrored = shown.states * signs.astype(np.float32), shown.outputs @ mirror
     return Demonstration(*map(np.concatenate, zip(shown, mirrored, strict=True)))
 
 

@@ -1,4 +1,4 @@
-"""From surge and yaw to each thruster's pulse, and back."""
+"""From surge and yaw to each thruster's pulse."""
 
 import math
 from bisect import bisect_left
@@ -15,7 +15,7 @@ MAX_SWAY_PREMIUM = 3.0
 """Cancelling sway may cost this many times the thrust. Beyond that, the vehicle may slip."""
 
 
-class Curve:
+class ThrustLookup:
     """A thrust curve both ways. Measured ones dip here and there."""
 
     def __init__(self, curve: ThrustCurve) -> None:
@@ -59,13 +59,12 @@ class Mixer:
     def __init__(self, profile: Profile) -> None:
         thrusters = profile.thrusters
         self.channels = tuple(thruster.channel for thruster in thrusters)
-        self.curve = Curve(profile.thrust_curve)
+        self.curve = ThrustLookup(profile.thrust_curve)
         self._full = (profile.vehicle.max_surge_n, profile.vehicle.max_yaw_nm)
         # From here on, a thruster's force is positive for a pulse longer than neutral.
         signs = np.array([-1.0 if thruster.reversed else 1.0 for thruster in thrusters])
         effects = np.array([thruster.effect for thruster in thrusters]).T * signs
         self._trims_n: list[float] = (signs * [each.trim_n for each in thrusters]).tolist()
-        self._effects: list[list[float]] = effects[:2].tolist()
         allocation = np.linalg.pinv(effects[:2])
         without_sway = np.linalg.pinv(effects, rcond=1e-9)[:, :2]
         costs = np.abs(without_sway).max(0) / np.abs(allocation).max(0)
@@ -84,15 +83,6 @@ class Mixer:
             self.curve.pulse_us(force_n / overload + trim_n)
             for force_n, trim_n in zip(forces_n, self._trims_n, strict=True)
         ]
-
-    def command(self, pulses_us: Sequence[float]) -> tuple[float, float]:
-        """The surge and yaw that these pulses give."""
-        forces_n = [self.curve.force_n(pulse_us) for pulse_us in pulses_us]
-        surge, yaw = (
-            sum(effect * force_n for effect, force_n in zip(row, forces_n, strict=True)) / full
-            for row, full in zip(self._effects, self._full, strict=True)
-        )
-        return surge, yaw
 
     def full_force(self) -> tuple[float, float]:
         """The most surge ahead in N, and the most yaw in N m that it can give both ways."""

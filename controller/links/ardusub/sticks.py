@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...bodies.underwater.mixing import Curve
+from ...bodies.underwater.mixing import ThrustLookup
 from ...profile import Profile
 
 VECTORED_PAIR = math.sqrt(2)
@@ -23,7 +23,7 @@ MAX_OFFSET_US = 400
 
 class Sticks:
     def __init__(self, profile: Profile) -> None:
-        curve = Curve(profile.thrust_curve)
+        curve = ThrustLookup(profile.thrust_curve)
         self._offsets_us = np.arange(MAX_OFFSET_US + 1.0)
         pair_n = [
             curve.force_n(curve.neutral_us + offset_us)

@@ -24,7 +24,7 @@ from .files import (
     read_picture,
     silence_opencv,
 )
-from .live import READ_TIMEOUT_S, Device, Stream
+from .live import READ_TIMEOUT_S, Stream, VideoDevice
 from .settings import Camera
 
 REOPEN_AFTER_S = 0.2
@@ -63,11 +63,11 @@ class CameraFeed(Feed):
         self._start(lambda: self._play(timed_frames))
 
     def watch(self, source: str) -> None:
-        live: Device | Stream
+        live: VideoDevice | Stream
         if "://" in source:
             live = Stream(source, self._cleanup)
         else:
-            live = Device(int(source) if source.isdecimal() else source)
+            live = VideoDevice(int(source) if source.isdecimal() else source)
         self.problem = live.no_frames
         self._start(lambda: self._watch(live))
 
@@ -99,7 +99,7 @@ class CameraFeed(Feed):
             self._closing.wait(min(remaining_s, _POLL_S))
         return not self._closing.is_set()
 
-    def _watch(self, live: Device | Stream) -> None:
+    def _watch(self, live: VideoDevice | Stream) -> None:
         while not self._closing.is_set():
             try:
                 for arrival in live.frames():

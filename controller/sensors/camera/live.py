@@ -37,7 +37,7 @@ a=rtpmap:96 H264/90000
 """
 
 
-class Device:
+class VideoDevice:
     def __init__(self, device: int | str) -> None:
         self._device = device
         self.no_frames = (

@@ -7,7 +7,7 @@ import numpy as np
 from ...interfaces import Following
 from ...profile import Profile
 from ...util.arrays import Floats
-from .sensing import expected_signal, sensors_facing
+from .sensing import SIDE_DEG, expected_signal, sensors_facing
 
 MIN_BESIDE_SHARE = 0.5
 FIRST_SEARCH_TICKS = 60
@@ -22,7 +22,7 @@ class WallFollowing(Following):
 
     def __init__(self, profile: Profile) -> None:
         ir = profile.ir
-        [self._side] = sensors_facing(profile, (-90,))
+        [self._side] = sensors_facing(profile, (SIDE_DEG,))
         self._faintest = float(expected_signal(profile, profile.course.band_m[1], self._side)) / 2
         offset = ir.offsets[self._side] if ir.offsets else ir.offset_range[1]
         self._highest_in_the_open = offset + ir.drift

@@ -7,7 +7,7 @@ from ...profile import Profile
 from ...runtime.modes.learn.score import Knob, Score, Sensed
 from ...sensors.range.response import ir_signal
 from ...util.arrays import Bools, Floats
-from .sensing import sensor_bearings_deg, sensors_facing
+from .sensing import LEAD_DEG, SIDE_DEG, sensor_bearings_deg, sensors_facing
 
 IR_FILTER_S = 0.2
 BRIGHTNESS_RANGE = (0.15, 4.0)
@@ -36,7 +36,7 @@ class WallScore(Score):
         ir, course = profile.ir, profile.course
         self._smoothing = min(1, 1 / (profile.control.rate_hz * IR_FILTER_S))
         self._cruise = cruise_share(profile)
-        self._beside = sensors_facing(profile, (-90, -46))
+        self._beside = sensors_facing(profile, (SIDE_DEG, LEAD_DEG))
         self._in_danger = np.flatnonzero(np.abs(sensor_bearings_deg(profile) + 35) <= 60)
         self._sensor_gains = course.reflectance * np.array(ir.gains or 1.0)
         self._gaps_m = np.linspace(ir.range_m, 0, 121)

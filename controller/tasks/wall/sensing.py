@@ -6,6 +6,9 @@ from ...profile import Profile
 from ...sensors.range.response import ir_signal
 from ...util.arrays import Floats
 
+SIDE_DEG, LEAD_DEG, FRONT_DEG = -90, -46, -17
+"""The bearings of an e-puck's sensors toward a wall on its right: beside, diagonal and ahead."""
+
 
 def expected_signal(profile: Profile, gap_m: float | Floats, sensor: int) -> Floats:
     """What one of this robot's sensors gives, above its offset, for its own course's wall."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotfish.controller.bodies.underwater.mixing import Curve, Mixer
+from pilotfish.controller.bodies.underwater.mixing import Mixer, ThrustLookup
 from pilotfish.controller.bodies.underwater.thrusters import ThrustCurve
 from pilotfish.controller.profile import ProfileError, load_profile
 from pilotfish.tools.emulators.devices.board import BoardDevice
@@ -30,6 +30,14 @@ LAYOUTS = {
 shares = st.floats(-1, 1)
 
 
+def delivered(profile, command):
+    """By the emulators' own sum of forces."""
+    by_channel_us = [0] * 8
+    for thruster, us in zip(profile.thrusters, Mixer(profile).pulses_us(command), strict=True):
+        by_channel_us[thruster.channel] = us
+    return surge_and_yaw(profile, by_channel_us)
+
+
 def test_turning_to_starboard_takes_the_port_thruster_ahead():
     port_us, starboard_us = Mixer(AUV).pulses_us((0, 0.5))
     assert port_us > 1530 and starboard_us < 1470
@@ -48,16 +56,14 @@ def test_turning_to_starboard_pushes_the_bow_that_way_and_the_stern_the_other(la
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("command", [(0.1, 0), (0, 0.2), (-0.1, -0.1)])
 def test_the_emulators_own_sum_of_forces_gives_what_was_asked(layout, command):
-    profile, by_channel_us = AUV.replace(thrusters=LAYOUTS[layout]), [0] * 8
-    for thruster, us in zip(profile.thrusters, Mixer(profile).pulses_us(command), strict=True):
-        by_channel_us[thruster.channel] = us
-    assert surge_and_yaw(profile, by_channel_us) == pytest.approx(command, abs=1e-6)
+    profile = AUV.replace(thrusters=LAYOUTS[layout])
+    assert delivered(profile, command) == pytest.approx(command, abs=1e-6)
 
 
 @pytest.mark.parametrize("command", [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (0.01, 0)])
 def test_the_reference_vehicle_delivers_full_surge_and_yaw(command):
     mixer = Mixer(AUV)
-    assert mixer.command(mixer.pulses_us(command)) == pytest.approx(command)
+    assert delivered(AUV, command) == pytest.approx(command)
     assert mixer.full_force() == pytest.approx((200, 40))
 
 
@@ -69,10 +75,10 @@ def test_nothing_and_nonsense_give_neutral(command):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @given(shares, shares)
 def test_saturation_keeps_the_direction(layout, surge, yaw):
-    mixer = Mixer(AUV.replace(thrusters=LAYOUTS[layout], vehicle={"max_surge_n": 300}))
-    pulses_us = mixer.pulses_us((surge, yaw))
+    profile = AUV.replace(thrusters=LAYOUTS[layout], vehicle={"max_surge_n": 300})
+    pulses_us = Mixer(profile).pulses_us((surge, yaw))
     assert all(1100 <= pulse_us <= 1900 for pulse_us in pulses_us)
-    got_surge, got_yaw = mixer.command(pulses_us)
+    got_surge, got_yaw = delivered(profile, (surge, yaw))
     assert got_surge * yaw == pytest.approx(got_yaw * surge, abs=1e-6)
     assert got_surge * surge + got_yaw * yaw >= 0
     if (got_surge, got_yaw) != pytest.approx((surge, yaw), abs=1e-6):
@@ -90,7 +96,7 @@ def test_a_vectored_frame_turns_without_slipping_sideways():
 
 @given(st.floats(-30, 40))
 def test_a_curve_that_dips_is_inverted_exactly(force_n):
-    curve = Curve(
+    curve = ThrustLookup(
         ThrustCurve(
             pulse_us=(1100, 1150, 1500, 1560, 1700, 1750, 1850, 1900),
             force_n=(-29, -30, 0.2, -0.1, 20, 18, 40, 39),

@@ -22,7 +22,7 @@ from pilotfish.firmware_bridge.transfer.client import GREETING
 from pilotfish.firmware_bridge.transfer.server import Server
 from pilotfish.tools.emulators.devices.epuck import EpuckDevice
 from pilotfish.tools.flashing.receiver import Receiver
-from pilotfish.tools.flashing.sender import Sender
+from pilotfish.tools.flashing.sender import Flasher
 from tests.random_policies import random_policy
 from tests.support import PILOTFISH, pilotfish
 from tests.tools.flashing.line import Line
@@ -92,7 +92,7 @@ def test_receive_serves_a_port_for_its_robot_until_interrupted():
         command = [*PILOTFISH, "receive", "--port", name, "--robot", "auv"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as receive:
             try:
-                sender = Sender.on_port(port, wait_s=60)
+                sender = Flasher.on_port(port, wait_s=60)
                 with pytest.raises(PilotfishError, match="follows a wall"):
                     sender.flash(random_policy(robot="epuck"), "wall")
                 sender.flash(A, "a")
@@ -112,7 +112,7 @@ def test_a_flash_is_done_even_if_nobody_reads_what_receive_says():
             try:
                 receive.stdout.readline()
                 receive.stdout.close()  # As `| head -1` does.
-                sender = Sender.on_port(port, wait_s=60)
+                sender = Flasher.on_port(port, wait_s=60)
                 for policy in (A, B):
                     sender.flash(policy, "a")
             finally:
@@ -171,7 +171,7 @@ def test_it_takes_exactly_one_request():
 def test_a_flash_in_simulated_time(hidden, corrupt_share):
     policy, store, shown = random_policy(hidden=hidden), Store("vehicle"), []
     line = Line(Server(Receiver(store).answer), corrupt_share=corrupt_share)
-    Sender(line.client().call).flash(policy, "p", lambda done, total: shown.append(done / total))
+    Flasher(line.client().call).flash(policy, "p", lambda done, total: shown.append(done / total))
     assert store.active().data == policy.data
     assert shown == sorted(shown) and shown[-1] == 1
     assert line.n_corrupted if corrupt_share else line.now_s() < 1.3 * len(policy.data) / 11520
@@ -186,7 +186,7 @@ def test_the_vehicle_checks_the_file_itself():
 
 def test_done_needs_the_hash_that_was_sent():
     receiver = Receiver(Store("vehicle"))
-    sender = Sender(lambda request, _: receiver.answer(request.replace(A.data, B.data)))
+    sender = Flasher(lambda request, _: receiver.answer(request.replace(A.data, B.data)))
     with pytest.raises(PilotfishError, match="did not read back"):
         sender.flash(A, "a")
 

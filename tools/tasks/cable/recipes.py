@@ -7,7 +7,7 @@ import numpy as np
 from ....controller.bodies.underwater.dynamics import YAW, Dynamics
 from ....controller.policy.network import Architecture
 from ....controller.policy.spec import PolicySpec
-from ....controller.profile import Profile
+from ....controller.profile import Profile, load_profile
 from ....controller.state import make_state
 from ....controller.tasks.cable.rewards import working_speed_m_per_s
 from ....controller.tasks.cable.states import OBSERVER, PAPER, PID
@@ -15,7 +15,6 @@ from ....controller.util.arrays import Floats
 from ...training.search import Recipe, Stage
 from .world.scenarios import Scenario
 from .world.world import CableWorld
-from ....controller.profile import load_profile
 
 POPULATION = 32
 PRACTICE = Scenario(duration_s=20.0, anywhere_share=0.06, hardness=0.3, flawed=True)
@@ -36,12 +35,6 @@ UNKNOWN_STATE_GUESS = 0.5
 """For a state with no guess of its own: turn toward every input that tells port from starboard."""
 
 
-def mirror_signs(profile: Profile, state: str) -> Floats:
-    """What a mirror multiplies each input by."""
-    inputs = make_state(state, profile).inputs
-    return np.array([-1.0 if each.is_mirrored else 1.0 for each in inputs])
-
-
 def network_recipe(profile: Profile, state: str) -> Recipe:
     """One tanh layer that treats port and starboard alike, which halves what must be learned.
 
@@ -49,7 +42,7 @@ def network_recipe(profile: Profile, state: str) -> Recipe:
     sets surge and its difference yaw. One more unit sees only what a mirror does not change.
     """
     names = make_state(state, profile).input_names
-    mirror = mirror_signs(profile, state)
+    mirror = make_state(state, profile).mirror_signs
     architecture = Architecture((len(names), 2 * MIRRORED_PAIRS + 1, 2), ("tanh", "linear"))
     # Layers that hold each weight's place in the flat vector.
     hidden, output = architecture.layers(np.arange(architecture.n_parameters, dtype=float))
@@ -88,7 +81,7 @@ def pid_recipe(profile: Profile, state: str) -> Recipe:
     start.bias[0], surge_scale = _cruising_surge(profile)
     start.weights[1] = _steering_guess(profile, state, names)
     step.bias[0] = 0.2 * surge_scale
-    step.weights[1] = 0.15 * start.weights.max() * (mirror_signs(profile, state) < 0)
+    step.weights[1] = 0.15 * start.weights.max() * (make_state(state, profile).mirror_signs < 0)
     return _recipe(PolicySpec(profile, state), architecture, initial, step_size)
 
 
@@ -115,5 +108,5 @@ def _steering_guess(profile: Profile, state: str, names: tuple[str, ...]) -> Flo
     scale = turned_in_a_second(load_profile("auv")) / turned_in_a_second(profile)
     scale /= 1 + 2 * max(0.0, profile.vehicle.delay_s[1] + 1 / profile.control.rate_hz - 0.3)
     if state not in STEERING_GUESS:
-        return UNKNOWN_STATE_GUESS * min(scale, 3) * (mirror_signs(profile, state) < 0)
+        return UNKNOWN_STATE_GUESS * min(scale, 3) * (make_state(state, profile).mirror_signs < 0)
     return np.array([STEERING_GUESS[state].get(name, 0.0) * min(scale, 3) for name in names])

@@ -3,7 +3,11 @@
 import numpy as np
 
 from ....controller.flightlog.columns import Columns
-from ....controller.tasks.wall.sensing import expected_signal, sensors_facing
+from ....controller.tasks.wall.sensing import (
+    SIDE_DEG,
+    expected_signal,
+    sensors_facing,
+)
 from ....controller.util.arrays import Bools, Floats
 from ...reports.measures import LogMeasures, Measure
 from ...reports.signals import first_sensors_readings
@@ -25,7 +29,7 @@ class WallMeasures(LogMeasures):
         speed = (batch.sent[counted] * wheels.strength).mean(1) * wheels.top_speed_m_per_s
         add("wheel_speed_m_per_s", speed)
         add("distance_m", speed * self.period_s)
-        [side] = sensors_facing(profile, (-90.0,))
+        [side] = sensors_facing(profile, (SIDE_DEG,))
         readings = batch.measurement[counted, side]
         add("side_reading", readings)
         # An unknown offset can be twice the signal at the band's far edge.

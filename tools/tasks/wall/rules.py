@@ -5,7 +5,7 @@ import numpy as np
 from ....controller.policy.network import Layer
 from ....controller.policy.spec import PolicySpec
 from ....controller.sensors.range.response import ir_signal
-from ....controller.tasks.wall.sensing import sensors_facing
+from ....controller.tasks.wall.sensing import FRONT_DEG, LEAD_DEG, SIDE_DEG, sensors_facing
 from ....controller.tasks.wall.states import LADDER
 from ....controller.tasks.wall.states.plain import FULL_SCALE
 from .ppo import random_layers
@@ -39,7 +39,9 @@ def reactive_layers(spec: PolicySpec) -> list[Layer]:
     """The classical rule on raw readings: steer by the lead sensor's error, turn from the front."""
     profile = spec.profile
     names = spec.input_names
-    side, lead, front, far_front = sensors_facing(profile, (-90, -46, -17, 17))
+    side, lead, front, far_front = sensors_facing(
+        profile, (SIDE_DEG, LEAD_DEG, FRONT_DEG, -FRONT_DEG)
+    )
     gap_m = np.array([np.mean(profile.course.start_gap_m)])
     level = FULL_SCALE * float(ir_signal(gap_m, profile.ir)[0]) / profile.ir.peak
     turn = np.zeros(len(names))

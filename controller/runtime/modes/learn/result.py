@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ....policy.policy import Policy
-from .schedule import Tally
+from .schedule import WindowScores
 
 CLEAR_ERRORS = 2.5
 """More than the usual two, since neighbouring windows are not quite independent."""
@@ -20,7 +20,7 @@ class Measured(NamedTuple):
     duration_s: float
 
     @classmethod
-    def of(cls, tally: Tally, window_s: float) -> Self:
+    def of(cls, tally: WindowScores, window_s: float) -> Self:
         windows = int(tally.count[0])
         error = float(tally.deviation[0]) / max(windows, 1) ** 0.5
         return cls(round(float(tally.mean[0]), 3), round(error, 3), windows, windows * window_s)

@@ -1,13 +1,12 @@
 """Where a learning run's result goes: always to a new file."""
 
 import os
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .....firmware_bridge.errors import PilotfishError
 from ....pilot import Pilot
-from ....util.files import check_writable
+from ....util.files import check_writable, free_name
 from .learner import Learner
 
 MARK = "-learnt"
@@ -29,7 +28,7 @@ class LearningRun:
             )
         stem = policy_path.stem.partition(MARK)[0] if policy_path else pilot.profile.task
         self._wanted = output or Path(f"{stem}{MARK}.pfp")
-        check_writable(self._free_name())
+        check_writable(free_name(self._wanted))
         self.learner = Learner(pilot, duration_s)
 
     def save(self) -> Saved:
@@ -37,13 +36,8 @@ class LearningRun:
         result, path = self.learner.result(), None
         try:
             if result.policy is not None:
-                result.policy.save(path := self._free_name())
+                result.policy.save(path := free_name(self._wanted))
             text = result.as_text(path)
         except PilotfishError as error:
             text, path = f"The learnt policy is NOT saved. {error}", None
         return Saved(text, {"learning": {"policy": path and str(path), **result.as_data()}})
-
-    def _free_name(self) -> Path:
-        wanted = self._wanted
-        numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
-        return next(path for path in chain([wanted], numbered) if not os.path.lexists(path))

@@ -28,7 +28,7 @@ CERTAIN_DROP = 0.45
 """Counts however noisy the score is."""
 
 
-class Tally:
+class WindowScores:
     """Each run's mean score over some windows."""
 
     def __init__(self, runs: int) -> None:
@@ -62,8 +62,8 @@ class LearningSchedule:
         self.rule = Perturbation(runs, knobs.lowest, knobs.highest, np.random.default_rng(seed))
         self.points: Floats = np.zeros_like(self.rule.centre)
         """What each run is to drive with now."""
-        self.start_tally, self.result_tally = Tally(runs), Tally(runs)
-        self.probe_tally = Tally(runs)
+        self.start_tally, self.result_tally = WindowScores(runs), WindowScores(runs)
+        self.probe_tally = WindowScores(runs)
         """Since learning last began afresh."""
         self.recent = np.zeros(runs)
         """The score of the last few windows that the starting policy did not drive."""
@@ -76,7 +76,7 @@ class LearningSchedule:
         self._check_from_s = duration_s - window_s - min(CHECK_SHARE * duration_s, MAX_CHECK_S)
         self._rest = np.full(runs, self._start_windows)
         """For how many more windows the starting policy drives."""
-        self._fresh = Tally(runs)
+        self._fresh = WindowScores(runs)
         self._beaten_at = np.full(runs, -np.inf)
         self._trims = knobs.trims(self.points)
         self._sums, self._setpoint_sums = np.zeros(runs), np.zeros(self._trims.shape)

@@ -12,8 +12,6 @@ from ....state import Input, State
 from ....util.arrays import Floats, Ints, Shape
 from .misuse import PinnedAtTop
 
-SIDE_DEG, LEAD_DEG, FRONT_DEG = -90, -46, -17
-"""The bearings of an e-puck's sensors toward a wall on its right: beside, diagonal and ahead."""
 WHEEL_INPUTS = tuple(
     Input(name, f"The last command to the wheel {where}, where 1 is cruising.", echoes_command=True)
     for name, where in (("outer_wheel", "away from the wall"), ("inner_wheel", "next to the wall"))

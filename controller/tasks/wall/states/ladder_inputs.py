@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ....state import Input
-from .base import FRONT_DEG, LEAD_DEG, SIDE_DEG, WHEEL_INPUTS
+from ..sensing import FRONT_DEG, LEAD_DEG, SIDE_DEG
+from .base import WHEEL_INPUTS
 
 USUAL_SIDE_RUNGS = 2  # How far down its ladder the side sensor reads beside a straight wall.
 USUAL_LEAD_RUNGS = 6.0  # The lead sensor looks 45° past it, so a quarter of the turn read higher.

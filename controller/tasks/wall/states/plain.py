@@ -5,8 +5,8 @@ import numpy as np
 from ....profile import Profile
 from ....state import Input, Status
 from ....util.arrays import Floats, Shape
-from ..sensing import sensor_bearings_deg, sensors_facing
-from .base import SIDE_DEG, WHEEL_INPUTS, WallState, compare
+from ..sensing import SIDE_DEG, sensor_bearings_deg, sensors_facing
+from .base import WHEEL_INPUTS, WallState, compare
 
 FORWARD_WITHIN_DEG = 100  # Sensors further than this from straight ahead look backward.
 WINDOW_S = 1.0  # The time over which the paper's state compares sensors.

@@ -30,8 +30,8 @@ import numpy as np
 from ....sensors.range.response import ir_signal
 from ....state import Status
 from ....util.arrays import Bools, Floats, Ints
-from ..sensing import sensor_bearings_deg, sensors_facing
-from .base import FRONT_DEG, LEAD_DEG, SIDE_DEG, WallState
+from ..sensing import FRONT_DEG, LEAD_DEG, SIDE_DEG, sensor_bearings_deg, sensors_facing
+from .base import WallState
 from .survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey, rungs_down
 
 SURVEY_STEP_SAMPLES = 0.95  # The most that a step may turn, so that no sample is skipped.

@@ -4,7 +4,7 @@ import numpy as np
 
 from .....controller.bodies.wheeled.motion import cruise_share
 from .....controller.profile import Profile
-from .....controller.tasks.wall.sensing import sensors_facing
+from .....controller.tasks.wall.sensing import FRONT_DEG, SIDE_DEG, sensors_facing
 from .....controller.util.arrays import Floats
 
 FULL_SIGNAL_SHARE = 1 / 8
@@ -23,7 +23,7 @@ class PaperReward:
     """
 
     def __init__(self, profile: Profile) -> None:
-        self._sensors = sensors_facing(profile, (-90, 17))
+        self._sensors = sensors_facing(profile, (SIDE_DEG, -FRONT_DEG))
         self._full_signal = FULL_SIGNAL_SHARE * profile.ir.peak
         self._touching = TOUCHING_SHARE * profile.ir.peak
         self._cruise = cruise_share(profile)

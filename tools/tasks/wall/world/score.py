@@ -11,7 +11,7 @@ _LONGEST_SHORTCUT_RADII = 9.0
 """The nearest point of the wall jumps at an inside corner. A longer jump is no progress."""
 
 
-class Score:
+class Scorekeeper:
     def __init__(self, profile: Profile, robots: int) -> None:
         self._profile = profile
         self._cruise_m_per_s = cruise_share(profile) * profile.wheels.top_speed_m_per_s

@@ -13,7 +13,7 @@ from .....controller.util.arrays import Bools, Floats, Ints, Shape
 from ..paper.reward import PaperReward
 from .arena import Arenas, Surroundings, ray_fan
 from .arena_shapes import draw_outline
-from .score import Score
+from .score import Scorekeeper
 from .sensors import TRANSFORMS, Sensors
 
 MAX_ARENAS, MIN_STOCK = 256, 64
@@ -128,7 +128,7 @@ class WallWorld:
         self._travel_m = 0.0
         self._steps = 0
         self._lifted = False
-        self._score = Score(profile, robots)
+        self._score = Scorekeeper(profile, robots)
         self._start(np.arange(episodes))
 
     @property

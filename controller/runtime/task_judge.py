@@ -10,7 +10,7 @@ MIN_DRIVEN_SHARE = 0.5
 """Of the time since the start. The rest went on holds."""
 
 
-class Progress:
+class TaskJudge:
     """Counts the ticks on which the policy drove."""
 
     def __init__(self, profile: Profile) -> None:
