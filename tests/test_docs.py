@@ -6,7 +6,7 @@ import shutil
 import click
 import pytest
 
-from pilotfish.controller.profile import Profile
+from pilotfish.controller.profile import BUILT_IN_ROBOTS, load_profile
 from pilotfish.controller.profile.schema import Section
 from pilotfish.controller.profile.template import toml_value
 from pilotfish.tools.cli import main
@@ -17,27 +17,32 @@ PROFILE_PAGE = ROOT / "docs" / "profile.md"
 KEYS_HEADING = "## Keys\n"
 
 
-def key_tables(section, path=""):
+def key_tables(sections, path=""):
+    """`sections` has that section of each built-in robot which has it."""
     rows, inner = ["| Key | Default | Range | Decided by | Meaning |", "|---|---|---|---|---|"], []
-    for name, key in section.KEYS.items():
-        only = f" {key.task.capitalize()} task only." if key.task else ""
-        only += f" For {' and '.join(key.links)} only." if key.links else ""
+    for name, key in {n: k for each in sections.values() for n, k in each.KEYS.items()}.items():
+        values = {
+            robot: getattr(each, name) for robot, each in sections.items() if name in each.KEYS
+        }
+        only = f" Only for {', '.join(values)}." if len(values) < len(sections) else ""
         first = key.default[0] if isinstance(key.default, tuple) and key.default else key.default
         if isinstance(first, Section):
             title = f"[{path}{name}]" if first is key.default else f"[[{path}{name}]]"
             inner += ["", f"### `{title}`", "", key.comment + only, ""]
-            inner += key_tables(type(first), f"{path}{name}.")
+            inner += key_tables(values if first is key.default else {"": first}, f"{path}{name}.")
         else:
             bounds = f"{key.low:g} to {key.high:g}" if key.high < float("inf") else ""
             allowed = ", ".join(key.choices) or bounds
-            cells = f"`{name}`", f"`{toml_value(key.default)}`", allowed, key.decided_by.value
+            default = f"`{toml_value(key.default)}`" if key.default != "" else "required"
+            cells = f"`{name}`", default, allowed, key.decided_by.value
             rows.append(f"| {' | '.join(cells)} | {key.comment}{only} |")
     return rows + inner
 
 
 def profile_page():
     introduction = PROFILE_PAGE.read_text("utf-8").partition(KEYS_HEADING)[0]
-    return "\n".join([introduction + KEYS_HEADING, *key_tables(Profile), ""])
+    robots = {name: load_profile(name) for name in BUILT_IN_ROBOTS}
+    return "\n".join([introduction + KEYS_HEADING, *key_tables(robots), ""])
 
 
 def test_the_profile_reference_is_current():
@@ -52,6 +57,16 @@ def test_the_python_examples_run():
     ):
         exec(code, names)
     assert max(abs(names["left"]), abs(names["right"])) <= 1 and "outputs" in names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_and_modules_that_it_names_exist(page):
+    text = page.read_text("utf-8")
+    folders = "firmware_bridge|controller|calibration|tools|tests"
+    paths = re.findall(rf"`((?:{folders})/[a-z0-9_./-]*)`", text)
+    modules = re.findall(r"\b(tests\.[a-z_.]*[a-z])", text)
+    paths += [name.replace(".", "/") + ".py" for name in modules if name != "tests.benchmarks"]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_readme_lists_every_page():
