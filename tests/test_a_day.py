@@ -14,6 +14,7 @@ from pathlib import Path
 from pilotfish.controller import Policy
 from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
+from pilotfish.tools.lab import emulate
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import PILOTFISH, ROOT, pilotfish
 
@@ -39,8 +40,8 @@ def serving(words):
 def test_the_day_goes_as_the_page_says():
     page = (ROOT / "docs" / "a-day.md").read_text("utf-8").replace("\\\n", " ")
     Path("real.toml").write_text(re.search(r"(?s)```toml\n(.*?)```", page)[1])
-    emulate, *commands = map(shlex.split, re.findall(r"(?m)^    pilotfish (.*)", page))
-    assert emulate[0] == "emulate"
+    emulating, *commands = map(shlex.split, re.findall(r"(?m)^    pilotfish (.*)", page))
+    assert emulating[0] == "emulate"
     for words in commands:
         words += next((extra for key, extra in SHORTER.items() if key in words), [])
         if words[0] == "run":
@@ -48,7 +49,7 @@ def test_the_day_goes_as_the_page_says():
             run_in_lockstep(robot, *words[1:])
             assert "--identify" in words or not robot.failed
         elif words[0] == "doctor":
-            with serving(emulate) as names:
+            with serving(emulating) as names:
                 pilotfish(*(names.get(word, word) for word in words))
         else:
             pilotfish(*words)

@@ -1,5 +1,6 @@
 """A policy and a log of each state, as 0.1.0 (commit 6f6a0dc) wrote them. They are never remade."""
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -48,3 +49,18 @@ def test_its_log_replays_and_its_policy_drives_as_it_did(name):
 def test_a_changed_state_is_noticed(name, module, constant, monkeypatch):
     monkeypatch.setattr(module, constant, 1.1 * getattr(module, constant))
     assert largest_differences(name)[0] > 1
+
+
+def test_every_name_in_the_user_docs_of_0_1_0_is_there():
+    pilot, log = Pilot.load(SAMPLES / "wall.pfp", robot="epuck"), Log(SAMPLES / "wall-v1.pflog")
+    shown = {
+        pilot: "step measure act reset status rate_hz note_sent save_memory restore_memory",
+        log: "about profile policy batches columns ending",
+        log.policy: "load forward n_inputs n_outputs",
+        gymnasium.make("pilotfish.tools.gym:pilotfish/Cable-v0").unwrapped: "input_names",
+        gymnasium.make("pilotfish/Wall-v0", robot=log.profile).unwrapped: "input_names",
+    }
+    assert [
+        n for owner, names in shown.items() for n in names.split() if not hasattr(owner, n)
+    ] == []
+    assert len(pilot.step(reading=[50] * 8, t=0)) == log.columns().sent.shape[1] == 2

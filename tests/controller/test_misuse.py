@@ -62,7 +62,7 @@ def test_any_reading_that_rises_toward_the_wall_is_taken(as_given):
 @pytest.mark.parametrize("command", [(math.nan, 0), (0, math.inf), (1,), None, ("a", "b")])
 def test_a_command_that_is_no_command(command):
     pilot = drive(0, times_s=[0])
-    with pytest.raises(PilotfishError, match="two finite shares"):
+    with pytest.raises(PilotfishError, match="a finite share of full for each of left, right"):
         pilot.note_sent(command)
     assert np.isfinite(pilot.step([50] * 8, 0.05)).all()
 

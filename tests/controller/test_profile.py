@@ -49,6 +49,9 @@ def test_a_mistake_is_named(text, words):
         parse_profile(text, "mine.toml")
 
 
+OF_OTHER_ROBOTS = {"auv": ["ardusub"], "bluerov2": ["link.crc", "link.arming_hold_s"], "epuck": []}
+
+
 def assert_holds(loaded, stored):
     """Later releases may add keys, but every stored value must still be there."""
     if isinstance(stored, dict):
@@ -64,7 +67,12 @@ def assert_holds(loaded, stored):
 @pytest.mark.parametrize("robot", ["auv", "bluerov2", "epuck"])
 def test_profiles_of_version_1_open_whole(robot):
     path = SAMPLES / f"{robot}-v1.toml"
-    assert_holds(load_profile(path).to_table(), tomllib.loads(path.read_text("utf-8")))
+    dropped, written = [], tomllib.loads(path.read_text("utf-8"))
+    loaded = load_profile(path, dropped).to_table()
+    assert dropped == OF_OTHER_ROBOTS[robot]
+    for section, _, name in (dotted.rpartition(".") for dotted in dropped):
+        del written.get(section, written)[name]
+    assert_holds(loaded, written)
 
 
 def test_a_profile_as_windows_and_people_save_it():

@@ -64,7 +64,7 @@ def test_an_older_log_that_holds_one_does_not_show_it():
 @pytest.mark.parametrize("address", [ADDRESSES[0], ADDRESSES[3], ADDRESSES[5]])
 def test_no_error_shows_one_not_even_a_librarys(address):
     script = (
-        "from pilotfish.controller.runtime import checkup; checkup.FIRST_FRAME_LIMIT_S = 0.5\n"
+        "from pilotfish.tools.driving import checkup; checkup.FIRST_FRAME_LIMIT_S = 0.5\n"
         "from pilotfish.tools.cli import main; main()"
     )
     with socket.socket() as refusing:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from pilotfish.firmware_bridge.epuck import END_AVOIDANCE, RESYNC, EpuckLink
 from pilotfish.firmware_bridge.errors import LinkError
+from pilotfish.firmware_bridge.link import Telemetry
 from pilotfish.tools.emulators.devices.epuck import BANNER, FIRMWARES, EpuckDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.rigs import Babbler, fault_names, record_writes, wait
@@ -105,7 +106,7 @@ def test_each_firmware_is_identified_and_driven_with_one_frame_a_tick(firmware, 
     written = record_writes(wire)
     for _ in range(50):
         telemetry = link.exchange((300, -200), 0.05)
-        assert telemetry == (clock.now_s(), (), PROXIMITY, battery_v, None, None, None)
+        assert telemetry == Telemetry(clock.now_s(), (), PROXIMITY, battery_v)
         wait(clock, 0.04)
     assert len(written) == 50
     assert written[0].hex(" ") == "bc 2c 01 38 ff bb bb b2 00"

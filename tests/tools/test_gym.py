@@ -103,8 +103,8 @@ def test_the_picture_shows_what_the_robot_follows_beside_it(env_id):
 
 def test_it_takes_a_robot_and_a_state():
     env = gymnasium.make("pilotfish/Cable-v0", robot="bluerov2", state="paper").unwrapped
-    assert (env.spec.profile.name, env.observation_space.shape) == ("bluerov2", (6,))
-    assert env.input_names == Steering(env.spec).state.input_names
+    assert (env.policy_spec.profile.name, env.observation_space.shape) == ("bluerov2", (6,))
+    assert env.input_names == Steering(env.policy_spec).state.input_names
     with pytest.raises(PilotfishError, match="follows a wall"):
         gymnasium.make("pilotfish/Cable-v0", robot="epuck")
 
@@ -113,5 +113,5 @@ def test_it_takes_a_robot_and_a_state():
 def test_a_malformed_action_is_refused(action):
     env = gymnasium.make("pilotfish/Cable-v0").unwrapped
     env.reset(seed=0)
-    with pytest.raises(PilotfishError, match="surge and yaw"):
+    with pytest.raises(PilotfishError, match="surge, yaw"):
         env.step(action)

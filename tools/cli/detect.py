@@ -44,12 +44,8 @@ def command(
     forward, and angles and xg are positive to starboard. An unreadable file is named, the rest
     are still done, and the exit status is then 1.
     """
-    from ...controller.sensors.camera.files import (
-        PICTURE_SUFFIXES,
-        VIDEO_SUFFIXES,
-        files_in,
-        silence_opencv,
-    )
+    from ...controller.sensors.camera.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, files_in
+    from ...controller.util.opencv import silence_opencv
     from ..tasks.cable.detection import Detection, Record, describe, overlay_paths
 
     silence_opencv()

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import cv2
 
-from ...controller.sensors.camera.files import name_for_opencv
 from ...controller.util.arrays import Frame
 from ...controller.util.files import PathLike, check_writable, staging
+from ...controller.util.opencv import name_for_opencv
 from ...firmware_bridge.errors import PilotfishError
 from ..own_files import VIDEO_TRAILERS
 

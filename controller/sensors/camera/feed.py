@@ -14,16 +14,9 @@ from ....firmware_bridge.clock import Clock
 from ....firmware_bridge.errors import PilotfishError
 from ...interfaces import Feed, Reading
 from ...util.arrays import Frame
+from ...util.opencv import silence_opencv
 from ...util.redaction import missing_source
-from .files import (
-    DEFAULT_RATE_HZ,
-    PICTURE_SUFFIXES,
-    Video,
-    files_in,
-    is_picture,
-    read_picture,
-    silence_opencv,
-)
+from .files import DEFAULT_RATE_HZ, PICTURE_SUFFIXES, Video, files_in, is_picture, read_picture
 from .live import READ_TIMEOUT_S, Stream, VideoDevice
 from .settings import Camera
 

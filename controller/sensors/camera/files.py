@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ....firmware_bridge.errors import PilotfishError
 from ...util.arrays import Frame
 from ...util.files import read_limited
+from ...util.opencv import name_for_opencv, silence_opencv
 from ...util.redaction import missing_source
 
 PICTURE_SUFFIXES = {
@@ -26,21 +27,6 @@ VIDEO_SUFFIXES = {
 MAX_PICTURE_BYTES = 500_000_000
 DEFAULT_RATE_HZ = 10.0
 """For pictures, and for videos that state no believable rate."""
-
-
-def silence_opencv() -> None:
-    """Its warnings would repeat ours, garble the status line, and print a URL's password."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    if "OPENCV_LOG_LEVEL" not in os.environ:
-        getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # It moved in OpenCV 4.13.
-
-
-def name_for_opencv(name: str | Path) -> str:
-    """OpenCV crashes on text that is not valid UTF-8. Despite its stubs, it takes such bytes."""
-    try:
-        return os.fspath(name).encode().decode()
-    except UnicodeEncodeError:
-        return cast(str, os.fsencode(name))
 
 
 def is_picture(path: Path) -> bool:

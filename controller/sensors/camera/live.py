@@ -14,8 +14,8 @@ import numpy as np
 
 from ....firmware_bridge.errors import PilotfishError
 from ...util.arrays import Frame
+from ...util.opencv import name_for_opencv
 from ...util.redaction import without_secrets
-from .files import name_for_opencv
 
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "udp", "rtp")
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 1.0

@@ -38,7 +38,7 @@ def disk(monkeypatch):
 def test_an_existing_file_is_never_overwritten():
     fly("a.pflog", 5)
     before = Path("a.pflog").read_bytes()
-    with pytest.raises(PilotfishError, match="never overwrites"):
+    with pytest.raises(PilotfishError, match="never overwritten"):
         LogWriter("a.pflog", pilot_for(), {})
     assert "never overwritten" in pilotfish("report", "a.pflog", "-o", "a.pflog", status=1).output
     assert Path("a.pflog").read_bytes() == before

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import msgpack
 import pytest
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
@@ -14,6 +13,7 @@ from pilotfish.controller.profile.reader import profile_from_table
 from pilotfish.controller.profile.schema import Decider
 from pilotfish.controller.profile.template import profile_text
 from pilotfish.tools.lab import emulate
+from tests.controller.policy.test_policy import body_of
 from tests.controller.runtime.test_safety import Bench
 from tests.lockstep_commands import doctor_in_lockstep, run_in_lockstep
 from tests.support import SAMPLES, pilotfish
@@ -68,13 +68,13 @@ def value_of(profile, name):
 def test_a_change_to_any_key_is_in_force_or_refused(profile, path):
     policy, outcomes = Policy.load(path), {}
     for name, key, value in keys_of(profile):
-        robot = changed(profile, name, key, value) if key.task in (None, profile.task) else None
+        robot = changed(profile, name, key, value)
         if robot is None:
             continue
         try:
             in_force = Pilot(policy, robot).profile
         except PilotfishError as error:
-            assert "Train" in str(error) and (name in str(error) or name == "task")
+            assert "Train" in str(error) and name in str(error)
             assert key.decided_by in (Decider.POLICY, Decider.TIGHTER, Decider.BOTH), name
             outcomes[name] = "refused"
         else:
@@ -131,7 +131,7 @@ def test_a_key_of_another_robot_is_said_to_have_no_effect():
     assert "no effect" not in said
     with Path("robot.toml").open("a") as file:
         file.write("[camera]\ntilt_deg = 30\n")
-    assert "camera.tilt_deg is set" in pilotfish("doctor", "robot.toml").stdout
+    assert "can be deleted: camera." in pilotfish("doctor", "robot.toml").stdout
 
 
 @pytest.mark.parametrize("command", [run_in_lockstep, doctor_in_lockstep])
@@ -182,9 +182,14 @@ def test_a_policy_that_failed_its_task_is_used_only_by_one_who_insists():
 
 
 def test_a_policy_stores_no_key_of_the_other_task():
-    stored = msgpack.unpackb(Policy.idle(AUV).data, strict_map_key=False)[2]
-    sections = msgpack.unpackb(stored)["profile"].keys()
+    sections = body_of(Policy.idle(AUV).data)["profile"].keys()
     assert "camera" in sections and not sections & {"ir", "wheels", "course"}
+
+
+@pytest.mark.parametrize("robot", ["auv", "auv-arduino", "epuck"])
+def test_a_policy_stores_no_key_of_another_link(robot):
+    stored = body_of(Policy.idle(load_profile(robot)).data)["profile"]
+    assert "ardusub" not in stored and ("crc" in stored["link"]) == (robot == "auv")
 
 
 def test_an_unknown_key_in_a_stored_profile_says_to_upgrade():

@@ -61,6 +61,7 @@ class WildPilot(Pilot):
         super().__init__(policy)
         self.sees_cable = True
         self._rng = rng
+        self._drive, self.steering.drive = self.steering.drive, self._drive_wildly
 
     def measure(self, reading):
         if self.profile.task == "wall":
@@ -69,8 +70,9 @@ class WildPilot(Pilot):
         measurement[[FOUND, CONFIDENCE]] = self.sees_cable
         return measurement
 
-    def act(self, measurement, t):
-        return super().act(measurement, t, (self._rng.uniform(0.3, 3), self._rng.uniform(-3, 3)))
+    def _drive_wildly(self, outputs, elapsed_s):
+        wild = np.array([self._rng.uniform(0.3, 3), self._rng.uniform(-3, 3)], np.float32)
+        return self._drive(wild, elapsed_s)
 
 
 class Electronics:

@@ -122,5 +122,5 @@ def test_the_watch_on_the_wire_catches_a_command_beyond_the_limits(robot, monkey
 @pytest.mark.parametrize("lane", LANES)
 def test_a_bluetooth_spike_of_400_ms_only_pauses_an_epuck(lane):
     trial = run("epuck", lambda trial: getattr(trial.wire, lane).delay_at(0, 0.4), 0, 1.5)
-    assert names(trial) <= {"no_reading", "stale_reading", "duration"}
+    assert names(trial) <= {"no_reading", "stale_reading", "stop_unconfirmed", "duration"}
     assert trial.ticks[-2].phase == "driving"

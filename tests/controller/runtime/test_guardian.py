@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 
 FREEZE_AT_THE_WRITE = """
 import os, signal
-from pilotfish.firmware_bridge import {module} as ports
+from pilotfish.firmware_bridge.ports import {module} as ports
 from pilotfish.controller import Pilot
 moves, note, write = [], Pilot.note_sent, ports.{port}.write
 
@@ -100,9 +100,7 @@ def test_a_loop_that_was_only_late_goes_on_from_the_guardians_stop(robot_name):
     assert "loop_late" in summary["fault_ticks"] and summary["holds"]
 
 
-@pytest.mark.parametrize(
-    ("module", "port"), [("port", "SerialPort"), ("network_port", "NetworkPort")]
-)
+@pytest.mark.parametrize(("module", "port"), [("port", "SerialPort"), ("network", "NetworkPort")])
 def test_a_loop_frozen_between_its_check_and_its_write_moves_nothing_on_waking(module, port):
     python = [sys.executable, "-c", FREEZE_AT_THE_WRITE.format(module=module, port=port)]
     with driving(use_socket=port != "SerialPort", prefix=python, patience_s=60) as (robot, run):

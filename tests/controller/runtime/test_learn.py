@@ -99,7 +99,7 @@ def test_a_trim_is_void_once_the_robot_has_been_calibrated():
     learnt = Knobs(Policy.load(SAMPLES / "cable.pfp")).policy(np.array([5.0, 0, 0]), {})
     assert learnt.spec_for(load_profile("auv")).trim[0] == pytest.approx(np.exp(0.75))
     pilot = Pilot(learnt, hidden_vehicle())
-    assert pilot.steering.spec.trim == (1, 1)
+    assert pilot.steering.spec.trims == (1, 1)
     assert Learner(pilot, 60).schedule.knobs.trims(np.zeros(3)).tolist() == [1, 1]
 
 
@@ -141,11 +141,11 @@ def test_a_run_too_short_to_learn_from_saves_nothing():
 def test_learning_is_loaded_only_when_asked_for_and_needs_only_numpy():
     code = f"""
 import sys, pilotfish.tools.cli.run
-assert not [name for name in sys.modules if ".learning" in name]
+assert not [name for name in sys.modules if ".learn" in name]
 from pilotfish.controller import Pilot
-from pilotfish.controller.learning.onboard_lesson import LearningRun
+from pilotfish.controller.runtime.modes.learn.saving import LearningRun
 LearningRun(Pilot.load({str(SAMPLES / "wall.pfp")!r}), 60, None, None)
-assert not {{"cv2", "scipy", "cmaes", "pilotfish.tools.worlds"}} & set(sys.modules)
+assert not {{"cv2", "scipy", "cmaes", "pilotfish.tools.tasks"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

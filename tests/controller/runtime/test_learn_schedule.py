@@ -26,7 +26,7 @@ def coached(score_of):
         def reset(self, which):
             pass
 
-    schedule.score = MadeUp()
+    schedule.score = MadeUp(None, RUNS)
     for window in range(WINDOWS):
         tried.append(schedule.points)
         schedule.note(Sensed(None, np.zeros((RUNS, 2)), np.ones(RUNS, bool)), 6.0 * window)

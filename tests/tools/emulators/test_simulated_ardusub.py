@@ -92,4 +92,4 @@ def test_a_real_vehicle_is_not_taken_for_a_simulator(monkeypatch):
 
 
 def test_only_an_ardusub_robot_takes_an_autopilot():
-    assert "for ArduSub" in pilotfish("emulate", "auv", "--autopilot", "x", status=2).stderr
+    assert "with an autopilot" in pilotfish("emulate", "auv", "--autopilot", "x", status=2).stderr

@@ -50,8 +50,8 @@ class Score(ABC):
     least_drop = 0.15
     """A smaller one in the score is the place's doing."""
 
-    @abstractmethod
-    def __init__(self, profile: Profile, runs: int) -> None: ...
+    def __init__(self, profile: Profile, runs: int) -> None:  # noqa: B027
+        """For so many robots."""
 
     @staticmethod
     def speedometer(profile: Profile) -> SpeedSensor | None:

@@ -122,7 +122,7 @@ def test_evaluate_draws_the_failure_map_for_a_cable_only(tmp_path, monkeypatch):
     result = pilotfish("evaluate", SAMPLES / "cable.pfp", "--json", *flags)
     assert json.loads(result.stdout)["episodes"] == 2
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
-    assert "cable" in pilotfish("evaluate", SAMPLES / "wall.pfp", *flags, status=2).stderr
+    assert "has no" in pilotfish("evaluate", SAMPLES / "wall.pfp", *flags, status=2).stderr
 
 
 @pytest.mark.parametrize("method", ["search", "pid"])
