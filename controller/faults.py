@@ -1,6 +1,6 @@
 """Every fault, with its consequence and the user's next step. No policy has a say in these."""
 
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
 Faults = tuple[tuple[str, str], ...]
@@ -15,6 +15,16 @@ class Consequence(Enum):
     HOLD = "stop, and go on if it passes"
 
 
+class Precedence(IntEnum):
+    """Which of several faults with one consequence names the run's ending."""
+
+    URGENT = 0
+    """A person must hear of it before anything else."""
+    USUAL = 1
+    SYMPTOM = 2
+    """It may follow from another fault, or say less than one."""
+
+
 class Fault(NamedTuple):
     consequence: Consequence
     cause: str
@@ -27,9 +37,11 @@ class Fault(NamedTuple):
     """The reading no longer shows the present."""
     allows_retreat: bool = False
     """A person or a manoeuvre may still back away."""
+    precedence: Precedence = Precedence.USUAL
 
 
 END, RECONNECT, HOLD = Consequence
+URGENT, _, SYMPTOM = Precedence
 STOP_UNCONFIRMED = "stop_unconfirmed"
 """Joins a tick's faults after safety has decided: it is the result of another, and only told."""
 
@@ -39,14 +51,21 @@ FAULTS = {
         END, "The pilot took over", "To hand over again, centre the sticks and start a new run."
     ),
     "settings_changed": Fault(
-        END, "The vehicle no longer obeys as it did", "Put that right, then start a new run."
+        END,
+        "The vehicle no longer obeys as it did",
+        "Put that right, then start a new run.",
+        precedence=SYMPTOM,
     ),
+    "no_lock": Fault(END, "There was no steady lock", "Check the sensors with `pilotfish doctor`."),
     "gave_up": Fault(END, "The manoeuvre cannot go on", ""),
     "bad_command": Fault(
         END, "A command lay outside the limits", "This is a bug: please report it with the log."
     ),
     "guardian_lost": Fault(
-        END, "The guardian process ended", "Find what killed it, such as a lack of memory."
+        END,
+        "The guardian process ended",
+        "Find what killed it, such as a lack of memory.",
+        precedence=SYMPTOM,
     ),
     "crash": Fault(END, "The program failed", "This is a bug: please report it with the log."),
     "loop_late": Fault(
@@ -88,8 +107,9 @@ FAULTS = {
         HOLD,
         "The loop cannot keep its rate",
         "Close other programs, use smaller frames, or train with a lower --rate.",
+        precedence=SYMPTOM,
     ),
-    STOP_UNCONFIRMED: Fault(HOLD, "The stop is not confirmed", ""),
+    STOP_UNCONFIRMED: Fault(HOLD, "The stop is not confirmed", "", precedence=SYMPTOM),
 }
 """The faults of every robot. The registry adds those of each part as it loads it."""
 
@@ -100,11 +120,12 @@ def fault_named(name: str) -> Fault:
 
 
 def gravest(faults: Faults) -> tuple[str, str]:
-    """By consequence, then those that bring a vehicle up, then in the table's order."""
+    """By consequence and precedence, then those that bring a vehicle up, then as listed."""
 
-    def rank(named: tuple[str, str]) -> tuple[int, bool, int]:
+    def rank(named: tuple[str, str]) -> tuple[int, int, bool, int]:
         fault, order = fault_named(named[0]), [*FAULTS, named[0]].index(named[0])
-        return list(Consequence).index(fault.consequence), not fault.must_surface, order
+        severity = list(Consequence).index(fault.consequence)
+        return severity, fault.precedence, not fault.must_surface, order
 
     return min(faults, key=rank)
 

@@ -214,7 +214,7 @@ class Following:
 
 
 class Task(Part, ABC):
-    """Among its faults is NAME_lost, for when its state gives up, and `no_lock` if it locks."""
+    """Among its faults is NAME_lost, for when its state gives up."""
 
     body: Body
     sensors: tuple[Sensor, ...]
@@ -225,6 +225,8 @@ class Task(Part, ABC):
     """Its built-in profile, if it has one."""
     firm_lock = ""
     """If set, a run starts only on measurements that are `is_firm`. It says what those have."""
+    no_lock_step = ""
+    """What the user should do when a run finds nothing to start from."""
 
     @property
     @abstractmethod

@@ -8,6 +8,7 @@ import functools
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ..firmware_bridge.errors import PilotfishError
 from .errors import ProfileError
 from .faults import FAULTS
 
@@ -40,12 +41,20 @@ def registered(group: str) -> dict[str, str]:
 def load(place: str) -> Any:
     """The object at "module:name"."""
     module, _, name = place.partition(":")
-    return getattr(import_module(module), name)
+    try:
+        return getattr(import_module(module), name)
+    except Exception as error:
+        if module.startswith("pilotfish."):
+            raise
+        raise PilotfishError(
+            f"The plugin's {place} does not load: {type(error).__name__}: {error}. Mend or "
+            "reinstall its package."
+        ) from error
 
 
 @functools.cache
 def task_named(name: str) -> "Task":
-    task: Task = _find("tasks", "task", name)
+    task: Task = _find("tasks", "task", name, "Task")
     for part in (task.body, *task.sensors, task):
         FAULTS.update(part.faults)
     return task
@@ -53,7 +62,7 @@ def task_named(name: str) -> "Task":
 
 @functools.cache
 def link_named(name: str) -> "LinkKind":
-    link: LinkKind = _find("links", "link.kind", name)
+    link: LinkKind = _find("links", "link.kind", name, "LinkKind")
     FAULTS.update(link.faults)
     return link
 
@@ -71,11 +80,17 @@ def parts_of(profile: "Profile") -> tuple["Part", ...]:
     return *task.sensors, task.body, task, link_of(profile)
 
 
-def _find(group: str, key: str, name: str) -> Any:
+def _find(group: str, key: str, name: str, interface: str) -> Any:
     places = BUILT_IN[group] if name in BUILT_IN[group] else registered(group)
     if name not in places:
         raise ProfileError(
             f"{key} is {name!r:.60}, but must be one of {', '.join(places)}. If a plugin or a "
             "newer pilotfish brings it, install that on this computer."
         )
-    return load(places[name])
+    part = load(places[name])
+    if not isinstance(part, load(f"pilotfish.controller.interfaces:{interface}")):
+        raise PilotfishError(
+            f"The plugin's {places[name]} is {part!r:.60}, but must be an instance of a "
+            f"{interface}. Mend its package's entry point."
+        )
+    return part

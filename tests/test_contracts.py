@@ -38,8 +38,9 @@ def profile(robot):
 
 def test_these_robots_cover_the_registry(plugin):
     profiles = list(map(load_profile, [*BUILT_IN_ROBOTS, plugin]))
-    assert {each.task for each in profiles} == registered("tasks").keys()
-    assert {each.link.kind for each in profiles} == registered("links").keys()
+    mend = "each needs a robot: see 'A link' in docs/architecture.md"
+    assert {each.task for each in profiles} == registered("tasks").keys(), mend
+    assert {each.link.kind for each in profiles} == registered("links").keys(), mend
 
 
 def test_a_profile_survives_its_text_and_pickling(profile):
@@ -53,9 +54,7 @@ def test_the_parts_declare_themselves(profile):
     assert len(task.body.ahead) == len(task.body.rightward) == len(profile.axes)
     assert task.body.model_section in profile.KEYS
     assert not any(sensor.gives_frames for sensor in task.sensors[1:])
-    assert f"{profile.task}_lost" in task.faults and (
-        "no_lock" in task.faults or not task.firm_lock
-    )
+    assert f"{profile.task}_lost" in task.faults
     for part in parts_of(profile):
         for name, fault in part.faults.items():
             assert FAULTS[name] == fault and fault.cause and fault.next_step, name
@@ -72,8 +71,10 @@ def test_every_state_defines_its_inputs_and_keeps_them_finite(profile):
         for _ in range(10):
             features = steering.observe(world.measure())
             assert features.shape == (3, len(inputs)) and np.isfinite(features).all()
+            assert np.median(np.abs(features), 0).max() <= 8, f"{name} must scale its inputs"
             world.step(steering.drive(np.full((3, len(profile.axes)), 0.1, np.float32)))
-        assert set(steering.state.status.tolist()) <= set(Status)
+        statuses = set(steering.state.status.tolist())
+        assert statuses <= set(Status) - {Status.WAITING}, f"{name} must set `status`"
 
 
 def test_every_state_resumes_from_its_saved_memory(profile):

@@ -111,3 +111,21 @@ def test_a_policy_cannot_name_code_to_load(policy, name):
     body["profile"]["task"] = name
     with pytest.raises(PilotfishError, match="must be one of cable, wall, beacon"):
         Policy(seal(1, msgpack.packb(body)))
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("nowhere:TASK", "No module named 'nowhere'"),
+        ("json:TASK", "no attribute 'TASK'"),
+        ("json:loads", "must be an instance of a Task"),
+    ],
+)
+def test_a_broken_entry_point_is_named(tmp_path, monkeypatch, place, cause):
+    (info := tmp_path / "site" / "broken-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[pilotfish.tasks]\nbroken = {place}\n")
+    (tmp_path / "a.toml").write_text('task = "broken"\n[link]\nkind = "epuck"\n')
+    monkeypatch.syspath_prepend(info.parent)
+    with pytest.raises(PilotfishError, match=f"plugin's {place} .*{cause}"):
+        load_profile(tmp_path / "a.toml")

@@ -4,7 +4,7 @@ from ...firmware_bridge.board import MAX_US, MIN_US, N_CHANNELS, NEUTRAL_US, Boa
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import Link, Port
 from ..errors import ProfileError
-from ..faults import END, Fault
+from ..faults import END, URGENT, Fault
 from ..profile import Profile
 from ..profile.schema import Section, key
 from .pulses import EscKeys, PulseKind
@@ -18,7 +18,9 @@ class BoardKind(PulseKind):
     settings = BoardSettings
     emulator = "pilotfish.tools.emulators.devices.board:BoardElectronics"
     faults = {
-        "kill_switch": Fault(END, "The kill switch is open", "Close it, then start a new run."),
+        "kill_switch": Fault(
+            END, "The kill switch is open", "Close it, then start a new run.", precedence=URGENT
+        ),
         "kill_forgotten": Fault(
             END,
             "The board restarted, so it cannot tell whether its kill switch was opened",

@@ -1,12 +1,13 @@
 """A whole robot: the core's sections, and those of its task, sensors, body and link."""
 
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 from .. import registry
 from ..errors import ProfileError
-from .schema import Decider, Section, combine, fold_keys, key
+from .schema import Decider, Section, combine, fold_keys, key, suggest
 from .sections import Control, Limits, LinkSettings, Safety
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 ALLOWED_IN_ANY_PROFILE = {
     "": ("camera", "vehicle", "cable", "thrust_curve", "thrusters", "ardusub", "wheels", "ir",
@@ -68,14 +69,9 @@ def make_profile(table: dict[str, Any], dropped: list[str] | None = None) -> Pro
     for section in ALLOWED_IN_ANY_PROFILE:
         if isinstance(table.get(section), dict):
             table[section] = fold_keys(table[section])
-    kind = table["link"].get("kind") if isinstance(table.get("link"), dict) else None
-    # A guess at either would send one robot's bytes to another.
-    if not (isinstance(table.get("task"), str) and isinstance(kind, str)):
-        raise ProfileError(
-            "a profile must give `task`, and `kind` under [link], each as text in quotes. "
-            "Start from the file that `pilotfish init` writes."
-        )
-    table["task"], table["link"]["kind"] = table["task"].strip().lower(), kind.strip().lower()
+    table["task"] = _required(table, "task", str).strip().lower()
+    link = _required(table, "link", dict)
+    link["kind"] = _required(link, "kind", str, "link.").strip().lower()
     robot_type = _type_of(table["task"], table["link"]["kind"])
     for section, names in ALLOWED_IN_ANY_PROFILE.items():
         given = table.get(section) if section else table
@@ -86,6 +82,23 @@ def make_profile(table: dict[str, Any], dropped: list[str] | None = None) -> Pro
                 if dropped is not None:
                     dropped.append(f"{section}.{name}".lstrip("."))
     return robot_type(**table)
+
+
+def _required(table: dict[str, Any], name: str, kind: type[T], prefix: str = "") -> T:
+    """A key with no default: a guess at it would send one robot's bytes to another."""
+    if isinstance(value := table.get(name), kind):
+        return value
+    if name in table:
+        expected = "text in quotes" if kind is str else f"a table, as in [{name}]"
+        raise ProfileError(f"{prefix}{name} is {value!r:.60}, but must be {expected}.")
+    import difflib
+
+    for found in difflib.get_close_matches(name, table.keys() - Profile.KEYS.keys(), 1):
+        raise ProfileError(f"{prefix}{found} is not a known key. {suggest(found, [name])}")
+    raise ProfileError(
+        "a profile must give `task`, and `kind` under [link], each as text in quotes. "
+        "Start from the file that `pilotfish init` writes."
+    )
 
 
 def _type_of(task_name: str, link_name: str) -> type[Profile]:

@@ -81,7 +81,7 @@ class Section:
             cls.KEYS |= own
             cls.TYPES |= {name: base.__annotations__[name] for name in own}
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         for name in sorted(values.keys() - self.KEYS.keys()):
             raise UnknownKeyError(f"{name} is not a known key. {suggest(name, self._key_paths())}")
         for name, declared in self.KEYS.items():

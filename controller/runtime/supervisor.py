@@ -112,6 +112,8 @@ class Supervisor:
             end = trouble.ending(*trouble.latest, self._t_s)
         else:
             end = self._judged(ending(reason))
+        if end.reason == "no_lock":
+            end = end._replace(next_step=self._task.no_lock_step or end.next_step)
         self.ending = end._replace(holds=self._holds)
 
     def _watch_faults(self, faults: Faults) -> None:
@@ -133,8 +135,8 @@ class Supervisor:
             self.end("bad_command", f"{setpoint} after {self.sent}")
         waited_s = t_s - self._plan.start_delay_s - limits.countdown_s
         if not self.has_started and waited_s > limits.lock_timeout_s:
-            no_lock = "no_lock", self._weak_lock or f"none was seen in {waited_s:.0f} s"
-            self.end(*(gravest(faults) if faults else no_lock))
+            found = f"the {self._profile.task} was not seen for long enough in {waited_s:.0f} s"
+            self.end(*(gravest(faults) if faults else ("no_lock", self._weak_lock or found)))
         if self.has_started and self._plan.follows:
             blind = status == "waiting" or self.phase == HOLDING
             self._blind_since_s = min(self._blind_since_s, t_s) if blind else math.inf
@@ -189,7 +191,7 @@ class Supervisor:
         needed_s = self._limits.resume_s if started else self._limits.countdown_s
         self.waiting_for = f"{needed_s:g} s of steady readings"
         if self._weak_lock:
-            self.waiting_for = f"a firmer lock on the {self._profile.task}: {self._weak_lock}"
+            self.waiting_for = f"a firmer lock: {self._weak_lock}"
         if self._steady_ticks * self._period_s < needed_s - ROUNDING or not seen:
             return
         share_seen = self._ticks_seen / self._steady_ticks
@@ -199,5 +201,6 @@ class Supervisor:
                 self.restart_due, self.started_at_s = True, t_s + self._period_s
         else:
             how = "was seen" if started else f"had {self._task.firm_lock}"
-            self._weak_lock = f"it {how} in {share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"
+            shares = f"{share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"
+            self._weak_lock = f"the {self._profile.task} {how} in {shares}"
         self._steady_ticks = self._ticks_seen = 0

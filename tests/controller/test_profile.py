@@ -93,3 +93,20 @@ def test_any_name_survives_the_round_trip(name):
 
 def test_an_unknown_robot_lists_the_built_in_ones():
     assert "bluerov2" in pilotfish("init", "bluerov", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('tsak = "wall"\n[link]\nkind = "epuck"', "tsak is not a known key.* is task"),
+        ('task = "wall"\n[lnk]\nkind = "epuck"', "lnk is not a known key.* is link"),
+        ('task = "wall"\n[link]\nknid = "epuck"', "link.knid is not a known key.* is kind"),
+        ('task = 3\n[link]\nkind = "epuck"', "task is 3, but must be text"),
+        ('task = "wall"\nlink = "epuck"', "link is 'epuck', but must be a table"),
+        ('task = "wall"\n[link]\nkind = true', "link.kind is True, but must be text"),
+        ('task = "wall"\nself = 1\n[link]\nkind = "epuck"', "self is not a known key"),
+    ],
+)
+def test_a_mistake_in_the_keys_that_choose_the_parts_is_named(text, cause):
+    with pytest.raises(ProfileError, match=cause):
+        parse_profile(text, "a.toml")

@@ -17,7 +17,7 @@ from .options import PATH, tell
 def command(robot: str, output: Path | None, force: bool) -> None:
     """Write a commented profile to edit, starting from ROBOT.
 
-    ROBOT is auv, auv-arduino, bluerov2, epuck, or another profile.
+    ROBOT is a built-in one (see `pilotfish --help`), or another profile.
     """
     profile = load_profile(robot)
     output = output or Path(f"{Path(robot).stem}.toml")

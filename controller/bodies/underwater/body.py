@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ....firmware_bridge.link import Telemetry
-from ...faults import END, Fault, Faults
+from ...faults import END, URGENT, Fault, Faults
 from ...interfaces import Body
 from ...profile import Profile
 from ...profile.schema import Section, key
@@ -31,7 +31,9 @@ class Underwater(Body):
     model_section = "vehicle"
     settings = UnderwaterSettings
     faults = {
-        "leak": Fault(END, "The leak sensor is wet", "Surface and power down now.", True),
+        "leak": Fault(
+            END, "The leak sensor is wet", "Surface and power down now.", True, precedence=URGENT
+        ),
         "too_deep": Fault(
             END,
             "The vehicle passed its depth limit",

@@ -46,12 +46,10 @@ class CableTask(Task):
             "The cable is lost",
             "Look at the last frames in the report. Try a lower speed or a greater altitude.",
         ),
-        "no_lock": Fault(
-            END,
-            "There was no steady lock on the cable",
-            "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more.",
-        ),
     }
+    no_lock_step = (
+        "Start above the cable, where `pilotfish detect` gives a confidence of 0.6 or more."
+    )
 
     @property
     def states(self) -> Mapping[str, type[State]]:

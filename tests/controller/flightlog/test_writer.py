@@ -136,7 +136,7 @@ KILLED = """
 import os, signal, sys, time
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.tick import Tick
+from pilotfish.controller.runtime.tick import Tick
 from pilotfish.firmware_bridge.link import Telemetry
 
 pilot = Pilot.load("a.pfp")

@@ -91,6 +91,7 @@ class CableState(State):
                 self.velocity, self._thrust, last_command.T, self.period_s
             )
         estimates = self.estimate(measurement.T, last_command.T)
+        assert estimates.keys() >= self._rows.keys(), "`estimate` must return each of `inputs`"
         for name, row in self._rows.items():
             row[...] = estimates[name]
 

@@ -26,7 +26,8 @@ def compare(first: Floats, second: Floats) -> Ints:
 class WallState(State):
     """The network always sees the wall on its right, and an output of 1 is the cruising speed.
 
-    Inside, robots lie along the last axis, even if there is only one.
+    Inside, robots lie along the last axis, even if there is only one. A state that does not search
+    for its wall subclasses `PlainState`, whose `read` sets the status.
     """
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:

@@ -8,18 +8,25 @@ SURVEY    turns once on the spot and     the turn ends, with no wall in sight   
 FACE      turns on the spot              the wall is ahead, or a full turn        SEEK
 SEEK      drives straight on             a sensor stays above its whole survey,   SURVEY
                                          and its signal is not known to be weak
-LINE_UP   turns on the spot              the wall is beside it, or a full turn    FOLLOW
-FOLLOW    is driven by the network       `start_again`: wall lost, or stuck       SURVEY
+LINE_UP   turns on the spot              a sensor on the wall's side faces it,    FOLLOW
+                                         or a full turn
+FOLLOW    is driven by the network       ladder.py finds it blind or stuck        SURVEY
 GIVEN_UP  stands still                   the state is reset                       SURVEY
 
 A search that lasts longer than `course.search_s` goes from any of the first four to GIVEN_UP.
 Put down beside a wall, a robot goes SURVEY, LINE_UP, FOLLOW. In the open it goes SURVEY, SEEK,
 SURVEY, then FACE, SEEK, SURVEY until the wall is near: the network keeps the last survey's gap.
 
-A survey also gives each sensor a ladder: its readings, sorted. The fewer rungs down its ladder a
-later reading lies, the nearer the wall. But order alone cannot tell how far that is. So a robot
-that comes from afar (it has had to seek, or has lost its wall) also looks at the signal's strength:
-1 is what the profile expects at the wanted gap. Only here does a reading's size matter.
+A survey (survey.py) gives each sensor a floor, its reading with nothing in sight, and a ladder, its
+readings from the highest down. The fewer rungs down its ladder a later reading lies, the nearer the
+wall. The wall's width is the number of samples for which it was seen, and grows as it nears.
+
+Order alone cannot tell how far the wall is. So a robot from afar also looks at the signal's
+strength, and only here does a reading's size matter. A robot is from afar for the rest of its run
+once a survey has shown no near wall, or it has started again.
+
+A tip is an outside corner, which can hide between two sensors. The lead sensor looks half ahead
+on the wall's side. Left and right are the network's, for which the wall is always on the right.
 """
 
 import math
@@ -35,18 +42,19 @@ from .base import WallState
 from .survey import RUNGS, SAMPLE_RAD, SAMPLES, dips_toward_the_wall, read_survey, rungs_down
 
 SURVEY_STEP_SAMPLES = 0.95  # The most that a step may turn, so that no sample is skipped.
-SURELY_FAR_SAMPLES = 1.2  # A wall that is narrower than this in a survey is too far to follow.
-PROBABLY_FAR_SAMPLES = 3.0  # The same for a robot from afar, unless the signal is strong.
+SURELY_FAR_SAMPLES = 1.2  # For a robot that is not from afar, a narrower wall is far.
+PROBABLY_FAR_SAMPLES = 3.0  # The same for one that is, unless the signal is strong.
 
 SEEK_STEP_RADII = 0.11  # The most travel between two readings while seeking.
 RISE_RADII = 0.4  # How far a sensor must stay above its whole survey to be believed.
-APPROACH_SPEED = 0.5  # Share of the seeking speed from then on: a tip is nearer than rays show.
+APPROACH_SPEED = 0.5  # Share of the seeking speed while it is: a tip is nearer than it reads.
 
 AIM_SPEED = 0.7  # Share of the survey's turning speed, in FACE and LINE_UP.
 AIM_SLACK_RUNGS = 1  # An aimed sensor is at most this far below the one nearest to the wall,
 AIM_LOWEST_RUNGS = SAMPLES // 4 + 1  # and no further than this down its own ladder.
 
-WANTED_GAP_SHARE = 0.9  # The gap at which the strength is 1, over the course's widest start gap.
+WANTED_GAP_SHARE = 0.9  # The wanted gap, over the course's widest start gap.
+WANTED_STRENGTH = 1  # What the profile expects there. Seeking goes on until it is reached.
 FAR_STRENGTH, NEAR_STRENGTH = 0.6, 2  # Below the first a wall is far; above the second, near.
 LEAST_STRENGTH = 0.1  # A weaker signal is taken not to be in the profile's counts, and ignored.
 MOST_SIGNAL_PEAKS = 2  # So is a signal above this many times the profile's peak.
@@ -116,6 +124,7 @@ class WallSearch:
         return statuses
 
     def start_again(self, robots: Ints) -> None:
+        """Only for robots that are following."""
         self._enter(Mode.SURVEY, robots)
         self._from_afar[robots] = True
         self._searched_s[robots] = 0
@@ -185,14 +194,16 @@ class WallSearch:
     def _seek(self, robots: Ints, readings: Floats, wheels: Floats) -> None:
         travel_m = np.maximum(wheels.mean(0), 0) * self._step_m
         is_above = readings > self.ladder[0][:, robots]
+        # Travel above the survey counts up, and travel below it down, so that noise cancels.
         risen_m = np.maximum(self._risen_m[:, robots] + np.where(is_above, travel_m, -travel_m), 0)
         self._risen_m[:, robots] = risen_m
         floor = self._floor[:, robots]
+        # A reading under another sensor's floor may be a drifting offset.
         is_believed = is_above & (risen_m > self._rise_m) & (readings >= floor.max(0))
         sees_wall = is_believed.any(0)
         self.setpoint[:, robots] = self._ahead * np.where(sees_wall, APPROACH_SPEED, 1)
         strength = self._strength(robots, np.where(is_believed, readings, floor))
-        is_weak = (strength > LEAST_STRENGTH) & (strength < 1)
+        is_weak = (strength > LEAST_STRENGTH) & (strength < WANTED_STRENGTH)
         self._enter(Mode.SURVEY, robots[sees_wall & ~is_weak])
 
     def _face(self, robots: Ints, readings: Floats) -> None:
