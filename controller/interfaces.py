@@ -84,6 +84,8 @@ class Sensor(Part):
     """Its keyword in `Pilot.step`, and its field in `Telemetry` or key in `Telemetry.other`."""
     gives_frames = False
     """Its readings are pictures, from `--camera`. Only a task's first sensor may give those."""
+    is_optional = False
+    """A robot may lack it, or lose it for a while. The task then gets None, and no fault comes."""
 
     def field_names(self, profile: Profile) -> tuple[str, ...]:
         """One for each number in a reading."""
@@ -192,7 +194,7 @@ class Measurer:
     """Turns one robot's readings into a measurement. This plain one sets them side by side."""
 
     def measure(self, *readings: Any) -> Floats:
-        """It gets one argument for each of the task's sensors."""
+        """It gets one argument for each of the task's sensors: None for an absent optional one."""
         return np.concatenate(readings)
 
     def reset(self) -> None:
@@ -225,6 +227,10 @@ class Task(Part, ABC):
     """Its built-in profile, if it has one."""
     firm_lock = ""
     """If set, a run starts only on measurements that are `is_firm`. It says what those have."""
+    variants: Mapping[str, str] = {}
+    """The "module:name" of the task that stands in for this one, if a profile has that section."""
+    basic: "Task | None" = None
+    """Of a variant: the task that it adds axes to. That one's policies drive its robots too."""
     no_lock_step = ""
     """What the user should do when a run finds nothing to start from."""
 

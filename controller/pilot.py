@@ -85,15 +85,23 @@ class Pilot:
 
     def measure(self, reading: Any, **others: Any) -> Floats:
         """The task's measurement, such as where a line lies in a frame."""
-        sensors = self.task.sensors
-        names = [sensor.name for sensor in sensors[1:]]
-        if others.keys() != set(names):
+        first, *sensors = self.task.sensors
+        names = [sensor.name for sensor in sensors]
+        needed = [sensor.name for sensor in sensors if not sensor.is_optional]
+        if not set(needed) <= others.keys() <= set(names):
+            optional = ", ".join(name for name in names if name not in needed)
             raise PilotfishError(
-                f"Besides its {sensors[0].name}, this policy takes {', '.join(names) or 'nothing'}"
-                f", but was given {', '.join(others) or 'nothing'}."
+                f"Besides its {first.name}, this policy takes {', '.join(needed) or 'nothing'}"
+                f"{optional and f' and any of {optional}'}, but was given "
+                f"{', '.join(others) or 'nothing'}."
             )
-        given = zip(sensors, (reading, *map(others.get, names)), strict=True)
-        return self._measurer.measure(*(each.accept(value, self.profile) for each, value in given))
+        accepted = (
+            None
+            if each.is_optional and others.get(each.name) is None
+            else each.accept(others[each.name], self.profile)
+            for each in sensors
+        )
+        return self._measurer.measure(first.accept(reading, self.profile), *accepted)
 
     def act(self, measurement: Floats, t: float) -> Command:
         if not math.isfinite(t):

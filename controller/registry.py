@@ -5,6 +5,7 @@ An installed package adds to it by the entry points `pilotfish.tasks` and `pilot
 """
 
 import functools
+from collections.abc import Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -54,9 +55,15 @@ def load(place: str) -> Any:
 
 @functools.cache
 def task_named(name: str) -> "Task":
-    task: Task = _find("tasks", "task", name, "Task")
-    for part in (task.body, *task.sensors, task):
-        FAULTS.update(part.faults)
+    return _declared(_find("tasks", "task", name, "Task"))
+
+
+def task_for(name: str, sections: Collection[str]) -> "Task":
+    """The task of that name, or its variant for a profile with these sections."""
+    task = task_named(name)
+    for section, place in task.variants.items():
+        if section in sections:
+            return _variant_at(place)
     return task
 
 
@@ -68,7 +75,7 @@ def link_named(name: str) -> "LinkKind":
 
 
 def task_of(profile: "Profile") -> "Task":
-    return task_named(profile.task)
+    return task_for(profile.task, profile.KEYS)
 
 
 def link_of(profile: "Profile") -> "LinkKind":
@@ -78,6 +85,17 @@ def link_of(profile: "Profile") -> "LinkKind":
 def parts_of(profile: "Profile") -> tuple["Part", ...]:
     task = task_of(profile)
     return *task.sensors, task.body, task, link_of(profile)
+
+
+@functools.cache
+def _variant_at(place: str) -> "Task":
+    return _declared(load(place))
+
+
+def _declared(task: "Task") -> "Task":
+    for part in (task.body, *task.sensors, task):
+        FAULTS.update(part.faults)
+    return task
 
 
 def _find(group: str, key: str, name: str, interface: str) -> Any:

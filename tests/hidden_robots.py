@@ -1,7 +1,7 @@
 """Robots that are unlike their profiles, and how well a policy does on them."""
 
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.lab import lab_named
+from pilotfish.tools.lab import lab_of
 from pilotfish.tools.training.rollout import roll_out
 from pilotfish.tools.training.scoring import Trial
 
@@ -12,7 +12,7 @@ def hidden_vehicle(profile=None):
     vehicle = profile.vehicle.to_table()
     drags = {key: [2 * term for term in vehicle[key]] for key in vehicle if key.endswith("_drag")}
     delay_s = [delay + 0.3 for delay in vehicle["delay_s"]]
-    return lab_named(profile.task).exactly(
+    return lab_of(profile).exactly(
         profile.replace(vehicle=drags | {"port_thrust": 0.6, "delay_s": delay_s})
     )
 
@@ -20,7 +20,7 @@ def hidden_vehicle(profile=None):
 def hidden_epuck(profile=None):
     """A weak left wheel, along a dark wall."""
     profile = profile or load_profile("epuck")
-    return lab_named(profile.task).exactly(
+    return lab_of(profile).exactly(
         profile.replace(wheels={"strength": (0.75, 1.0)}, course={"reflectance": 0.3})
     )
 

@@ -19,7 +19,7 @@ from pilotfish.controller.registry import BUILT_IN, parts_of, registered, task_o
 from pilotfish.controller.state import Status
 from pilotfish.controller.steering import Steering
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.lab import emulate, lab_named
+from pilotfish.tools.lab import emulate, lab_of
 from tests.lockstep_commands import doctor_in_lockstep
 from tests.support import ROOT, SAMPLES, make_drive
 
@@ -63,7 +63,7 @@ def test_the_parts_declare_themselves(profile):
 def test_every_state_defines_its_inputs_and_keeps_them_finite(profile):
     for name in task_of(profile).states:
         assert re.fullmatch(rf"{profile.task}-[a-z-]+/\d+", name)
-        world = lab_named(profile.task).usual_world(profile, 0, (3,))
+        world = lab_of(profile).usual_world(profile, 0, (3,))
         steering = Steering(PolicySpec(profile, name), (3,))
         inputs = steering.state.inputs
         assert len({each.name for each in inputs}) == len({each.meaning for each in inputs})
@@ -78,7 +78,7 @@ def test_every_state_defines_its_inputs_and_keeps_them_finite(profile):
 
 
 def test_every_state_resumes_from_its_saved_memory(profile):
-    world = lab_named(profile.task).usual_world(profile, 0, (1,))
+    world = lab_of(profile).usual_world(profile, 0, (1,))
     for name in task_of(profile).states:
         spec, policy = PolicySpec(profile, name), Policy.idle(profile)
         first, second = Steering(spec), Steering(spec)
@@ -95,7 +95,7 @@ def test_every_state_resumes_from_its_saved_memory(profile):
 
 
 def test_every_scenario_makes_a_world_whose_score_can_be_judged(profile):
-    lab = lab_named(profile.task)
+    lab = lab_of(profile)
     for scenario in lab.scenarios:
         world = lab.make_world(profile, scenario, 0, (2, 3))
         world.step(np.zeros((2, 3, len(profile.axes)), np.float32))

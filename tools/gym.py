@@ -15,16 +15,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..controller.policy.fixed_point import INT16_MAX, INT16_MIN, ONE, to_fixed
-from ..controller.policy.spec import PolicySpec
 from ..controller.profile import Profile, load_profile
 from ..controller.state import default_state
 from ..controller.steering import Steering
 from ..controller.util.arrays import Bools, Floats, Frame
 from ..controller.util.files import PathLike
 from ..firmware_bridge.errors import PilotfishError
-from .lab import lab_named
+from .lab import lab_of
 from .training.request import training_seed
-from .training.trainer import state_named
+from .training.trainer import spec_named
 
 ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
 """Each one's task and default robot."""
@@ -52,8 +51,9 @@ class TaskVectorEnv(VectorEnv[Floats, Floats, Any]):
                 f"{profile.name} follows a {profile.task}, but this environment is for the {task} "
                 "task. Choose the other environment, or another robot."
             )
-        self._lab = lab_named(task)
-        self.policy_spec = PolicySpec(profile, state_named(state or default_state(profile), task))
+        self.policy_spec = spec_named(state or default_state(profile), profile)
+        profile = self.policy_spec.profile
+        self._lab = lab_of(profile)
         self._steering = Steering(self.policy_spec, (num_envs,))
         self._max_episode_steps = max_episode_steps
         self._autoreset = AutoresetMode(autoreset_mode)
@@ -170,9 +170,7 @@ class TaskEnv(gymnasium.Env[Floats, Floats]):
         if self.render_mode is None:
             return None
         world, middle = self._batch.world, PICTURE_PX // 2
-        px_per_m = (
-            np.array([1, -1]) * PICTURE_PX / lab_named(self.policy_spec.profile.task).picture_span_m
-        )
+        px_per_m = np.array([1, -1]) * PICTURE_PX / lab_of(self.policy_spec.profile).picture_span_m
         pose = world.pose()[0]
         lines = [np.rint((line - pose[:2]) * px_per_m) + middle for line in world.outline(0)]
         picture = np.full((PICTURE_PX, PICTURE_PX, 3), 255, np.uint8)

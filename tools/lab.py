@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..controller.policy.policy import Policy
 from ..controller.profile import Profile
-from ..controller.registry import load, task_named
+from ..controller.registry import load, task_of
 from ..controller.state import State
 from ..controller.util.arrays import Floats, Shape
 from ..firmware_bridge.errors import PilotfishError
@@ -90,16 +90,16 @@ class Lab(ABC):
         return {}
 
 
-def lab_named(task: str) -> Lab:
-    lab: Lab = load(task_named(task).lab)
+def lab_of(profile: Profile) -> Lab:
+    lab: Lab = load(task_of(profile).lab)
     return lab
 
 
 def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
-    return lab_named(profile.task).usual_world(profile, seed, batch_shape)
+    return lab_of(profile).usual_world(profile, seed, batch_shape)
 
 
 def emulate(
     profile: Profile, seed: int = 0, duration_s: float = 600.0, is_exact: bool = False
 ) -> "EmulatedRobot":
-    return lab_named(profile.task).emulate(profile, seed, duration_s, is_exact)
+    return lab_of(profile).emulate(profile, seed, duration_s, is_exact)

@@ -29,6 +29,7 @@ class BoardKind(PulseKind):
     }
 
     def check(self, profile: Profile) -> None:
+        super().check(profile)
         for index, thruster in enumerate(profile.thrusters):
             if thruster.channel >= N_CHANNELS:
                 raise ProfileError(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import Link, Port
+from ..bodies.underwater.hovering import check_four_axes
 from ..bodies.underwater.mixing import Mixer
 from ..bodies.underwater.thrusters import Thruster
 from ..interfaces import Drive, LinkKind, LinkOptions, MotorTest
@@ -25,6 +26,10 @@ class PulseKind(LinkKind):
     def open_link(
         self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]
     ) -> Link: ...
+
+    def check(self, profile: Profile) -> None:
+        if "heave" in profile.axes:
+            check_four_axes(profile)
 
     def open(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> Drive:
         mixer = Mixer(profile)

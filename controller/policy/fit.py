@@ -50,7 +50,7 @@ def record_of(profile: Profile) -> dict[str, Any]:
 
 def merged(trained: Profile, training: Mapping[str, Any], robot: Profile) -> Profile:
     """The robot's profile, with the policy's own keys and the tighter of each limit."""
-    values = values_of(trained, *BY_POLICY)
+    robot, values = robot.for_axes(trained.axes), values_of(trained, *BY_POLICY)
     for name in _asked_for(trained, training, robot).keys() & values_of(robot, Decider.LATEST):
         del values[name]
     theirs = values_of(robot, Decider.TIGHTER)
@@ -63,6 +63,8 @@ def why_unable(trained: Profile, robot: Profile) -> str | None:
     """Why the network's inputs or outputs mean nothing on this robot, as a clause."""
     if robot.task != trained.task:
         return f"follows a {trained.task}, but {robot.name} follows a {robot.task}"
+    if robot.for_axes(trained.axes).axes != trained.axes:
+        return f"steers {', '.join(trained.axes)}, but {robot.name} only {', '.join(robot.axes)}"
     theirs = values_of(robot, Decider.BOTH)
     for name, ours in values_of(trained, Decider.BOTH).items():
         if theirs.get(name, ours) != ours:
@@ -72,6 +74,8 @@ def why_unable(trained: Profile, robot: Profile) -> str | None:
 
 def why_unfit(trained: Profile, training: Mapping[str, Any], robot: Profile) -> str | None:
     """Which of the robot's settings the policy cannot honour, and the lines that mend it."""
+    is_stock = is_built_in(robot.name) and robot == load_profile(robot.name)
+    robot = robot.for_axes(trained.axes)
     ours, asked = values_of(trained, *BY_POLICY), _asked_for(trained, training, robot)
     asked = {name: asked[name] for name in values_of(robot, Decider.POLICY) if name in asked}
     ours["limits.slew_per_s"] = trained.limits.slew_per_s
@@ -81,7 +85,6 @@ def why_unfit(trained: Profile, training: Mapping[str, Any], robot: Profile) -> 
         if slew_per_s < min(trained.limits.slew_per_s[axis], whole_range_per_s):
             asked["limits.slew_per_s"] = robot.limits.slew_per_s
     for name, value in asked.items():
-        is_stock = is_built_in(robot.name) and robot == load_profile(robot.name)
         line = command_line("train", robot.name if is_stock else "PROFILE", "-o", "POLICY")
         return (
             f"{_differs(name, ours[name], value, robot)}. Train for this profile ({line}), or set "
@@ -99,6 +102,8 @@ def remarks(robot: Profile, in_force: Profile, dropped: Sequence[str]) -> list[s
         for name, ours in values_of(in_force, *BY_POLICY).items()
         if ours != theirs[name]
     ]
+    if unsteered := robot.axes[len(in_force.axes) :]:
+        sentences.append(f"The policy does not steer {' or '.join(unsteered)}. A new one would.")
     unused = f"These have no effect on this robot, and can be deleted: {', '.join(dropped)}."
     return sentences + [unused] * bool(dropped)
 

@@ -15,7 +15,7 @@ MAX_PROFILE_BYTES = 256 * 1024
 MAX_KEY_PARTS = 16
 """In a dotted key. The parser's time and memory grow with the square of that."""
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-BUILT_IN_ROBOTS = ("auv", "auv-arduino", "bluerov2", "epuck")
+BUILT_IN_ROBOTS = ("auv", "auv-arduino", "auv6", "bluerov2", "epuck")
 
 
 def is_built_in(robot: PathLike) -> bool:

@@ -1,5 +1,6 @@
 """A whole robot: the core's sections, and those of its task, sensors, body and link."""
 
+from collections.abc import Collection
 from typing import Any, Self, TypeVar, cast
 
 from .. import registry
@@ -53,6 +54,19 @@ class Profile(Section):
         """How long a link may be silent. It adds a period, since replies come once a tick."""
         return self.safety.link_silent_s + 1 / self.control.rate_hz
 
+    def basic(self) -> "Profile":
+        """The same robot, driven on only the axes of its task's `basic`. Itself if it has none."""
+        if (task := registry.task_of(self).basic) is None:
+            return self
+        table = _within(_type_of(self.task, self.link.kind, ()), self.to_table())
+        n_axes = len(task.body.axes)
+        table["limits"] = {name: values[:n_axes] for name, values in table["limits"].items()}
+        return make_profile(table)
+
+    def for_axes(self, axes: tuple[str, ...]) -> "Profile":
+        """As a policy with these axes sees it."""
+        return self if axes == self.axes else self.basic()
+
     def replace(self, **changes: Any) -> Self:
         table = self._changed(changes)
         plain = {n: v.to_table() if isinstance(v, Section) else v for n, v in table.items()}
@@ -72,7 +86,7 @@ def make_profile(table: dict[str, Any], dropped: list[str] | None = None) -> Pro
     table["task"] = _required(table, "task", str).strip().lower()
     link = _required(table, "link", dict)
     link["kind"] = _required(link, "kind", str, "link.").strip().lower()
-    robot_type = _type_of(table["task"], table["link"]["kind"])
+    robot_type = _type_of(table["task"], table["link"]["kind"], table)
     for section, names in ALLOWED_IN_ANY_PROFILE.items():
         given = table.get(section) if section else table
         known = robot_type.TYPES[section].KEYS if section else robot_type.KEYS
@@ -82,6 +96,15 @@ def make_profile(table: dict[str, Any], dropped: list[str] | None = None) -> Pro
                 if dropped is not None:
                     dropped.append(f"{section}.{name}".lstrip("."))
     return robot_type(**table)
+
+
+def _within(kind: type[Section], table: dict[str, Any]) -> dict[str, Any]:
+    """The part of a table that this section has keys for."""
+    return {
+        name: _within(kind.TYPES[name], value) if isinstance(value, dict) else value
+        for name, value in table.items()
+        if name in kind.KEYS
+    }
 
 
 def _required(table: dict[str, Any], name: str, kind: type[T], prefix: str = "") -> T:
@@ -101,8 +124,8 @@ def _required(table: dict[str, Any], name: str, kind: type[T], prefix: str = "")
     )
 
 
-def _type_of(task_name: str, link_name: str) -> type[Profile]:
-    task, link = registry.task_named(task_name), registry.link_named(link_name)
+def _type_of(task_name: str, link_name: str, sections: Collection[str]) -> type[Profile]:
+    task, link = registry.task_for(task_name, sections), registry.link_named(link_name)
     if task.body.name not in link.bodies:
         raise ProfileError(
             f"link.kind is {link_name!r}, which cannot do the task {task_name!r}: it drives "

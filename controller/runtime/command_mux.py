@@ -37,19 +37,20 @@ class CommandMux:
         pilot, safety = self._pilot, self._safety
         if restarted := safety.restart_due:
             pilot.steering.reset()  # The measurer keeps its lock.
-        readings = [reading for reading in newest if reading is not None]
-        if len(readings) < len(newest) or any(fault_named(n).spoils_reading for n, _ in faults):
+        first = newest[0]
+        is_spoilt = any(fault_named(name).spoils_reading for name, _ in faults)
+        if first is None or is_spoilt or not are_enough(pilot, newest):
             return Decision(restarted, self._stop, self._stop)
-        sequences = [reading.sequence for reading in readings]
+        sequences = [reading.sequence if reading else -1 for reading in newest]
         if self._measured is None or self._measured[0] != sequences:
-            self._measured = sequences, measure(pilot, readings)
+            self._measured = sequences, measure(pilot, newest)
         measurement = self._measured[1]
         asked = pilot.act(measurement, t_s)
         setpoint, notes = asked, pilot.notes
         if self._commander is not None:
             setpoint = self._stop
             if safety.may_drive:
-                order = self._ask(self._commander, readings[0], asked, telemetry, t_s)
+                order = self._ask(self._commander, first, asked, telemetry, t_s)
                 setpoint, notes = pilot.limit(order, after=safety.sent), self._commander.notes
         return Decision(restarted, asked, setpoint, measurement, pilot.state, notes)
 
@@ -71,7 +72,13 @@ class CommandMux:
         return order or self._stop
 
 
-def measure(pilot: Pilot, readings: Sequence[Reading]) -> Floats:
-    """From one reading of each of the task's sensors."""
-    others = zip(pilot.task.sensors[1:], readings[1:], strict=True)
-    return pilot.measure(readings[0].value, **{each.name: other.value for each, other in others})
+def are_enough(pilot: Pilot, readings: Sequence[Reading | None]) -> bool:
+    pairs = zip(pilot.task.sensors, readings, strict=True)
+    return all(reading or sensor.is_optional for sensor, reading in pairs)
+
+
+def measure(pilot: Pilot, readings: Sequence[Reading | None]) -> Floats:
+    """From the newest reading of each of the task's sensors."""
+    first, *others = (reading.value if reading else None for reading in readings)
+    names = (sensor.name for sensor in pilot.task.sensors[1:])
+    return pilot.measure(first, **dict(zip(names, others, strict=True)))

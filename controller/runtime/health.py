@@ -15,6 +15,8 @@ PACE_WINDOW_S = 1.5
 MIN_PACE_TICKS = 3
 MIN_SHARE_FRESH = 0.5
 MAX_SHARE_THINKING = 0.5
+OPTIONAL_STALE_PERIODS = 1.5
+"""An optional sensor counts only if the last exchange brought its reading."""
 
 
 class SensorWatch:
@@ -25,13 +27,18 @@ class SensorWatch:
         self.reading: Reading | None = None
         self._check = sensor.health(profile, feed.is_recording)
         self._stale_s = profile.safety.stale_s + 1 / profile.control.rate_hz
-        self._label = f" ({sensor.name})" if len(task_of(profile).sensors) > 1 else ""
+        self._optional_stale_s = OPTIONAL_STALE_PERIODS / profile.control.rate_hz
+        self._label = "" if sensor is task_of(profile).sensors[0] else f" ({sensor.name})"
         self._sequence = -1
         self._content_faults: Faults = ()
 
     def look(self, is_moving: bool, now_s: float) -> Faults:
         """Take the newest reading, and find its faults."""
         self.reading = reading = self.feed.newest()
+        if self.sensor.is_optional:
+            if reading and now_s - reading.arrived_at_s > self._optional_stale_s:
+                self.reading = None
+            return ()
         if reading is None:
             return (("no_reading", f"{self.feed.problem or ''}{self._label}".strip()),)
         if (age_s := now_s - reading.arrived_at_s) > self._stale_s:

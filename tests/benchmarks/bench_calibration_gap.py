@@ -17,7 +17,7 @@ from pilotfish.calibration.dynamics.trials import read_trials
 from pilotfish.calibration.infrared.calibrate import LEAST_GAIN_SPREAD
 from pilotfish.calibration.wheels.calibrate import LEAST_SPEED_SPREAD
 from pilotfish.controller.profile import load_profile
-from pilotfish.tools.lab import lab_named
+from pilotfish.tools.lab import lab_of
 from pilotfish.tools.training.request import Request, no_progress
 from tests.calibration.procedures import identify, measure_wheels, sweep_ir
 from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
@@ -65,7 +65,7 @@ def epuck_profiles(seed, log_s):
 
 
 def trained(profile, seed, effort):
-    method = next(iter(lab_named(profile.task).methods.values()))
+    method = next(iter(lab_of(profile).methods.values()))
     return method(Request(profile, seed, effort=effort), no_progress)
 
 

@@ -13,7 +13,7 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.learn.learner import Learner
 from pilotfish.tools.emulators.lockstep import Rig
-from pilotfish.tools.lab import emulate, lab_named
+from pilotfish.tools.lab import emulate, lab_of
 from pilotfish.tools.training.perturbation import practise
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train
@@ -71,7 +71,7 @@ def measure(name, options):
     start = Policy.load(SAMPLES / sample)
     for is_hidden, robot in (
         (True, hide()),
-        (False, lab_named(hide().task).exactly(load_profile(name))),
+        (False, lab_of(hide()).exactly(load_profile(name))),
     ):
         print(name, "unlike its profile" if is_hidden else "unchanged")
         before = scored("default policy", [start], robot)[0]

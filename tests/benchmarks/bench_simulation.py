@@ -9,7 +9,7 @@ from pilotfish.controller.policy.network import Architecture, flatten, forward
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.tasks.cable.states import OBSERVER, PAPER
 from pilotfish.controller.tasks.wall.states import RAW
-from pilotfish.tools.lab import lab_named
+from pilotfish.tools.lab import lab_of
 from pilotfish.tools.tasks.cable.recipes import network_recipe, pid_recipe
 from pilotfish.tools.tasks.wall.rules import reactive_layers
 from pilotfish.tools.training.rollout import roll_out
@@ -23,7 +23,7 @@ BATCHES = {"cable": (64, 256), "wall": (16, 256)}
 
 def millions_a_second(spec, layers):
     """Over whole episodes of the task's usual scenario, with float weights as in training."""
-    task, batch = lab_named(spec.profile.task), BATCHES[spec.profile.task]
+    task, batch = lab_of(spec.profile), BATCHES[spec.profile.task]
     parameters = np.tile(flatten(layers), (batch[0], 1)).astype(np.float32)
     decide = partial(forward, Architecture.of(layers).layers(parameters))
     world = task.make_world(spec.profile, next(iter(task.scenarios)), 0, batch)

@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from pilotfish.controller.policy.fixed_point import ONE, to_fixed
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import Profile, load_profile
-from pilotfish.tools.lab import lab_named
+from pilotfish.tools.lab import lab_of
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.scoring import score, score_network
 from tests.benchmarks.sb3_vec_env import BatchedVecEnv
@@ -75,7 +75,7 @@ RACES = {
 
 def our_seconds(race, seed):
     """Of the shortest training that reaches the score."""
-    train = next(iter(lab_named(race.profile.task).methods.values()))
+    train = next(iter(lab_of(race.profile).methods.values()))
     for share in SHARES:
         started_s = time.process_time()
         policy = train(Request(race.profile, seed), lambda done, _, share=share: done < share)
@@ -120,7 +120,7 @@ class Referee(BaseCallback):
         if self.elapsed_s >= self._check_at_s:
             self._check_at_s = min(CHECK_GROWTH * self.elapsed_s, self._limit_s)
             profile = self._race.profile
-            spec = PolicySpec(profile, lab_named(profile.task).default_state)
+            spec = PolicySpec(profile, lab_of(profile).default_state)
             self.measures = score_network(spec, self._decide)
             self.won = self._race.is_won(self.measures)
             self._started_s = time.process_time() - self.elapsed_s

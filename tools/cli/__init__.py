@@ -92,5 +92,5 @@ class LazyGroup(click.Group):
 def main() -> None:
     """Put a small learned policy on a real robot. Start with `pilotfish demo`.
 
-    ROBOT is a profile's path, or auv, auv-arduino, bluerov2 or epuck.
+    ROBOT is a profile's path, or auv, auv-arduino, auv6, bluerov2 or epuck.
     """

@@ -9,7 +9,7 @@ from ...controller.util.printable import command_line
 from ...firmware_bridge.ports.port import open_port
 from ..emulators.electronics import electronics_of
 from ..emulators.live import LiveRobot
-from ..lab import emulate, lab_named
+from ..lab import emulate, lab_of
 from .options import SEED, json_option, print_json, tell
 from .score_table import format_measures
 
@@ -57,7 +57,7 @@ def command(
         port = closing(open_port(autopilot, profile.link.baud))
         emulated = around_simulator(profile, seed, click.get_current_context().with_resource(port))
     elif start:
-        emulated = lab_named(profile.task).workbench(profile, seed, start)
+        emulated = lab_of(profile).workbench(profile, seed, start)
     else:
         emulated = emulate(profile, seed, is_exact=exact)
 

@@ -4,7 +4,7 @@ import click
 
 from ...controller.policy.policy import Policy
 from ...controller.profile import Profile, load_profile
-from ..lab import lab_named
+from ..lab import lab_of
 from ..training.scoring import MAX_EPISODES, Estimate, Trial, retention, score, summarise, trace
 from .options import PATH, SEED, json_option, print_json, tell
 from .outputs import check_picture, force_option
@@ -59,7 +59,9 @@ def command(
     task, *other_tasks = {policy.task for policy in policies.values()}
     if other_tasks:
         raise click.UsageError("Policies of different tasks cannot be compared. Give one kind.")
-    draw_failure_maps = lab_named(task).draw_failure_maps
+    # The one with the fewest axes sets the default scenario, since all can run it.
+    simplest = min((each.spec.profile for each in policies.values()), key=lambda p: len(p.axes))
+    draw_failure_maps = lab_of(simplest).draw_failure_maps
     if failure_map and not draw_failure_maps:
         raise click.UsageError(f"The {task} task has no --failure-map. Use --tracks.")
     if tracks and tracks == failure_map:
@@ -68,7 +70,8 @@ def command(
         if picture:
             check_picture(picture, flag, force)
     trial = Trial(scenario and scenario.lower(), episodes, seed, transform.lower())
-    scenario, episodes = trial.for_task(task)
+    scenario, episodes = trial.for_robot(simplest)
+    trial = trial._replace(scenario=scenario, episodes=episodes)
     tell(f"Scenario {scenario}, {episodes} episodes.")
     scores = {name: _scores(policy, profile, trial) for name, policy in policies.items()}
     if as_json:
@@ -78,7 +81,7 @@ def command(
     else:
         click.echo(format_scores(scores))
     if tracks:
-        _draw(policies, profile, trial, task, tracks)
+        _draw(policies, profile, trial, simplest, tracks)
     if failure_map and draw_failure_maps:
         draw_failure_maps(policies, profile, seed, failure_map)
 
@@ -93,7 +96,7 @@ def _scores(policy: Policy, robot: Profile | None, trial: Trial) -> dict[str, Es
 
 
 def _draw(
-    policies: dict[str, Policy], robot: Profile | None, trial: Trial, task: str, path: Path
+    policies: dict[str, Policy], robot: Profile | None, trial: Trial, kind: Profile, path: Path
 ) -> None:
     from ..plots.tracks import Track, draw_tracks  # matplotlib takes longer to load than a score.
 
@@ -103,4 +106,4 @@ def _draw(
         for index, track in enumerate(positions):
             title = f"{Path(name).name}, episode {index + 1}"
             tracks.append(Track(title, world.outline(index), track, bool(world.failed[index])))
-    draw_tracks(tracks, task, path)
+    draw_tracks(tracks, kind, path)

@@ -10,7 +10,7 @@ from ...controller.util.printable import command_line
 from ...firmware_bridge.errors import PilotfishError
 from ..own_files import POLICY
 from ..training.request import Request
-from ..training.trainer import state_named, train, train_by_imitation
+from ..training.trainer import spec_named, train, train_by_imitation
 from .options import PATH, SEED, Number, json_option, print_json, tell
 from .outputs import check_output, force_option
 from .progress import training_progress
@@ -77,10 +77,11 @@ def command(
     failed_output = output.with_suffix(f".failed{output.suffix}")
     if output.exists():
         check_output(failed_output, POLICY, force, [robot])
+    spec = spec_named(state, profile) if state else None
     request = Request(
-        profile,
+        spec.profile if spec else profile,
         seed,
-        state_named(state, profile.task) if state else None,
+        spec.state if spec else None,
         Policy.load(start) if start else None,
         effort,
         workers or os.cpu_count() or 1,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...controller.faults import Faults, describe, fault_named, gravest
 from ...controller.interfaces import Feed
 from ...controller.pilot import Pilot
-from ...controller.runtime.command_mux import measure
+from ...controller.runtime.command_mux import are_enough, measure
 from ...controller.runtime.connection import Connection
 from ...controller.runtime.health import PACE_WINDOW_S, Health, Pace, SensorWatch
 from ...controller.runtime.schedule import Schedule
@@ -38,11 +38,12 @@ class Examination:
 
     def tick(self, now_s: float) -> None:
         faults = tuple(fault for sensor in self._sensors for fault in sensor.look(False, now_s))
-        readings = [sensor.reading for sensor in self._sensors if sensor.reading]
-        if len(readings) < len(self._sensors):
+        readings = [sensor.reading for sensor in self._sensors]
+        if not are_enough(self._pilot, readings):
+            self._faults = faults
             return
         if not self._sensors[0].feed.ended:  # A short recording's last frame only grows old.
-            self._faults = faults or self._faults
+            self._faults = faults or (self._faults if self._ticks else ())
         started_s = time.perf_counter()
         measurement = measure(self._pilot, readings)
         self._pilot.act(measurement, self._ticks / self._pilot.rate_hz)
@@ -54,7 +55,7 @@ class Examination:
         has_frames = self._sensors[0].sensor.gives_frames
         stage, slowness = "camera" if has_frames else "sensors", dict(self.pace.faults())
         if not self._ticks:
-            yield Finding(stage, "failed", _explain((("no_reading", ""),)))
+            yield Finding(stage, "failed", _explain(self._faults or (("no_reading", ""),)))
             return
         found = [each.sensor.describe(each.reading.value) for each in self._sensors if each.reading]
         if has_frames:

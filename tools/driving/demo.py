@@ -67,4 +67,4 @@ def draw_track(robot: EmulatedRobot, path: Path) -> None:
         f"Emulated {profile.name} following a {profile.task} at {measures['speed_m_per_s']:.2f} m/s"
     )
     track = Track(title, robot.world.outline(0), robot.track_m(), robot.failed)
-    draw_tracks([track], profile.task, path)
+    draw_tracks([track], profile, path)

@@ -14,7 +14,7 @@ from ...controller.registry import task_of
 from ...controller.state import State, make_state
 from ...controller.util.arrays import Ints
 from ...firmware_bridge.errors import PilotfishError
-from ..lab import lab_named
+from ..lab import lab_of
 
 DEFAULT_PREFIX = "pilotfish"
 TEMPLATE = Path(__file__).with_name("templates") / "policy.h.j2"
@@ -33,7 +33,7 @@ def c_header(policy: Policy, prefix: str = DEFAULT_PREFIX) -> str:
             f"The prefix {prefix!r} cannot start a C name. Use a letter, then letters, digits or "
             f"underscores, {MAX_PREFIX_CHARACTERS} at most."
         )
-    profile, lab = policy.spec.profile, lab_named(policy.task)
+    profile, lab = policy.spec.profile, lab_of(policy.spec.profile)
     state = make_state(policy.spec.state, profile)
     if lab.c_template is None and type(state).guide is not State.guide:
         raise PilotfishError(

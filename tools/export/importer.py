@@ -22,7 +22,7 @@ from ..lab import usual_world
 from ..training.request import FIRST_TRAINING_SEED
 from ..training.rollout import roll_out
 from ..training.scoring import Estimate, Trial, score, score_network, summarise
-from ..training.trainer import state_named
+from ..training.trainer import spec_named
 from .onnx_reader import OnnxNetwork
 from .onnx_writer import SPEC_KEY
 
@@ -98,7 +98,8 @@ def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None
             raise PilotfishError(
                 f"The {SPEC_KEY} metadata of {path} is damaged ({error}). Export it again."
             ) from None
-    return spec._replace(state=state_named(state or spec.state, robot.task))
+    named = spec_named(state or spec.state, spec.profile)
+    return spec._replace(profile=named.profile, state=named.state)
 
 
 def _check_sizes(network: OnnxNetwork, path: Path, spec: PolicySpec) -> None:

@@ -11,7 +11,7 @@ from ...controller.flightlog.reader import Log
 from ...controller.runtime.endings import PLANNED_ENDINGS
 from ...controller.util.arrays import Floats
 from ...controller.util.files import PathLike
-from ..lab import lab_named
+from ..lab import lab_of
 from .signals import FAULT_BAND, Envelope, Signal, first_sensors_readings, signals_of, timings_of
 
 BEFORE_S, AFTER_S = 10.0, 5.0
@@ -33,7 +33,7 @@ class Digest:
     def __init__(self, path: PathLike) -> None:
         self.log = log = Log(path)
         self.period_s = 1 / log.rate_hz
-        self.measurer = lab_named(log.profile.task).log_measures(log)
+        self.measurer = lab_of(log.profile).log_measures(log)
         self.signals: list[Signal] = []
         self.whole: Envelope | None = None
         self.round_first_fault: Envelope | None = None

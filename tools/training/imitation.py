@@ -20,7 +20,7 @@ from ...controller.registry import task_of
 from ...controller.state import default_state, make_state
 from ...controller.util.arrays import Floats, Ints, projection
 from ...controller.util.files import PathLike
-from ..lab import lab_named, usual_world
+from ..lab import lab_of, usual_world
 from .backprop import Adam, activations, gradient
 from .demonstrations import Demonstration, read_demonstration
 from .request import Progress, Request, training_seed
@@ -102,7 +102,7 @@ def _usual_state(logs: Sequence[Log]) -> str:
     by_hand = any(log.about.get("mode") in ("manual", "shadow") for log in logs)
     profile = logs[0].profile
     if by_hand:
-        return lab_named(profile.task).state_for_people or default_state(profile)
+        return lab_of(profile).state_for_people or default_state(profile)
     return logs[0].policy.spec.state
 
 

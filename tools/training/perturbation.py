@@ -13,7 +13,7 @@ from ...controller.state import Status
 from ...controller.steering import Steering
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..lab import lab_named, usual_world
+from ..lab import lab_of, usual_world
 from .request import Progress, Request, no_progress, training_seed
 
 DURATION_S = 1800.0
@@ -64,7 +64,7 @@ def practise(
         speed = None
         if needs_speed:
             before_m, distance_m = distance_m, world.measures()["distance_m"]
-            speed = lab_named(robot.task).seen_speed(world, (distance_m - before_m) * rate_hz)
+            speed = lab_of(robot).seen_speed(world, (distance_m - before_m) * rate_hz)
             speed += rng.normal(0, SPEED_NOISE_M_PER_S, runs)
         following = (status == Status.TRACKING) | (status == Status.COASTING)
         if schedule.note(Sensed(measurement, command, following, speed), tick / rate_hz):

@@ -11,7 +11,7 @@ from ...controller.profile import Profile
 from ...controller.steering import Decide
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..lab import lab_named
+from ..lab import lab_of
 from .rollout import roll_out
 from .world import World
 
@@ -31,18 +31,18 @@ class Trial(NamedTuple):
     seed: int = 0
     transform: str = "none"
 
-    def for_task(self, task_name: str) -> tuple[str, int]:
+    def for_robot(self, profile: Profile) -> tuple[str, int]:
         """The scenario and its number of episodes, checked."""
-        task = lab_named(task_name)
+        task, task_name = lab_of(profile), profile.task
         scenario = self.scenario or next(iter(task.scenarios))
         require_known("scenario", scenario, task_name, list(task.scenarios))
         require_known("transform", self.transform, task_name, ["none", *task.transforms])
         return scenario, self.episodes or task.scenarios[scenario]
 
     def world(self, profile: Profile, episodes: int, batch: int = 0) -> World:
-        scenario, _ = self.for_task(profile.task)
+        scenario, _ = self.for_robot(profile)
         seed = self.seed * (MAX_EPISODES // EPISODES_PER_BATCH) + batch
-        make_world = lab_named(profile.task).make_world
+        make_world = lab_of(profile).make_world
         return make_world(profile, scenario, seed, (episodes,), self.transform)
 
 
@@ -70,7 +70,7 @@ def score(policy: Policy, robot: Profile | None = None, trial: Trial = USUAL_TRI
 
 
 def score_network(spec: PolicySpec, decide: Decide, trial: Trial = USUAL_TRIAL) -> Measures:
-    _, episodes = trial.for_task(spec.profile.task)
+    _, episodes = trial.for_robot(spec.profile)
     batches = []
     for batch, start in enumerate(range(0, episodes, EPISODES_PER_BATCH)):
         world = trial.world(spec.profile, min(EPISODES_PER_BATCH, episodes - start), batch)

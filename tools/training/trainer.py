@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ...controller.policy.fit import record_of
 from ...controller.policy.policy import Policy
-from ...controller.policy.spec import NO_TRIM
-from ...controller.registry import task_named
+from ...controller.policy.spec import NO_TRIM, PolicySpec
+from ...controller.profile import Profile
+from ...controller.registry import task_of
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
-from ..lab import lab_named
+from ..lab import lab_of
 from .perturbation import train_by_perturbation
-from .request import Progress, Request, no_progress
+from .request import Method, Progress, Request, no_progress
 from .scoring import Estimate, require_known, score, summarise
 
 
@@ -23,21 +24,30 @@ class Trained(NamedTuple):
     """Why the policy cannot do its task, if it cannot."""
 
 
-def state_named(name: str, task_name: str) -> str:
-    """The full name of a state: "paper" stands for the newest "cable-paper/N"."""
-    names: dict[str, str] = {}
-    for full in task_named(task_name).states:
-        family = full.partition("/")[0]
-        names |= {family.removeprefix(f"{task_name}-"): full, full: full}
-    require_known("state", name.lower(), task_name, list(names))
-    return names[name.lower()]
+def spec_named(name: str, robot: Profile) -> PolicySpec:
+    """For the state of that name, where "paper" stands for the newest "cable-paper/N".
+
+    Its profile has only the axes that this state steers.
+    """
+    specs: dict[str, PolicySpec] = {}
+    for profile in (robot, robot.basic()):
+        for full in task_of(profile).states:
+            short = full.partition("/")[0].removeprefix(f"{robot.task}-")
+            specs |= dict.fromkeys((short, full), PolicySpec(profile, full))
+    require_known("state", name.lower(), robot.task, list(specs))
+    return specs[name.lower()]
 
 
 def train(request: Request, method: str | None = None, progress: Progress = no_progress) -> Trained:
-    task_name = request.profile.task
-    methods = {**lab_named(task_name).methods, "perturb": train_by_perturbation}
+    """A method, state or starting policy that knows fewer axes than the robot steers only those."""
+    profile = request.profile
+    if request.start is not None:
+        profile = profile.for_axes(request.start.spec.profile.axes)
+    if method and method.lower() not in _methods(profile):
+        profile = profile.basic()
+    request, methods = request._replace(profile=profile), _methods(profile)
     method = (method or next(iter(methods))).lower()
-    require_known("method", method, task_name, list(methods))
+    require_known("method", method, profile.task, list(methods))
     if (start := request.start) is not None:
         start.spec_for(request.profile)
         if request.state not in (None, start.spec.state):
@@ -48,6 +58,10 @@ def train(request: Request, method: str | None = None, progress: Progress = no_p
         if start.spec.trim != NO_TRIM:  # The simulated robot is as its profile says.
             start = Policy.from_float(start.spec._replace(trim=NO_TRIM), start.float_layers, {})
     return judge(methods[method](request._replace(start=start), progress), method, request)
+
+
+def _methods(profile: Profile) -> dict[str, Method]:
+    return {**lab_of(profile).methods, "perturb": train_by_perturbation}
 
 
 def train_by_imitation(

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ....firmware_bridge.link import Telemetry
 from ...faults import END, URGENT, Fault, Faults
-from ...interfaces import Body
+from ...interfaces import Body, Command
 from ...profile import Profile
 from ...profile.schema import Section, key
 from .settings import Vehicle
@@ -26,10 +26,11 @@ class UnderwaterSettings(Section):
 
 class Underwater(Body):
     name = "underwater"
-    axes = ("surge", "yaw")
-    ahead, rightward = (1, 0), (0, 1)
+    axes: tuple[str, ...] = ("surge", "yaw")
+    ahead: Command = (1, 0)
+    rightward: Command = (0, 1)
     model_section = "vehicle"
-    settings = UnderwaterSettings
+    settings: type[Section] = UnderwaterSettings
     faults = {
         "leak": Fault(
             END, "The leak sensor is wet", "Surface and power down now.", True, precedence=URGENT

@@ -1,13 +1,15 @@
-"""From surge and yaw to each thruster's pulse."""
+"""From a command to each thruster's pulse."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import mul
 
 import numpy as np
 
 from ...profile import Profile
+from ...util.arrays import Floats
 from .thrusters import ThrustCurve
 
 NEGLIGIBLE_N = 1e-6
@@ -54,34 +56,39 @@ class ThrustLookup:
 
 
 class Mixer:
-    """Commands are shares of the vehicle's full surge and yaw. Pulses are in `channels` order."""
+    """Commands are shares of the vehicle's full forces. Pulses are in `channels` order."""
 
     def __init__(self, profile: Profile) -> None:
         thrusters = profile.thrusters
         self.channels = tuple(thruster.channel for thruster in thrusters)
         self.curve = ThrustLookup(profile.thrust_curve)
-        self._full = (profile.vehicle.max_surge_n, profile.vehicle.max_yaw_nm)
+        self._full = [profile.vehicle.max_surge_n, profile.vehicle.max_yaw_nm]
         # From here on, a thruster's force is positive for a pulse longer than neutral.
         signs = np.array([-1.0 if thruster.reversed else 1.0 for thruster in thrusters])
         effects = np.array([thruster.effect for thruster in thrusters]).T * signs
         self._trims_n: list[float] = (signs * [each.trim_n for each in thrusters]).tolist()
-        allocation = np.linalg.pinv(effects[:2])
-        without_sway = np.linalg.pinv(effects, rcond=1e-9)[:, :2]
-        costs = np.abs(without_sway).max(0) / np.abs(allocation).max(0)
-        if np.allclose(effects @ without_sway, np.eye(3, 2)) and costs.max() < MAX_SWAY_PREMIUM:
-            allocation = without_sway
+        self._is_vertical = [thruster.vertical for thruster in thrusters]
+        if "heave" in profile.axes:
+            self._full += [profile.hover.max_sway_n, profile.hover.max_heave_n]
+            allocation = np.linalg.pinv(np.vstack([effects, -signs * self._is_vertical]))
+        else:
+            allocation = _surge_and_yaw_allocation(effects)
         self._allocation: list[list[float]] = allocation.tolist()
 
     def pulses_us(self, command: Sequence[float]) -> list[float]:
-        """What the thrusters cannot give is scaled down as a whole, so the turn keeps its shape."""
-        surge, yaw = command if all(map(math.isfinite, command)) else (0.0, 0.0)
-        forces_n = self._forces_n(
-            min(max(surge, -1.0), 1.0) * self._full[0], min(max(yaw, -1.0), 1.0) * self._full[1]
-        )
-        overload = max(self._load(forces_n), 1.0)
+        """What the thrusters cannot give is scaled down as a whole, so the turn keeps its shape.
+
+        Vertical thrusters give way by themselves, so that a hard turn takes nothing from a climb.
+        """
+        shares = command if all(map(math.isfinite, command)) else [0.0] * len(command)
+        wanted = zip(shares, self._full, strict=True)
+        forces_n = self._forces_n(*(min(max(share, -1.0), 1.0) * full for share, full in wanted))
+        overloads = [max(self._load(forces_n, vertical), 1.0) for vertical in (False, True)]
         return [
-            self.curve.pulse_us(force_n / overload + trim_n)
-            for force_n, trim_n in zip(forces_n, self._trims_n, strict=True)
+            self.curve.pulse_us(force_n / overloads[vertical] + trim_n)
+            for force_n, trim_n, vertical in zip(
+                forces_n, self._trims_n, self._is_vertical, strict=True
+            )
         ]
 
     def full_force(self) -> tuple[float, float]:
@@ -89,8 +96,19 @@ class Mixer:
         yaw_load = max(self._load(self._forces_n(0, side)) for side in (1, -1))
         return 1 / self._load(self._forces_n(1, 0)), 1 / yaw_load
 
-    def _forces_n(self, surge_n: float, yaw_nm: float) -> list[float]:
-        return [per_n * surge_n + per_nm * yaw_nm for per_n, per_nm in self._allocation]
+    def _forces_n(self, *wanted: float) -> list[float]:
+        """Each thruster's, for a force or torque on each of the first axes."""
+        return [sum(map(mul, row, wanted)) for row in self._allocation]
 
-    def _load(self, forces_n: list[float]) -> float:
-        return max(abs(force_n) / self.curve.most_n(force_n) for force_n in forces_n)
+    def _load(self, forces_n: list[float], vertical: bool = False) -> float:
+        """The largest share of its thrust that one of the level, or vertical, thrusters gives."""
+        chosen = (f for f, v in zip(forces_n, self._is_vertical, strict=True) if v == vertical)
+        return max((abs(force_n) / self.curve.most_n(force_n) for force_n in chosen), default=0.0)
+
+
+def _surge_and_yaw_allocation(effects: Floats) -> Floats:
+    """Each thruster's force for a unit of each. It cancels sway too, where that costs little."""
+    plain, without_sway = np.linalg.pinv(effects[:2]), np.linalg.pinv(effects, rcond=1e-9)[:, :2]
+    costs = np.abs(without_sway).max(0) / np.abs(plain).max(0)
+    can_cancel = np.allclose(effects @ without_sway, np.eye(3, 2))
+    return without_sway if can_cancel and costs.max() < MAX_SWAY_PREMIUM else plain

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...bodies.underwater.body import UNDERWATER
 from ...faults import END, Fault
-from ...interfaces import Following, Measurer, Task
+from ...interfaces import Body, Following, Measurer, Sensor, Task
 from ...profile import Profile
 from ...profile.schema import Section, key
 from ...sensors.camera.sensor import CAMERA
@@ -35,8 +35,10 @@ class CableSettings(Section):
 class CableTask(Task):
     """What needs OpenCV is loaded on use, so that commands which see no frame are spared it."""
 
-    body, sensors = UNDERWATER, (CAMERA,)
-    settings = CableSettings
+    body: Body = UNDERWATER
+    sensors: tuple[Sensor, ...] = (CAMERA,)
+    settings: type[Section] = CableSettings
+    variants = {"hover": "pilotfish.controller.tasks.cable.hover.task:TASK"}
     lab = "pilotfish.tools.tasks.cable.lab:LAB"
     stock_robot = "auv"
     firm_lock = f"a confidence of {MIN_STARTING_CONFIDENCE:g}"

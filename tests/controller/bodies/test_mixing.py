@@ -8,7 +8,7 @@ from pilotfish.controller.bodies.underwater.mixing import Mixer, ThrustLookup
 from pilotfish.controller.bodies.underwater.thrusters import ThrustCurve
 from pilotfish.controller.profile import ProfileError, load_profile
 from pilotfish.tools.emulators.devices.board import BoardDevice
-from pilotfish.tools.emulators.devices.forces import surge_and_yaw
+from pilotfish.tools.emulators.devices.forces import shares_of_full
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.support import make_drive
@@ -35,7 +35,7 @@ def delivered(profile, command):
     by_channel_us = [0] * 8
     for thruster, us in zip(profile.thrusters, Mixer(profile).pulses_us(command), strict=True):
         by_channel_us[thruster.channel] = us
-    return surge_and_yaw(profile, by_channel_us)
+    return shares_of_full(profile, by_channel_us)
 
 
 def test_turning_to_starboard_takes_the_port_thruster_ahead():

@@ -23,7 +23,7 @@ from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
 from pilotfish.tools.emulators.devices.ardusub.station import AT_REST, GroundStation
 from pilotfish.tools.emulators.devices.board import BoardDevice
 from pilotfish.tools.emulators.devices.epuck import EpuckDevice
-from pilotfish.tools.emulators.devices.forces import surge_and_yaw
+from pilotfish.tools.emulators.devices.forces import shares_of_full
 from pilotfish.tools.emulators.devices.maestro import MaestroDevice
 from pilotfish.tools.emulators.lockstep import LockstepCamera
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
@@ -109,7 +109,7 @@ class Thrusters(Electronics):
         channels = [thruster.channel for thruster in self._profile.thrusters]
         others = {us for channel, us in enumerate(outputs) if channel not in channels}
         assert others <= {0, 1500}, "a channel outside the profile was written"
-        return surge_and_yaw(self._profile, outputs)
+        return shares_of_full(self._profile, outputs)
 
     def turning(self):
         return any(us and abs(us - 1500) > 25 for us in self.device.outputs)

@@ -116,7 +116,7 @@ def _lap(policy: Policy, out_dir: Path) -> Numbers:
     measures = {name: float(values[0]) for name, values in world.measures().items()}
     title = f"{measures['distance_m']:.1f} m in {LAP_S:.0f} s, {measures['centred']:.0%} centred"
     track = Track(title, world.outline(0), np.array(positions), bool(measures["lost"]))
-    draw_tracks([track], "cable", out_dir / "cable-track.png")
+    draw_tracks([track], policy.spec.profile, out_dir / "cable-track.png")
     write_table(["x_m", "y_m"], positions, out_dir / "cable-track.csv")
     return {f"lap: {name}": measures[name] for name in ("lost", "centred", "distance_m")}
 

@@ -118,7 +118,7 @@ def _tracks(results: dict[str, Learned], out_dir: Path) -> None:
     for name, result in results.items():
         world, (positions, *_) = trace(result.policy, None, Trial("paper"), 1)
         tracks.append(Track(name, world.outline(0), positions, bool(world.failed[0])))
-    draw_tracks(tracks, "wall", out_dir / "wall-track.png")
+    draw_tracks(tracks, result.policy.spec.profile, out_dir / "wall-track.png")
     rows = [[track.title, *position] for track in tracks for position in track.positions_m[::20]]
     write_table(["learner", "x_m", "y_m"], rows, out_dir / "wall-track.csv")
 

@@ -1,0 +1,1 @@
+"""What a vehicle tells of its own motion: depth, gyro, compass, altimeter and velocity."""

@@ -1,0 +1,1 @@
+"""Following a cable with four axes: its measurement, navigation, state and loops."""
