@@ -37,6 +37,8 @@ class Fault(NamedTuple):
     """The reading no longer shows the present."""
     allows_retreat: bool = False
     """A person or a manoeuvre may still back away."""
+    is_pause: bool = False
+    """A person has the robot and means to give it back, so it is waited for however long."""
     precedence: Precedence = Precedence.USUAL
 
 
@@ -86,6 +88,7 @@ FAULTS = {
     "failsafe": Fault(
         RECONNECT, "The robot's own failsafe acted", "Check the link, and this computer's load."
     ),
+    "paused": Fault(HOLD, "The pilot took over", "Hand back, or start a new run.", is_pause=True),
     "not_ready": Fault(HOLD, "The vehicle is not ready", "Then start a new run."),
     "no_reading": Fault(
         HOLD,

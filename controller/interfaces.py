@@ -172,6 +172,8 @@ class LinkOptions(NamedTuple):
     """People stand beside the robot, so a stop undoes `arm`."""
     tell: Callable[[str], None] = lambda _: None
     """Is told of any long wait during bring-up."""
+    is_dive: bool = False
+    """Nobody may be there to bring it up, so nothing may hold it down afterwards."""
 
 
 class LinkKind(Part, ABC):

@@ -67,6 +67,7 @@ class ArduSubLink:
         shadow: bool = False,
         tell: Callable[[str], None] = lambda _: None,
         is_wiring_check: bool = False,
+        is_dive: bool = False,
     ) -> None:
         """`command_of_offsets` puts the operator's forward and yaw, in µs, in a policy's terms."""
         self._clock, self._shadow, self._command_of_offsets = clock, shadow, command_of_offsets
@@ -79,7 +80,7 @@ class ArduSubLink:
         self._in_charge_since_s = 0.0
         self._yielded_for: Fault | None = None
         self._may_arm = arm and not shadow
-        self._has_ticked = self._must_surface = False
+        self._has_ticked, self._must_surface = False, is_dive
         self._stop_bytes = b""
 
     @property
