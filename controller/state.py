@@ -102,6 +102,10 @@ class State(ABC):
         """The outputs that `guide` turns into these (ticks, axes) commands, while tracking."""
         return commands
 
+    def in_words(self) -> str:
+        """What an operator should know of one robot besides its status, in a few words."""
+        return ""
+
     def check_readings(self, measurement: Floats) -> None:  # noqa: B027
         """Raise `PilotfishError` if a user's own loop gives one robot the wrong kind of reading."""
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from ...controller.util.arrays import Bools, Floats, Shape
 
-FAILURES = ("lost", "collided")
+FAILURES = ("lost", "collided", "too_low")
 """The measures that are 1 for an episode that failed."""
 
 

@@ -1,7 +1,7 @@
 """An underwater vehicle's equations in surge, sway and yaw, for one vehicle or a batch.
 
     m_u du/dt = surge force + m_v v r - a u - b u|u|
-    m_v dv/dt =             - m_u u r - a v - b v|v|
+    m_v dv/dt = sway force  - m_u u r - a v - b v|v|
     I   dr/dt = yaw torque            - a r - b r|r|
 
 u and v are speeds through the water, ahead and to starboard; r is the turn to starboard. Arrays
@@ -116,13 +116,17 @@ class Hull:
         return turned
 
     def _step(self, velocity: Floats, thrust: Floats, command: Floats, step_s: float) -> Floats:
-        mean_thrust = self._lag(thrust, command, step_s)
+        return self._accelerate(velocity, self._lag(thrust, command, step_s), 0.0, step_s)
+
+    def _accelerate(
+        self, velocity: Floats, mean_thrust: Floats, sway_force: Floats | float, step_s: float
+    ) -> Floats:
         surge_force, yaw_torque = self._force * mean_thrust
         (drag_u, drag_v, drag_r), (damping_u, damping_v, damping_r) = self._drag(velocity, step_s)
 
         # Half of each acceleration, so far without the terms in v r and u r.
         du = surge_force - drag_u
-        dv = -drag_v
+        dv = sway_force - drag_v
         dr = yaw_torque - drag_r
         if self._has_cross_force:
             force_of_yaw, torque_of_surge = self._cross_force * mean_thrust[::-1]

@@ -13,9 +13,7 @@ class Thruster(Section):
     starboard_m: float = key(0.0, "Position to starboard of the centre of mass.", -10, 10)
     direction_deg: float = key(0.0, "Where it pushes: 0 ahead, 90 to starboard.", -360, 360)
     reversed: bool = key(False, "True if a longer pulse pushes the other way.")
-    vertical: bool = key(
-        False, "True if it pushes up instead. With two axes, it gives its trim."
-    )
+    vertical: bool = key(False, "True if it pushes up instead. With two axes, it gives its trim.")
     trim_n: float = key(0.0, "A vertical thruster's upward force while driving.", -1e4, 1e4)
 
     def check(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ...bodies.underwater.dynamics import top_speed_m_per_s
 from ...profile import Profile
 from ...util.arrays import Bools, Floats
-from .states import observer
+from .states import line
 
 CENTRED_RAD = math.radians(15)
 CENTRED_HALF_FRAMES = 0.3
@@ -19,7 +19,7 @@ ROUGHNESS_WEIGHT = 0.7
 RISK_WEIGHT = 1.5
 LOSS_COST = 60.0
 """Losing the cable costs as much as this many seconds of cruising earn."""
-LANE_ALTITUDES = observer.LANE_ALTITUDES
+LANE_ALTITUDES = line.LANE_ALTITUDES
 """Risk counts offsets in the default state's lanes. A number here would retune the reward alone."""
 
 

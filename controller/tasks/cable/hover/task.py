@@ -1,15 +1,46 @@
 """The cable task for a vehicle with four axes."""
 
+from collections.abc import Mapping
+
 from ....bodies.underwater.hovering import HOVERING
+from ....interfaces import Measurer
+from ....profile import Profile
 from ....sensors.camera.sensor import CAMERA
 from ....sensors.navigation.sensors import NAVIGATION
+from ....state import State
 from ..task import TASK as TWO_AXES
 from ..task import CableTask
+from .measurement import HOVER_FIELDS
+from .settings import HoverTaskSettings
+from .state import HoverState
+
+HOVER = "cable-hover/1"
+MAX_TOO_LOW_SHARE = 0.05
 
 
 class HoverTask(CableTask):
     body, sensors = HOVERING, (CAMERA, *NAVIGATION)
+    settings = HoverTaskSettings
     basic = TWO_AXES
+    lab = "pilotfish.tools.tasks.cable.hover.lab:LAB"
+
+    @property
+    def states(self) -> Mapping[str, type[State]]:
+        return {HOVER: HoverState}
+
+    def why_failed(self, profile: Profile, score: Mapping[str, float]) -> str | None:
+        if not (too_low := score["too_low"]) <= MAX_TOO_LOW_SHARE:
+            allowed = f"at most {MAX_TOO_LOW_SHARE:.0%} may"
+            return f"it comes too near the bottom in {too_low:.1%} of runs, and {allowed}"
+        return super().why_failed(profile, score)
+
+    def measurement_names(self, profile: Profile) -> tuple[str, ...]:
+        return HOVER_FIELDS
+
+    def measurer(self, profile: Profile) -> Measurer:
+        from .measurer import HoverMeasurer
+
+        return HoverMeasurer(profile.camera)
 
 
 TASK = HoverTask()

@@ -1,16 +1,6 @@
-"""What all cable states share: gaps in sight, the bounded search, and the cap on speed.
-
-status     entered                                  command
-WAITING    at the start, and on a reset             zero
-TRACKING   from any status, on seeing the cable     the network's, capped at the cruise
-COASTING   from TRACKING, on a frame without it     the same, steering by memory
-SEARCHING  from COASTING, after `cable.coast_s`     a creep, with the network's yaw limited
-LOST       from SEARCHING, after `cable.search_s`   zero
-"""
+"""The base of the states with two axes: a model of the vehicle, and the cap on speed."""
 
 import math
-from abc import abstractmethod
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +8,10 @@ from numpy.typing import ArrayLike
 
 from ....bodies.underwater.dynamics import SURGE, Dynamics, Hull, top_speed_m_per_s
 from ....profile import Profile
-from ....state import Input, State, Status
+from ....state import Status
 from ....util.arrays import Floats, Shape, feature_array
-from ..measurement import FOUND
+from .sight import SEARCH_SPEED_M_PER_S, SEARCH_YAW, SightState
 
-NEVER_SEEN = 2.0**25
-"""As a count of missed frames. Adding one to it in float32 changes nothing."""
-SEARCH_SPEED_M_PER_S = 0.15
-SEARCH_YAW = 0.25
-"""The most yaw while searching, as a share of a full command."""
 SPEED_SETTLING_S = 0.6
 """The time constant with which the cap brings the speed to what is allowed."""
 UNCAPPED_SHARE = 0.95
@@ -34,15 +19,11 @@ UNCAPPED_SHARE = 0.95
 MAX_CRAB_ALLOWANCE = 2
 """The most speed through the water, in cruises."""
 
-mirrored = partial(Input, is_mirrored=True)
-"""Declares an input that changes sign when port and starboard are swapped."""
 
-
-class CableState(State):
+class CableState(SightState):
     """The base of the cable's states. A new one declares `inputs` and fills in `estimate`.
 
-    The vehicle has no speed sensor, so its speed is that of the profile's model of it. Subclasses
-    work on transposed arrays, whose rows are plain numbers for a single robot.
+    The vehicle has no speed sensor, so its speed is that of the profile's model of it.
     """
 
     needs_model = False
@@ -52,15 +33,6 @@ class CableState(State):
 
     def __init__(self, profile: Profile, batch_shape: Shape) -> None:
         super().__init__(profile, batch_shape)
-        rate_hz, cable = profile.control.rate_hz, profile.cable
-        self.period_s = 1 / rate_hz
-        self.features = self.remember("features", feature_array(batch_shape, len(self.input_names)))
-        self._rows = {name: self.features.T[row, ...] for row, name in enumerate(self.input_names)}
-        self.missed = self.remember("missed", np.full(batch_shape, NEVER_SEEN, np.float32)).T
-        """Frames since the cable was last seen."""
-        self.max_coasting = round(cable.coast_s * rate_hz)
-        self._max_searching = self.max_coasting + round(cable.search_s * rate_hz)
-
         self._cruise = profile.control.cruise_m_per_s
         self.is_capped = self._cruise < UNCAPPED_SHARE * top_speed_m_per_s(profile.vehicle)
         self.velocity = self.remember("velocity", feature_array(batch_shape, 3)).T
@@ -77,32 +49,12 @@ class CableState(State):
         self.yaw_per_surge = -float(torque_of_surge_nm / full_torque_nm)
         self._creep = np.float32(model.surge_to_hold(min(SEARCH_SPEED_M_PER_S, self._cruise)))
 
-    @abstractmethod
-    def estimate(self, measurement: Floats, last_command: Floats) -> dict[str, Floats]:
-        """Every input's new value, by name. `missed` does not count this frame yet."""
-
-    def latest(self, name: str) -> Floats:
-        """A copy of an input as it was last estimated. Zero at first."""
-        return self._rows[name].copy()
-
     def update(self, measurement: Floats, last_command: Floats) -> Floats:
         if self.needs_model or self.is_capped:
             self.turned_rad = self._hull.advance(
                 self.velocity, self._thrust, last_command.T, self.period_s
             )
-        estimates = self.estimate(measurement.T, last_command.T)
-        assert estimates.keys() >= self._rows.keys(), "`estimate` must return each of `inputs`"
-        for name, row in self._rows.items():
-            row[...] = estimates[name]
-
-        missed, status = self.missed, self.status.T
-        missed[...] = (missed + 1) * (1 - measurement.T[FOUND])
-        status[...] = Status.TRACKING
-        status[missed > 0] = Status.COASTING
-        status[missed > self.max_coasting] = Status.SEARCHING
-        status[missed > self._max_searching] = Status.LOST
-        status[missed >= NEVER_SEEN] = Status.WAITING
-        return self.features
+        return super().update(measurement, last_command)
 
     def guide(self, command: Floats) -> Floats:
         surge, yaw = command.T

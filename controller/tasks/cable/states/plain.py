@@ -6,7 +6,8 @@ from ....profile import Profile
 from ....state import Input
 from ....util.arrays import Floats, Shape, feature_array
 from ..measurement import BEND, FOUND, THETA
-from .base import CableState, mirrored, per_row, within, wrap_line_angle
+from .base import CableState, per_row, within, wrap_line_angle
+from .sight import mirrored
 
 PAPER_SCALES = (3 / (math.pi / 2), 3.0, 1.0)
 """Of theta, xg and yg, and of their rates per second. The paper says only "normalized"."""

@@ -90,7 +90,7 @@ def _copy_episodes(source: Any, target: Any, which: Bools) -> None:
     """Into every per-episode array, however deep."""
     if isinstance(target, np.ndarray):
         target[..., which] = source
-    elif isinstance(target, Curve):
+    elif isinstance(target, tuple):
         for new, old in zip(source, target, strict=True):
             old[..., which] = new
     elif isinstance(target, Fleet | Hull | Sight):

@@ -40,6 +40,8 @@ class Scenario(NamedTuple):
     """Adds what a real vehicle has: a crooked or slow camera, unequal thrusters, burials."""
     sweep: tuple[tuple[float, float], ...] = ()
     """If given, the episodes take these pairs of current and tightest bend in turn."""
+    extra_current_m_per_s: float = 0.0
+    """Beyond the profile's strongest."""
     as_paper: bool = False
     """A circle, still water, the profile's exact vehicle without sway, and the paper's reward."""
 
@@ -91,7 +93,8 @@ def draw_episodes(
     )
 
     bends = profile.cable.max_bend_per_m * size(2)
-    current = profile.cable.max_current_m_per_s * size() * varied
+    strongest_m_per_s = profile.cable.max_current_m_per_s + scenario.extra_current_m_per_s
+    current = strongest_m_per_s * size() * varied
     if scenario.sweep:
         current, bends = np.resize(scenario.sweep, (count, 2)).T
     curve = Curve(

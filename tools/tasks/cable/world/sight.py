@@ -38,17 +38,22 @@ class Sight:
         self._half_stretch_m = np.zeros_like(angle_rad)
         self._long = 2 * view.half_length * view.camera.altitude_m > SHORT_VIEW_M
         self.looks_ahead = view.looks_ahead
+        self._view, self._reach_altitudes = view, reach_altitudes
+        self.set_altitude(altitude_m)
+        for _ in range(4 + math.ceil(float(self._centre_m.max()) / MAX_SLIDE_M) * 2):
+            self.look()
+
+    def set_altitude(self, altitude_m: Floats) -> None:
+        view = self._view
         inward, limits = view.inward, view.limits[:, None] * altitude_m
         if self.looks_ahead:
             inward = np.vstack([inward, (-1, 0)])
-            limits = np.vstack([limits, -reach_altitudes * altitude_m])
+            limits = np.vstack([limits, -self._reach_altitudes * altitude_m])
         self._inward = inward.astype(np.float32)
         self._limits = (limits + (inward @ view.lens_m)[:, None]).astype(np.float32)
         self._centre_m = float(view.lens_m[0]) + float(view.centre_ahead) * altitude_m
         self._half_frame_m = np.array([[view.half_length], [view.half_width]], "f") * altitude_m
         self._lane_m = LANE_ALTITUDES * altitude_m
-        for _ in range(4 + math.ceil(float(self._centre_m.max()) / MAX_SLIDE_M) * 2):
-            self.look()
 
     def look(self) -> None:
         """After the vehicle has moved: find the stretch in view, and slide to its middle."""
@@ -83,6 +88,14 @@ class Sight:
             longest_m = self._half_frame_m[0] * 1.5
             half_stretch_m = np.minimum((far_m - near_m) * self.visible / 2, longest_m)
             self._half_stretch_m += (half_stretch_m - self._half_stretch_m) * 0.5
+
+    def offset_beneath_m(self) -> Floats:
+        """How far to starboard the cable passes the vehicle itself, taking its bend as even."""
+        ahead, starboard = self._direction(self.angle_rad)
+        behind_m = self.along_m - self.progress_m
+        tangent_m = self.point_m[1] * ahead - self.point_m[0] * starboard
+        offset_m: Floats = tangent_m + self._curvature * behind_m * behind_m / 2
+        return offset_m
 
     def describe(self, measurement: Floats) -> None:
         """Fill in the rows of an exact measurement, as `View.describe` defines it."""

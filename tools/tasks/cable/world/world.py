@@ -111,7 +111,7 @@ class CableWorld:
 
     def move(self, command: Floats, duration_s: float) -> None:
         fleet, sight = self._fleet, self._fleet.sight
-        command = np.asarray(command, np.float32).reshape(-1, 2).T
+        command = np.asarray(command, np.float32).reshape(-1, len(fleet.command)).T
         progress_m = sight.progress_m
         fleet.was_following = fleet.following
         n_steps = math.ceil(duration_s / MAX_STEP_S * (1 - 1e-9))
@@ -126,8 +126,7 @@ class CableWorld:
         theta, xg, yg = frame[THETA:BEND]
         gains[CENTRED_S] = cable_rewards.is_centred(theta, xg, xg if sight.looks_ahead else yg)
         gains[CENTRED_S] *= duration_s
-        change = np.abs(command - fleet.command)
-        np.add(change[0], change[1], out=gains[COMMAND_CHANGE])
+        np.abs(command - fleet.command).sum(0, out=gains[COMMAND_CHANGE])
         np.multiply(cable_rewards.risk(sight.offset_lanes), duration_s, out=gains[RISK_S])
         gains *= fleet.following
         fleet.totals += gains

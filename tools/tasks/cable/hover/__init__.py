@@ -1,0 +1,1 @@
+"""The laptop's half of the cable task with four axes."""
