@@ -13,7 +13,13 @@ STEP_M = 0.02
 CLEAR_START_M = 2.0
 """Nothing else lies this near the start, where no detector could know which line is meant."""
 COLOURS_BGR = ((35, 38, 40), (70, 75, 70), (235, 240, 240), (40, 200, 235), (40, 95, 225))
+GROWTH_LENGTHS_M = (1.0, 5.0)
+"""The distance from one thick or thin place to the next."""
+BODY_LIGHT, TOP_SHARE = 0.88, 0.45
+"""A strand's sides are darker than the light along its top, which has that share of its width."""
 _SUBPIXEL_BITS = 4
+_FINE = 4
+"""Samples across a pixel, from which `paint_band` finds how much of it is covered."""
 
 Stretches = Sequence[tuple[float, float]]
 
@@ -27,13 +33,40 @@ class Strand(NamedTuple):
 
     def draw(self, frame: Frame, shown: Ints, project: Callable[[Floats], Floats]) -> None:
         """Draw the points whose indices are `shown`: the body, then the light along its top."""
-        reach = np.array([1, 0.45])[:, None, None, None]
+        reach = np.array([1, TOP_SHARE])[:, None, None, None]
         pixels = project(self.centre_m[shown] + reach * self.sides_m[:, shown])
         corners = (np.clip(pixels, -4000, 4000) * 2**_SUBPIXEL_BITS).astype(np.int32)
         for run in np.split(corners, np.flatnonzero(np.diff(shown) > 1) + 1, axis=2):
-            for (left, right), light in zip(run, (0.88, 1.0), strict=True):
+            for (left, right), light in zip(run, (BODY_LIGHT, 1.0), strict=True):
                 outline, colour = np.vstack([left, right[::-1]]), (self.colour * light).tolist()
                 cv2.fillPoly(frame, [outline], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def paint_band(frame: Frame, sides_px: Floats, colour: Floats) -> None:
+    """A strand between (2, points, 2) sides, true to width: OpenCV's smooth edges add a pixel."""
+    first = np.maximum(np.floor(sides_px.min((0, 1))), 0).astype(int)
+    last = np.minimum(np.ceil(sides_px.max((0, 1))) + 1, frame.shape[1::-1]).astype(int)
+    if (last <= first).any():
+        return
+    patch = frame[first[1] : last[1], first[0] : last[0]]
+    middle_px, half_px = sides_px.mean(0) - first, (sides_px[0] - sides_px[1]) / 2
+
+    def outline(reach: float | Floats, scale: int) -> list[Ints]:
+        around_px = np.vstack([middle_px + reach * half_px, (middle_px - reach * half_px)[::-1]])
+        scaled_px = (around_px.clip(-4000, 4000) + 0.5) * scale - 0.5
+        return [np.rint(scaled_px * 2**_SUBPIXEL_BITS).astype(np.int32)]
+
+    # A filled polygon includes its outline, which is half a sample too much on each side.
+    inset = 1 - 0.5 / np.maximum(_FINE * np.linalg.norm(half_px, axis=1, keepdims=True), 0.5)
+    fine = np.zeros(_FINE * (last - first)[::-1], np.uint8)
+    cv2.fillPoly(fine, outline(inset, _FINE), (255,), cv2.LINE_8, _SUBPIXEL_BITS)
+    halved = cv2.resize(fine, None, fx=0.5, fy=0.5)
+    cover = cv2.cvtColor(cv2.resize(halved, patch.shape[1::-1]), cv2.COLOR_GRAY2BGR)
+    paint = np.empty_like(patch)
+    cv2.rectangle(paint, (0, 0), patch.shape[1::-1], (colour * BODY_LIGHT).tolist(), cv2.FILLED)
+    cv2.fillPoly(paint, outline(TOP_SHARE, 1), colour.tolist(), cv2.LINE_AA, _SUBPIXEL_BITS)
+    behind = cv2.multiply(patch, cv2.bitwise_not(cover), scale=1 / 255)
+    patch[:] = cv2.add(behind, cv2.multiply(paint, cover, scale=1 / 255))
 
 
 def lay_strands(
@@ -42,6 +75,8 @@ def lay_strands(
     hardships: Collection[str],
     start_xy_m: Sequence[float],
     buried_m: Stretches,
+    diameter_m: float | None = None,
+    growth_share: float = 0.0,
 ) -> list[Strand]:
     """The cable and whatever lies near it, in drawing order."""
     centre_m = _resample(cable_xy_m)
@@ -53,7 +88,10 @@ def lay_strands(
         return [int(away[start + rng.integers(per_place * 3 // 4)]) for start in starts]
 
     roughness = rng.uniform(0.05, 0.15) * ("growth" in hardships)
-    strands = [_strand(centre_m, rng, roughness)]
+    strands = [_strand(centre_m, rng, roughness, diameter_m)]
+    if growth_share:
+        # From a generator of its own, so that the rest of the scene stays as it is.
+        strands[0].sides_m[:] *= 1 + growth_share * _swelling(len(centre_m), *rng.spawn(1))[:, None]
     if "burial" in hardships:
         spots = [(at * STEP_M, at * STEP_M + rng.uniform(0.1, 0.4)) for at in places(4)]
         buried_m = [*buried_m, *spots]
@@ -86,8 +124,21 @@ def _beside(centre_m: Floats, at: int, offset_m: float, turn: float, length_m: f
     return _resample(np.array([middle_m - half_m, middle_m + half_m]))
 
 
-def _strand(centre_m: Floats, rng: np.random.Generator, roughness: float) -> Strand:
+def _swelling(points: int, rng: np.random.Generator) -> Floats:
+    """From -1 to 1 at each point of a strand, easing from one random value to the next."""
+    knots = math.ceil(points * STEP_M / GROWTH_LENGTHS_M[0]) + 2
+    gaps_m, values = rng.uniform((GROWTH_LENGTHS_M[0], -1), (GROWTH_LENGTHS_M[1], 1), (knots, 2)).T
+    place = np.interp(np.arange(points) * STEP_M, gaps_m.cumsum() - gaps_m[0], np.arange(knots))
+    eased = np.floor(place) + (1 - np.cos(math.pi * (place % 1))) / 2
+    return np.asarray(np.interp(eased, np.arange(knots), values))
+
+
+def _strand(
+    centre_m: Floats, rng: np.random.Generator, roughness: float, diameter_m: float | None = None
+) -> Strand:
     radius_m = math.exp(rng.uniform(math.log(0.008), math.log(0.04)))
+    if diameter_m is not None:
+        radius_m = diameter_m / 2
     colour = COLOURS_BGR[rng.integers(len(COLOURS_BGR))] * rng.uniform(0.9, 1.05, 3)
     tangents = np.gradient(centre_m, axis=0)
     normals = tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-12)

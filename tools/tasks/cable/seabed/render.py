@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +11,10 @@ from .....controller.sensors.camera.geometry import View, pixels_of, shares_of
 from .....controller.sensors.camera.settings import Camera
 from .....controller.util.arrays import Floats, Frame
 from .cables import Stretches, lay_strands
-from .textures import TEXEL_M, TEXELS, bottom_texture, caustic_texture
+from .hills import LEVEL, Hills
+from .relief import Relief
+from .textures import TEXEL_M, TEXELS, bottom_texture, caustic_texture, drift_texels, patch_texture
+from .water import Water
 
 ALL_HARDSHIPS = (
     "haze",
@@ -36,6 +40,10 @@ class Seabed:
 
     `seed` draws the cable's look and the strength of each hardship. `buried_m` hides stretches
     of the cable, given in metres along it. `start_xy_m` is kept clear of other lines.
+
+    `diameter_m` is the cable's mean thickness, which varies along it by up to `growth_share`.
+    With either, with `hills`, or seen with roll or pitch, the scene is drawn in `Relief`. Otherwise
+    it is flat, which is quicker but true only near the camera's usual altitude.
     """
 
     def __init__(
@@ -48,9 +56,14 @@ class Seabed:
         width: int = 320,
         buried_m: Stretches = (),
         start_xy_m: Sequence[float] = (0.0, 0.0),
+        hills: Hills | None = None,
+        diameter_m: float | None = None,
+        growth_share: float = 0.0,
     ) -> None:
         if unknown := set(hardships) - set(ALL_HARDSHIPS):
             raise ValueError(f"{sorted(unknown)} are not among {ALL_HARDSHIPS}")
+        self._hills = LEVEL if hills is None else hills
+        self._is_flat = hills is None and diameter_m is None and not growth_share
         # Apart, so that neither the cable's length nor one hardship changes the rest of the scene.
         rng, for_strands, for_bottom, for_caustics = np.random.default_rng(seed).spawn(4)
         self._seed, self._view = seed, View(camera, DRAWN_RANGE_ALTITUDES)
@@ -62,7 +75,9 @@ class Seabed:
         self._per_metre = np.clip(per_metre, -50, 50).astype(np.float32)
 
         line_m = np.asarray(cable_xy_m, float)
-        self._strands = lay_strands(line_m, for_strands, hardships, start_xy_m, buried_m)
+        self._strands = lay_strands(
+            line_m, for_strands, hardships, start_xy_m, buried_m, diameter_m, growth_share
+        )
         self._points_m = np.vstack([strand.centre_m for strand in self._strands]).T.copy()
         self._firsts = np.cumsum([0] + [len(strand.centre_m) for strand in self._strands])
         self._exposed = np.concatenate([strand.sides_m[0].any(1) for strand in self._strands])
@@ -77,23 +92,61 @@ class Seabed:
             np.tile(caustic_texture(for_caustics), (3, 3)) if self._caustic_strength else None
         )
         self._flakes = round(strength("marine snow", 15, 80))
-        self._gain, self._veil = _water(
-            shares,
-            np.sqrt(1 + (self._per_metre**2).sum(-1)) * camera.altitude_m,
+        self._water = Water(
             WATERS_BGR[rng.integers(len(WATERS_BGR))],
             haze_per_m=strength("haze", 0.2, 0.8) / camera.altitude_m,
             vignetting=strength("vignetting", 0.2, 0.6),
             light_slope=strength("uneven light", 0.3, 0.8) * rng.uniform(-1, 1, 2),
         )
+        distance_m = np.sqrt(1 + (self._per_metre**2).sum(-1)) * camera.altitude_m
+        self._gain, self._veil = self._water.gain_and_veil(self._water.light(shares), distance_m)
+        self._for_patches = for_bottom
         self._noise = rng.integers(0, NOISE_LEVELS, (2 * height, width, 3), np.uint8)
 
     def render(
-        self, x_m: float, y_m: float, heading_rad: float, altitude_m: float, t_s: float
+        self,
+        x_m: float,
+        y_m: float,
+        heading_rad: float,
+        altitude_m: float,
+        t_s: float,
+        *,
+        roll_rad: float = 0.0,
+        pitch_rad: float = 0.0,
     ) -> Frame:
-        """A BGR frame. The same arguments give the same frame."""
+        """A BGR frame. The same arguments give the same frame.
+
+        `altitude_m` is above the bottom straight under the vehicle's centre. Roll is positive
+        with starboard down, and pitch with the bow up.
+        """
+        position_m = np.array([x_m, y_m])
+        if self._is_flat and not (roll_rad or pitch_rad):
+            frame = self._render_flat(position_m, heading_rad, altitude_m, t_s)
+        else:
+            pose = self._relief.pose(position_m, altitude_m, heading_rad, pitch_rad, roll_rad)
+            frame = self._relief.render(pose, t_s, self._caustic_strength)
+        self._add_snow_and_noise(frame, t_s)
+        return frame
+
+    @cached_property
+    def _relief(self) -> Relief:
+        tile = np.s_[:TEXELS, :TEXELS]
+        return Relief(
+            self._view,
+            self.size,
+            self._hills,
+            self._strands,
+            self._water,
+            bottom=self._texture[tile],
+            patches=patch_texture(self._for_patches),
+            caustics=None if self._caustics is None else self._caustics[tile],
+        )
+
+    def _render_flat(
+        self, position_m: Floats, heading_rad: float, altitude_m: float, t_s: float
+    ) -> Frame:
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
         axes = np.array([[cos, sin], [sin, -cos]])  # Its own inverse: forward and starboard.
-        position_m = np.array([x_m, y_m])
         lens_texels = (position_m + axes @ self._view.lens_m) / TEXEL_M % TEXELS + TEXELS / 2
         placing = np.column_stack([axes * altitude_m / TEXEL_M, lens_texels])
         columns, rows = cv2.split(cv2.transform(self._per_metre, placing))
@@ -103,14 +156,16 @@ class Seabed:
         self._draw_strands(frame, position_m, axes, altitude_m)
         cv2.copyTo(bare, cv2.extractChannel(bottom, 3), frame)
         if self._caustics is not None:
-            left, top = round(31 * t_s) % TEXELS, round(17 * t_s) % TEXELS
+            left, top = (round(texels) % TEXELS for texels in drift_texels(t_s))
             drifted = self._caustics[top : top + 2 * TEXELS, left : left + 2 * TEXELS]
             net = cv2.remap(drifted, columns, rows, cv2.INTER_NEAREST, None, cv2.BORDER_WRAP)
             glow = cv2.cvtColor(net, cv2.COLOR_GRAY2BGR)
             cv2.add(frame, cv2.multiply(frame, glow, scale=self._caustic_strength / 255), frame)
         cv2.multiply(frame, self._gain, frame, scale=1 / 255)
         cv2.add(frame, self._veil, frame)
+        return frame
 
+    def _add_snow_and_noise(self, frame: Frame, t_s: float) -> None:
         rng = np.random.default_rng([self._seed, round(abs(t_s) * 1e6)])
         width, height = self.size
         flakes = rng.integers((0, 0, 0, 130), (width, height, 3, 230), (self._flakes, 4))
@@ -121,7 +176,6 @@ class Seabed:
         start = rng.integers(frame.size)
         noise = self._noise.ravel()[start : start + frame.size].reshape(frame.shape)
         cv2.add(frame, noise, frame)
-        return frame
 
     def _draw_strands(
         self, frame: Frame, position_m: Floats, axes: Floats, altitude_m: float
@@ -141,21 +195,3 @@ class Seabed:
         for index in np.flatnonzero(np.diff(bounds) > 1):
             own = shown[bounds[index] : bounds[index + 1]] - self._firsts[index]
             self._strands[index].draw(frame, own, project)
-
-
-def _water(
-    shares: Floats,
-    distance_m: Floats,
-    colour_bgr: Sequence[int],
-    haze_per_m: float,
-    vignetting: float,
-    light_slope: Floats,
-) -> tuple[Frame, Frame]:
-    """Each pixel's gain out of 255, and the light that the water itself adds."""
-    centred = shares - 0.5
-    light = (1 - 2 * vignetting * (centred**2).sum(-1)) * (1 + centred @ light_slope)
-    light = (light / light.max())[..., None]
-    # Water swallows red first.
-    transmitted = np.exp(-haze_per_m * distance_m[..., None] * (1.0, 0.9, 1.5))
-    gain, veil = 255 * light * transmitted, light * (1 - transmitted) * colour_bgr
-    return np.rint(gain).astype(np.uint8), np.rint(veil).astype(np.uint8)

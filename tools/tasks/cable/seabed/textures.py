@@ -1,7 +1,7 @@
 """Seeded textures for the rendered bottom. Each repeats seamlessly in both directions."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
@@ -11,6 +11,43 @@ from .....controller.util.arrays import Floats, Frame
 TEXELS = 640
 TEXEL_M = 0.005
 SAND_BGR = (135, 160, 170)
+CAUSTIC_TEXELS_PER_S = (31, 17)
+PATCH_CONTRASTS = {0.25: 0.03, 0.06: 0.02}
+"""For each size of feature, before `patch_texture` is magnified."""
+BLUR_LEVELS = 12
+FINEST_BLUR_TEXELS = 0.4
+"""What interpolation alone gives. Each level of a `BlurStack` is √2 times as blurred."""
+BLUR_PER_PIXEL = 0.4
+"""The blur that keeps a texture from aliasing, as a share of the bottom that a pixel covers."""
+
+
+class BlurStack:
+    """A texture at every degree of blur, so that far sand does not sparkle as the camera moves."""
+
+    def __init__(self, texture: Frame) -> None:
+        layers = [texture]
+        for level in range(BLUR_LEVELS - 1):
+            # Blurring by as much again doubles the variance.
+            blur_texels = FINEST_BLUR_TEXELS * 2 ** (level / 2)
+            margin = math.ceil(3 * blur_texels)
+            wrapped = cv2.copyMakeBorder(layers[-1], *(margin,) * 4, cv2.BORDER_WRAP)
+            blurred = cv2.GaussianBlur(wrapped, (2 * margin + 1,) * 2, blur_texels)
+            layers.append(np.asarray(blurred[margin:-margin, margin:-margin], np.uint8))
+        self._layers = np.vstack(
+            [cv2.copyMakeBorder(layer, 0, 2, 0, 2, cv2.BORDER_WRAP) for layer in layers]
+        )
+
+    @staticmethod
+    def level(pixel_m: Floats) -> Floats:
+        ratio = np.maximum(pixel_m * (BLUR_PER_PIXEL / TEXEL_M / FINEST_BLUR_TEXELS), 1)
+        level: Floats = np.minimum(2 * np.log2(ratio), BLUR_LEVELS - 1)
+        return level
+
+    def sample(self, texels: Sequence[Floats], levels: Floats) -> Frame:
+        """At these columns and rows, which wrap around, and these whole levels."""
+        columns, rows = (part - TEXELS * np.floor(part / TEXELS) for part in texels)
+        rows += levels * (TEXELS + 2)
+        return np.asarray(cv2.remap(self._layers, columns, rows, cv2.INTER_LINEAR), np.uint8)
 
 
 def blotches(rng: np.random.Generator, size_m: float) -> Floats:
@@ -52,6 +89,17 @@ def caustic_texture(rng: np.random.Generator) -> Frame:
     """The net of bright lines that waves focus onto the bottom."""
     brightness = np.exp(-5 * np.abs(blotches(rng, 0.11)))
     return np.asarray(255 * brightness, np.uint8)
+
+
+def drift_texels(t_s: float) -> list[float]:
+    """How far the caustics have moved over the bottom."""
+    return [rate * t_s for rate in CAUSTIC_TEXELS_PER_S]
+
+
+def patch_texture(rng: np.random.Generator) -> Frame:
+    """Lighter and darker stretches of bottom, as a gain out of 128."""
+    shade = sum(contrast * blotches(rng, size_m) for size_m, contrast in PATCH_CONTRASTS.items())
+    return np.asarray(np.rint(128 * (1 + shade)), np.uint8)
 
 
 def _scatter_rocks(picture: Frame, rng: np.random.Generator) -> None:
