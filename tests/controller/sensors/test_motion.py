@@ -23,7 +23,9 @@ def test_speeds_through_drifting_light_and_specks(camera):
         place_m += complex(forward_m, -starboard_m) * np.exp(1j * (heading_rad - turn_rad / 2))
         heading_rad -= turn_rad
     assert motions[0] is None
-    assert np.mean(motions[1:], 0) == pytest.approx([forward_m, starboard_m, turn_rad], abs=6e-4)
+    assert np.mean(motions[1:], 0)[:3] == pytest.approx(
+        [forward_m, starboard_m, turn_rad], abs=6e-4
+    )
 
 
 @pytest.mark.parametrize("noise", [0, 3, 30])
