@@ -25,6 +25,7 @@ from .profile.schema import Section
 from .util.arrays import Floats, Frame
 
 if TYPE_CHECKING:
+    from .pilot import Pilot
     from .runtime.modes.commander import Commander
     from .runtime.modes.learn.score import Score
     from .state import State
@@ -203,6 +204,10 @@ class Measurer:
         """Forget earlier readings."""
 
 
+MotionWatch = Callable[[Floats | None, Command], Faults]
+"""Is given each tick's measurement, if it has one, and the command that was in force before it."""
+
+
 class Following:
     """Judges whether one run did its task. This plain one asks only that it did not give up."""
 
@@ -215,6 +220,14 @@ class Following:
     def shortfall(self) -> str | None:
         """What it failed to do, as a clause. None if nothing."""
         return None
+
+
+class DiveOrders(NamedTuple):
+    duration_s: float
+    """By when it must be back at the surface."""
+    distance_m: float = math.inf
+    """How far to follow."""
+    turns_back: bool = False
 
 
 class Task(Part, ABC):
@@ -261,6 +274,10 @@ class Task(Part, ABC):
     def following(self, profile: Profile) -> Following:
         return Following()
 
+    def motion_watch(self, profile: Profile) -> MotionWatch:
+        """A new check, for one run, that the robot moves as it is told to."""
+        return lambda measurement, sent: ()
+
     def annotate(self, frame: Frame, measurement: Floats) -> Frame:
         """A copy of the frame, with what was found in it drawn on."""
         return frame
@@ -268,6 +285,13 @@ class Task(Part, ABC):
     def learning_score(self) -> type["Score"]:
         """What `run --learn` improves, and by which knobs."""
         raise PilotfishError("This task cannot learn on board. Train on from the policy instead.")
+
+    def dive(self, pilot: "Pilot", orders: DiveOrders) -> "Commander":
+        """What drives in `run --dive`, from the surface and back."""
+        raise PilotfishError(
+            f"--dive needs a vehicle and a policy with four axes, such as auv6's, but this steers "
+            f"only {' and '.join(pilot.axes)}."
+        )
 
     def identification(self, profile: Profile) -> "Commander":
         """The manoeuvre of `run --identify`."""

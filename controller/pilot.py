@@ -36,6 +36,8 @@ class Pilot:
         self.steering = Steering(spec)
         self.state: Int16s = np.zeros(policy.n_inputs, np.int16)
         """The network's input at the last step."""
+        self.measurement: Floats = np.zeros(0)
+        """What it last acted on."""
         self.notes: dict[str, Any] | None = None
         """Whatever else a log needs to replay the last step."""
         self._last_t_s = self.steering.state.remember("last_t_s", np.full((), -math.inf))
@@ -45,7 +47,7 @@ class Pilot:
         self.task = task_of(self.profile)
         self.axes = self.profile.axes
         """The names of a command's values, in order."""
-        self._measurer = self.task.measurer(self.profile)
+        self.measurer = self.task.measurer(self.profile)
 
     @property
     def policy(self) -> Policy:
@@ -101,7 +103,7 @@ class Pilot:
             else each.accept(others[each.name], self.profile)
             for each in sensors
         )
-        return self._measurer.measure(first.accept(reading, self.profile), *accepted)
+        return self.measurer.measure(first.accept(reading, self.profile), *accepted)
 
     def act(self, measurement: Floats, t: float) -> Command:
         if not math.isfinite(t):
@@ -109,6 +111,7 @@ class Pilot:
         if self.checks_use:
             self._call_rate.check(t)
             self.steering.state.check_readings(measurement)
+        self.measurement = measurement
         return self.command_from_state(self.observe(measurement), t)
 
     def observe(self, measurement: Floats) -> Int16s:
@@ -151,7 +154,7 @@ class Pilot:
     def reset(self) -> None:
         """Forget all earlier readings, as at the start of a run."""
         self.steering.reset()
-        self._measurer.reset()
+        self.measurer.reset()
 
     def save_memory(self) -> dict[str, bytes]:
         """All that `act` remembers."""

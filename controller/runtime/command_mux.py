@@ -8,7 +8,7 @@ from ..faults import Faults, fault_named
 from ..interfaces import Command, Reading
 from ..pilot import Pilot
 from ..util.arrays import Floats, Int16s
-from .modes.commander import Commander, GiveUp
+from .modes.commander import Commander, Conclude, GiveUp
 from .supervisor import Supervisor
 
 
@@ -21,6 +21,7 @@ class Decision(NamedTuple):
     measurement: Floats | None = None
     state: Int16s | None = None
     notes: dict[str, Any] | None = None
+    words: str = ""
 
 
 class CommandMux:
@@ -52,7 +53,9 @@ class CommandMux:
             if safety.may_drive:
                 order = self._ask(self._commander, first, asked, telemetry, t_s)
                 setpoint, notes = pilot.limit(order, after=safety.sent), self._commander.notes
-        return Decision(restarted, asked, setpoint, measurement, pilot.state, notes)
+        doing = (notes or {}).get("doing", pilot.status)
+        words = f"{doing}, {how}" if (how := pilot.steering.state.in_words()) else ""
+        return Decision(restarted, asked, setpoint, measurement, pilot.state, notes, words)
 
     def _ask(
         self,
@@ -66,6 +69,9 @@ class CommandMux:
             order = commander.command(reading, asked, telemetry, t_s - self._safety.started_at_s)
         except GiveUp as reason:
             self._safety.end("gave_up", ". ".join(part.rstrip(".") for part in reason.args))
+            return self._stop
+        except Conclude as conclusion:
+            self._safety.end(*conclusion.args)
             return self._stop
         if order is None:
             self._safety.end("finished")

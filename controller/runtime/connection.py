@@ -37,6 +37,8 @@ class Connection:
         self.stop_confirmed = False
         self.must_surface = False
         """Set before closing, so that nothing goes on holding the vehicle's depth."""
+        self.parting_words = ""
+        """Set before closing, to be shown to the operator."""
         self.parting_note = ""
         """What becomes of the robot once this is closed, if that needs saying."""
         self._period_s = 1 / profile.control.rate_hz
@@ -53,6 +55,8 @@ class Connection:
             self.stop()
             if not self.stop_confirmed:
                 self._stop_once_more()
+            if self.parting_words:
+                self.show(self.parting_words)
             if self.must_surface:
                 self.parting_note = self.drive.link.let_surface()
         finally:
@@ -105,6 +109,14 @@ class Connection:
         for name, feed in self.feeds.items():
             if (value := telemetry.reading_of(name)) is not None:
                 feed.take(value, self._clock.now_s())
+
+    def show(self, words: str) -> None:
+        """Tell the operator, where the link can."""
+        try:
+            if not self._outage:
+                self.drive.link.show(words)
+        except PortError as error:
+            self._break(error)
 
     def watch_sensors(self, camera: Feed | None) -> list[SensorWatch]:
         """A new watch on each of the task's sensors. One that lacks its camera gets no readings."""

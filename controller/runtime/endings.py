@@ -8,6 +8,7 @@ from .tick import Ending
 PLANNED_ENDINGS = {
     "duration": "The run reached its duration.",
     "finished": "The manoeuvre is finished.",
+    "surfaced": "The dive ended at the surface.",
     "recording_ended": "The recording ended.",
     "interrupted": "The run was stopped by the user.",
 }
@@ -50,6 +51,6 @@ class Trouble:
 def ending(reason: str, detail: str = "") -> Ending:
     """Whoever stops the motors fills in `stop_confirmed`."""
     if reason in PLANNED_ENDINGS:
-        return Ending(reason, PLANNED_ENDINGS[reason], "", ok=True, stop_confirmed=False)
+        return Ending(reason, f"{PLANNED_ENDINGS[reason]} {detail}".strip(), "", ok=True, stop_confirmed=False)
     next_step = fault_named(reason).next_step
     return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)

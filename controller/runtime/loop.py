@@ -10,6 +10,7 @@ from .modes.commander import Commander
 from .schedule import Schedule
 from .supervisor import Supervisor
 from .tick import Tick, TickListener
+from .verdict import in_brief
 
 
 def drive(
@@ -24,6 +25,7 @@ def drive(
     profile, first = pilot.profile, sensors[0]
     health, mux = Health(profile), CommandMux(pilot, safety, commander)
     pace = Pace(profile, first.feed.is_recording, profile.safety.countdown_s)
+    watch_motion = pilot.task.motion_watch(profile)
     schedule = Schedule(robot, pilot.rate_hz)
 
     while safety.ending is None:
@@ -41,6 +43,7 @@ def drive(
         if first.feed.ended:
             safety.end("recording_ended")
         decision = mux.think([sensor.reading for sensor in sensors], faults, robot.telemetry, t_s)
+        faults += watch_motion(decision.measurement, safety.sent)
         command = safety.permit(decision.setpoint, pilot.status, decision.measurement, faults, t_s)
         decided_s = robot.now_s()
 
@@ -53,7 +56,8 @@ def drive(
             measurement=decision.measurement, state=decision.state, asked=decision.asked, sent=sent,
             late_s=late_s, think_s=decided_s - now_s, send_s=robot.now_s() - decided_s,
             telemetry=robot.telemetry, faults=faults + robot.unconfirmed_stop(faults),
-            notes=decision.notes, waiting_for=safety.waiting_for,
+            notes=decision.notes, waiting_for=safety.waiting_for, words=decision.words,
         )  # fmt: skip
+        robot.show(in_brief(tick))
         for listener in listeners:
             listener.record(tick, first.reading)

@@ -49,7 +49,8 @@ class Session(NamedTuple):
                         drive(sensors, robot, self.pilot, safety, listeners, commander)
                     finally:
                         requests.ending = True
-                        robot.must_surface = _must_surface(safety.ending)
+                        robot.must_surface = self.options.is_dive or _must_surface(safety.ending)
+                        robot.parting_words = f"ended, {safety.ending.cause if safety.ending else 'stopped'}"
             except KeyboardInterrupt:
                 safety.end("interrupted")
             except BaseException as error:

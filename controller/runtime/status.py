@@ -50,7 +50,8 @@ class StatusLine:
                     continue
                 names = [name for name, _ in tick.faults]
                 awaited = tick.waiting_for.partition(":")[0]
-                gist = tick.phase, names, awaited, bool(self._remark())
+                doing = (tick.notes or {}).get("doing")
+                gist = tick.phase, names, awaited, doing, bool(self._remark())
                 if live:
                     width = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
                     self._write(f"\r{self._line(tick):{width}.{width}}")
@@ -71,7 +72,7 @@ class StatusLine:
         parts = [f"{tick.t_s:6.1f} s", f"{verdict.headline.lower():9}"]
         if tick.phase == "driving":
             pairs = zip(self._names, tick.sent, strict=True)
-            parts += [f"{tick.status:9}", *(f"{name} {value:+.2f}" for name, value in pairs)]
+            parts += [f"{tick.words or tick.status:9}", *(f"{name} {value:+.2f}" for name, value in pairs)]
         else:
             parts.append(verdict.cause)
         if tick.telemetry.battery_v is not None:

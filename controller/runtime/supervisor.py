@@ -6,6 +6,8 @@
 | countdown | driving   | `countdown_s` have passed, with a firm lock if the task needs one. |
 | driving   | holding   | Any fault comes.                                                  |
 | holding   | driving   | No fault has held for `resume_s`, and any lock is there again.    |
+| any       | paused    | The operator takes over, on a link that can hand back.            |
+| paused    | waiting   | The operator hands back. The pilot starts afresh.                 |
 | any       | stopped   | A final fault, one that outlasts `patience_s`, or the run's end.  |
 """
 
@@ -21,11 +23,12 @@ from .endings import PLANNED_ENDINGS, Trouble, ending
 from .task_judge import TaskJudge
 from .tick import Ending, TaskResult
 
-WAITING, COUNTDOWN, DRIVING, HOLDING, STOPPED = (
+WAITING, COUNTDOWN, DRIVING, HOLDING, PAUSED, STOPPED = (
     "waiting",
     "countdown",
     "driving",
     "holding",
+    "paused",
     "stopped",
 )
 MIN_SHARE_SEEN = 0.7
@@ -64,6 +67,10 @@ class Supervisor:
         self.reconnect_due = False
         self.started_at_s = math.inf
         self._t_s = 0.0
+        self._waiting_since_s: float | None = plan.start_delay_s
+        """When the wait for a start began, or for one after a pause. None once it drives."""
+        self._paused_s = 0.0
+        """From each takeover to the next start. It does not count toward the duration."""
         self._steady_ticks = self._ticks_seen = self._holds = 0
         self._weak_lock = ""
         """Why the last whole countdown did not start the run, if one did not."""
@@ -81,9 +88,14 @@ class Supervisor:
         """The command to send, or None to stand by."""
         if not self._plan.follows and self._task.body.forwardness(setpoint) <= 0:
             faults = tuple(fault for fault in faults if not fault_named(fault[0]).allows_retreat)
+        if self.has_started and self._waiting_since_s is not None:
+            self._paused_s += t_s - self._t_s
         self._t_s, self.restart_due, self.waiting_for = t_s, False, ""
         self.reconnect_due = any(fault_named(name).consequence is RECONNECT for name, _ in faults)
-        self._watch_faults(faults)
+        pauses = [fault for fault in faults if fault_named(fault[0]).is_pause]
+        self._watch_faults(tuple(fault for fault in faults if fault not in pauses))
+        if pauses:
+            self._pause(pauses[0][1])
         self._watch_task(setpoint, status, faults)
         if self.may_drive and not faults and not self.ending:
             self.phase, self.sent = DRIVING, setpoint
@@ -96,7 +108,7 @@ class Supervisor:
         self.may_drive, self.sent = False, self._task.body.stop
         if self.ending:
             self.phase = STOPPED
-        else:
+        elif not pauses:
             self._count_down(status, measurement, faults)
         return None
 
@@ -111,10 +123,17 @@ class Supervisor:
         elif trouble.latest and (self.reconnect_due or is_lasting):
             end = trouble.ending(*trouble.latest, self._t_s)
         else:
-            end = self._judged(ending(reason))
+            end = self._judged(ending(reason, detail))
         if end.reason == "no_lock":
             end = end._replace(next_step=self._task.no_lock_step or end.next_step)
         self.ending = end._replace(holds=self._holds)
+
+    def _pause(self, detail: str) -> None:
+        if not self._plan.follows:  # A manoeuvre or a dive no longer knows where it is.
+            self.end("pilot_takeover", detail)
+        self.phase, self.may_drive, self._waiting_since_s = PAUSED, False, self._t_s
+        self._steady_ticks = self._ticks_seen = 0
+        self._blind_since_s = math.inf
 
     def _watch_faults(self, faults: Faults) -> None:
         started, trouble, t_s = self.has_started, self._trouble, self._t_s
@@ -129,15 +148,15 @@ class Supervisor:
 
     def _watch_task(self, setpoint: Command, status: str, faults: Faults) -> None:
         limits, t_s = self._limits, self._t_s
-        if t_s - self.started_at_s > self._plan.duration_s - ROUNDING:
+        if t_s - self.started_at_s - self._paused_s > self._plan.duration_s - ROUNDING:
             self.end("duration")
         if self.may_drive and not faults and not self._within_limits(setpoint):
             self.end("bad_command", f"{setpoint} after {self.sent}")
-        waited_s = t_s - self._plan.start_delay_s - limits.countdown_s
-        if not self.has_started and waited_s > limits.lock_timeout_s:
+        since_s = self._waiting_since_s
+        if since_s is not None and (waited_s := t_s - since_s - limits.countdown_s) > limits.lock_timeout_s:
             found = f"the {self._profile.task} was not seen for long enough in {waited_s:.0f} s"
             self.end(*(gravest(faults) if faults else ("no_lock", self._weak_lock or found)))
-        if self.has_started and self._plan.follows:
+        if since_s is None and self._plan.follows:
             blind = status == "waiting" or self.phase == HOLDING
             self._blind_since_s = min(self._blind_since_s, t_s) if blind else math.inf
             gave_up = t_s - self._blind_since_s > 2 * limits.patience_s + limits.resume_s
@@ -149,7 +168,7 @@ class Supervisor:
         if not self.has_started:
             is_called_off = planned.reason == "interrupted"
             return planned._replace(ok=is_called_off, task=TaskResult.NOT_STARTED.value)
-        elapsed_s = self._t_s - self.started_at_s + ROUNDING
+        elapsed_s = self._t_s - self.started_at_s - self._paused_s + ROUNDING
         if not self._plan.follows:
             return planned
         if self._judge.is_too_short(elapsed_s):
@@ -198,7 +217,8 @@ class Supervisor:
         if share_seen >= MIN_SHARE_SEEN:
             self.may_drive, self._trouble, self._weak_lock = True, Trouble(), ""
             if not started:
-                self.restart_due, self.started_at_s = True, t_s + self._period_s
+                self.restart_due, self._waiting_since_s = True, None
+                self.started_at_s = min(self.started_at_s, t_s + self._period_s)
         else:
             how = "was seen" if started else f"had {self._task.firm_lock}"
             shares = f"{share_seen:.0%} of frames, not {MIN_SHARE_SEEN:.0%}"

@@ -36,6 +36,8 @@ class Tick(NamedTuple):
     """Plain data from special kinds of run, such as weight updates."""
     waiting_for: str = ""
     """What a countdown lacks, apart from any fault."""
+    words: str = ""
+    """For the operator, while it drives: what it is doing and, after a comma, how."""
 
 
 class TaskResult(StrEnum):
@@ -49,7 +51,7 @@ class Ending(NamedTuple):
     """Why a run ended."""
 
     reason: str
-    """A fault's name, or duration, finished, interrupted or recording_ended."""
+    """A fault's name, or one of `PLANNED_ENDINGS`."""
     cause: str
     next_step: str
     ok: bool

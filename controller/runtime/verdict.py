@@ -11,7 +11,7 @@ UNCONFIRMED_STOP = (
     "THE STOP COULD NOT BE CONFIRMED: the motors may still be turning. Go to the robot and cut "
     "its power."
 )
-_PHASES = {"waiting": "Waiting", "countdown": "Counting down", "holding": "Holding"}
+_PHASES = {"waiting": "Waiting", "countdown": "Counting down", "holding": "Holding", "paused": "Paused"}
 _UNJUDGED = {
     TaskResult.NOT_STARTED: "Ended before driving",
     TaskResult.TOO_SHORT: "Too short to judge",
@@ -58,8 +58,18 @@ def verdict_on_tick(tick: Tick, is_shadow: bool = False) -> Verdict:
     if tick.phase != "driving":
         waiting = f"It waits for {tick.waiting_for}." if tick.waiting_for else ""
         headline = _PHASES.get(tick.phase, "Stopping")
-        return Verdict("bad" if faults else "warn", headline, cause or waiting)
+        is_bad = faults.keys() - {"paused"}
+        return Verdict("bad" if is_bad else "warn", headline, cause or waiting)
     if is_shadow:
         return Verdict("warn", "Watching", f"No command is sent. The policy is {tick.status}.")
-    is_well = tick.status == "tracking" and not faults
-    return Verdict("good" if is_well else "warn", "Driving", cause or f"It is {tick.status}.")
+    is_well = (tick.status == "tracking" or "doing" in (tick.notes or ())) and not faults
+    doing = f"It is {tick.words or tick.status}."
+    return Verdict("good" if is_well else "warn", "Driving", cause or doing)
+
+
+def in_brief(tick: Tick) -> str:
+    """For a ground station: the gist, and after a comma what may change from tick to tick."""
+    verdict = verdict_on_tick(tick)
+    if tick.phase == "driving" and not tick.faults:
+        return tick.words or tick.status
+    return f"{verdict.headline.lower()}, {verdict.cause}"

@@ -10,6 +10,7 @@ from ...firmware_bridge.ports.port import open_port
 from ..emulators.electronics import electronics_of
 from ..emulators.live import LiveRobot
 from ..lab import emulate, lab_of
+from ..training.scoring import require_known
 from .options import SEED, json_option, print_json, tell
 from .score_table import format_measures
 
@@ -27,6 +28,11 @@ RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {t
     help="Set an exact wheeled robot down for `calibrate wheels` or `ir`, and measure its runs.",
 )
 @click.option(
+    "--site",
+    metavar="NAME",
+    help="With four axes: survey (a level bottom), straight, hills, or dive (from the surface).",
+)
+@click.option(
     "--autopilot",
     metavar="PORT",
     help="Film and score a running ArduSub simulator, such as tcp://127.0.0.1:5760.",
@@ -38,6 +44,7 @@ def command(
     socket: bool,
     exact: bool,
     start: str | None,
+    site: str | None,
     autopilot: str | None,
     as_json: bool,
 ) -> None:
@@ -52,14 +59,18 @@ def command(
         raise click.UsageError(f"--autopilot is for a robot with an autopilot, not {profile.name}.")
     if autopilot and (exact or start):
         raise click.UsageError("The simulator has its own vehicle: leave out --exact and --start.")
+    if site and not lab_of(profile).sites:
+        raise click.UsageError(f"--site is for a vehicle with four axes, not {profile.name}.")
+    if site:
+        require_known("site", site := site.lower(), profile.task, list(lab_of(profile).sites))
     emulated: Any
     if autopilot and around_simulator:
         port = closing(open_port(autopilot, profile.link.baud))
-        emulated = around_simulator(profile, seed, click.get_current_context().with_resource(port))
+        emulated = around_simulator(profile, seed, click.get_current_context().with_resource(port), site)
     elif start:
         emulated = lab_of(profile).workbench(profile, seed, start)
     else:
-        emulated = emulate(profile, seed, is_exact=exact)
+        emulated = emulate(profile, seed, is_exact=exact, site=site)
 
     def print_score() -> None:
         if as_json:
@@ -78,6 +89,8 @@ def command(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), LiveRobot(emulated, socket, score_and_start_again) as live:
         words, extra = ["run", robot], "--policy FILE unless you flashed one"
+        if site and site.endswith("dive"):
+            words.append("--dive")
         if start:
             words = ["calibrate", "wheels" if start == "open" else "ir"]
             extra = "--robot FILE to keep the result"

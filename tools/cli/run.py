@@ -1,3 +1,4 @@
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,6 +7,7 @@ import click
 
 from ...controller.flightlog.storage import check_new_log
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, default_log_path
+from ...controller.interfaces import DiveOrders
 from ...controller.pilot import Pilot
 from ...controller.policy.fit import remarks
 from ...controller.policy.policy import Policy
@@ -51,6 +53,9 @@ UNFINISHED = "did not end: still running, killed, or power lost"
 @click.option(
     "--identify", is_flag=True, help="Do the 5-minute manoeuvre for `calibrate dynamics`."
 )
+@click.option("--dive", is_flag=True, help="Go down, find and follow the cable, and come back up.")
+@click.option("--distance", type=Number(1, 1e6), metavar="M", help="With --dive: how far to follow.")
+@click.option("--turn-back", is_flag=True, help="With --dive: follow the cable back before surfacing.")
 @click.option("--learn", is_flag=True, help="Go on improving the policy, and save it as a new one.")
 @click.option(
     "-o", "--output", type=PATH, help="With --learn: the new file. [default: POLICY-learnt.pfp]"
@@ -75,6 +80,8 @@ def command(
     detach: bool,
     arm: bool,
     bench: bool,
+    distance: float | None,
+    turn_back: bool,
     output: Path | None,
     log: Path | None,
     no_log: bool,
@@ -98,6 +105,8 @@ def command(
         (other_modes, f"Choose one of --{' and --'.join([mode, *other_modes])}."),
         (policy_path and store_folder, "Choose one of --policy and --store."),
         (output and mode != "learn", "-o names the result of --learn. Did you mean --log?"),
+        ((distance or turn_back) and mode != "dive", "--distance and --turn-back need --dive."),
+        (mode == "dive" and bench, "A dive needs a live camera: leave out --bench."),
         (output and output == log, "Give -o and --log different names."),
         (log and no_log, "Choose one of --log and --no-log."),
         (mode == "shadow" and arm, "--shadow sends nothing, so it cannot --arm."),
@@ -119,15 +128,14 @@ def command(
         policy = Policy.idle(profile)
     else:
         store, policy = _from_store(store_folder)
-    if mode in ("policy", "learn") and not insist:
+    if mode in ("policy", "learn", "dive") and not insist:
         policy.require_able()
+    duration_s = duration or _usual_duration_s(profile, mode)
     request = RunRequest(
         Pilot(policy, profile),
         port,
-        Plan(
-            duration or (IDENTIFY_S if mode == "identify" else profile.control.duration_s),
-            start_delay,
-        ),
+        Plan(duration_s, start_delay),
+        dive=DiveOrders(duration_s, distance or math.inf, turn_back) if mode == "dive" else None,
         camera=camera,
         mode=mode,
         bench=bench,
@@ -149,7 +157,7 @@ def command(
         request = request._replace(learner=learning.learner)
 
     def note_run(reason: str = UNFINISHED, ok: bool = False) -> None:
-        if store and mode == "policy":
+        if store and mode in ("policy", "dive"):
             store.note_run(policy.sha256, reason, ok)
 
     outcome = request.run(tell, on_start=note_run)
@@ -162,6 +170,11 @@ def command(
             raise PilotfishError(verdict.text)
     if verdict.tone == "bad":
         raise PilotfishError(verdict.text)
+
+
+def _usual_duration_s(profile: Profile, mode: str) -> float:
+    section = profile.dive if mode == "dive" and "dive" in profile.KEYS else profile.control
+    return IDENTIFY_S if mode == "identify" else float(section.duration_s)
 
 
 def _from_store(folder: Path | None) -> tuple["Store", Policy]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...controller.flightlog.storage import check_new_log
 from ...controller.flightlog.writer import DEFAULT_FRAMES_PER_S, LogWriter, default_log_path
-from ...controller.interfaces import Feed, LinkOptions
+from ...controller.interfaces import DiveOrders, Feed, LinkOptions
 from ...controller.pilot import Pilot
 from ...controller.profile import Profile
 from ...controller.runtime.modes.commander import Commander
@@ -42,7 +42,7 @@ class RunRequest(NamedTuple):
     plan: Plan
     camera: str | None = None
     mode: str = "policy"
-    """Or shadow, manual, identify or learn."""
+    """Or shadow, manual, identify, learn or dive."""
     bench: bool = False
     arm: bool = False
     record: bool = True
@@ -51,6 +51,7 @@ class RunRequest(NamedTuple):
     frames_per_s: float = DEFAULT_FRAMES_PER_S
     view_port: int | None = None
     learner: TickListener | None = None
+    dive: DiveOrders | None = None
 
     def run(self, tell: Callable[[str], None], on_start: Callable[[], None]) -> Outcome:
         """Bad input is refused before the port opens. `on_start` follows the checks."""
@@ -95,7 +96,7 @@ class RunRequest(NamedTuple):
                 self.plan,
                 camera,
                 commander,
-                LinkOptions(self.arm, shadow, tell=tell),
+                LinkOptions(self.arm, shadow, tell=tell, is_dive=self.dive is not None),
             )
             ending = session.run(listen)
             return Outcome(ending, statistics, log)
@@ -122,6 +123,8 @@ class RunRequest(NamedTuple):
             keyboard = Keyboard(stack.enter_context(terminal_keys()), profile)
             tell(HELP)
             return keyboard
+        if self.dive is not None:
+            return self.pilot.task.dive(self.pilot, self.dive)
         return self.pilot.task.identification(profile) if self.mode == "identify" else None
 
     def _what_comes_next(self) -> str:
@@ -134,7 +137,7 @@ class RunRequest(NamedTuple):
         wait = f"{delay_s:g} s and then " if delay_s else ""
         return (
             f"Motors start after {wait}{profile.safety.countdown_s:g} s of steady {steady}, and "
-            f"run for {self.plan.duration_s:g} s. Ctrl-C stops them."
+            f"run for {'at most ' * bool(self.dive)}{self.plan.duration_s:g} s. Ctrl-C stops them."
         )
 
     def _about(self, checks: list[Check]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from ...controller.interfaces import Command
 from ...controller.profile import Profile
 from ...controller.registry import link_of, load
 from ...firmware_bridge.link import Port
-from ..training.world import World
 
 
 class Device(Protocol):
@@ -39,8 +38,8 @@ class Electronics(ABC):
     device: Device
     serves_tcp = False
     """Whether it is reached over a network, and not a serial port."""
-    around_simulator: Callable[[Profile, int, Port], Any] | None = None
-    """From a seed and a port, a `Servable` around the real firmware in its own simulator."""
+    around_simulator: Callable[[Profile, int, Port, str | None], Any] | None = None
+    """From a seed, a port and a site, a `Servable` around real firmware in its simulator."""
     senses_world = False
     """Whether `sense` is called before the host's bytes are fed, for readings in the answer."""
 
@@ -49,10 +48,10 @@ class Electronics(ABC):
         """Sets `profile` and `device`."""
 
     @abstractmethod
-    def command(self, world: World, now_s: float) -> Command:
+    def command(self, world: Any, now_s: float) -> Command:
         """What the motors are doing, as shares of full command."""
 
-    def sense(self, world: World) -> None:  # noqa: B027
+    def sense(self, world: Any) -> None:  # noqa: B027
         """Give the device its sensors' readings."""
 
     def set_down(self) -> None:  # noqa: B027

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...controller.interfaces import Feed, LinkOptions, Reading
+from ...controller.interfaces import DiveOrders, Feed, LinkOptions, Reading
 from ...controller.pilot import Pilot
 from ...controller.runtime.modes.commander import Commander
 from ...controller.runtime.session import Session
@@ -48,7 +48,9 @@ class Rig:
         *,
         arm: bool = True,
         shadow: bool = False,
+        dive: DiveOrders | None = None,
     ) -> Ending:
-        plan, options = Plan(duration_s), LinkOptions(arm and not shadow, shadow)
+        plan, options = Plan(duration_s), LinkOptions(arm and not shadow, shadow, is_dive=bool(dive))
+        commander = pilot.task.dive(pilot, dive) if dive else commander
         session = Session(pilot, self.wire, self.clock, plan, self.camera, commander, options)
         return session.run(lambda _: listeners)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...controller.profile import Profile
 from ...controller.util.arrays import Floats, Frame
-from ..training.world import FAILURES, World
+from ..training.world import FAILURES, Moving
 from .electronics import electronics_of
 
 LONGEST_MOVE_S = 0.05
@@ -25,7 +25,7 @@ class Filming(Protocol):
 class EmulatedRobot:
     """A `Device`. It is held at its start, as by a hand, until its motors first turn."""
 
-    def __init__(self, profile: Profile, seed: int, make_world: Callable[[int], World]) -> None:
+    def __init__(self, profile: Profile, seed: int, make_world: Callable[[int], Moving]) -> None:
         """`make_world` gives a world of one robot, from a seed."""
         self.profile, self._make_world = profile, make_world
         self._electronics = electronics_of(profile)(profile)

@@ -8,7 +8,23 @@ FAILURES = ("lost", "collided", "too_low")
 """The measures that are 1 for an episode that failed."""
 
 
-class World(Protocol):
+class Moving(Protocol):
+    """What an emulator needs of a world."""
+
+    def move(self, command: Floats, duration_s: float) -> None:
+        """Advance by any short time with no delay, and keep score."""
+
+    def measures(self) -> dict[str, Floats]:
+        """The task's measures, by names that carry units, each (*batch)."""
+
+    def pose(self) -> Floats:
+        """(*batch, 3): x and y in metres, and heading counter-clockwise from +x."""
+
+    def outline(self, episode: int) -> list[Floats]:
+        """What that episode's robot follows, as (points, 2) lines."""
+
+
+class World(Moving, Protocol):
     """A batch of robots. The last batch axis counts episodes; any before it share their draws."""
 
     batch_shape: Shape
@@ -25,23 +41,11 @@ class World(Protocol):
     def step(self, command: Floats) -> None:
         """Advance by one sample period, with the scenario's delays."""
 
-    def move(self, command: Floats, duration_s: float) -> None:
-        """Advance by any short time with no delay, and keep score. The emulators use this."""
-
     def reward(self) -> Floats:
         """For the last step: (*batch)."""
 
     def fitness(self) -> Floats:
         """What training maximises, over the episode so far: (*batch)."""
 
-    def measures(self) -> dict[str, Floats]:
-        """The task's measures, by names that carry units, each (*batch)."""
-
     def reset(self, which: Bools) -> None:
         """Start new episodes for the robots marked, in a batch of one axis."""
-
-    def pose(self) -> Floats:
-        """(*batch, 3): x and y in metres, and heading counter-clockwise from +x."""
-
-    def outline(self, episode: int) -> list[Floats]:
-        """What that episode's robot follows, as (points, 2) lines."""

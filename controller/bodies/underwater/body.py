@@ -35,6 +35,13 @@ class Underwater(Body):
         "leak": Fault(
             END, "The leak sensor is wet", "Surface and power down now.", True, precedence=URGENT
         ),
+        "wrong_way": Fault(
+            END,
+            "The vehicle does not move as it is told to",
+            "Check each thruster with `pilotfish doctor --pulse`, the camera's mounting in the "
+            "profile, and that no tether or current holds it.",
+            True,
+        ),
         "too_deep": Fault(
             END,
             "The vehicle passed its depth limit",

@@ -10,6 +10,10 @@ class GiveUp(Exception):
     """Raised by a commander, with the cause and the next step, to end the run as a failure."""
 
 
+class Conclude(Exception):
+    """Raised by a commander, with a planned ending or a fault and its detail, to end the run."""
+
+
 class Commander(Protocol):
     """Its wishes pass through the same limits and safety rules as a policy's.
 
@@ -17,7 +21,7 @@ class Commander(Protocol):
     """
 
     notes: dict[str, Any] | None
-    """Plain data for the log, read after each call."""
+    """Plain data for the log, read after each call. Its "doing", if any, is shown as the status."""
 
     def command(
         self, reading: Reading, asked: Command, telemetry: Telemetry, driven_s: float

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...bodies.underwater.body import UNDERWATER
 from ...faults import END, Fault
-from ...interfaces import Body, Following, Measurer, Sensor, Task
+from ...interfaces import Body, Following, Measurer, MotionWatch, Sensor, Task
 from ...profile import Profile
 from ...profile.schema import Section, key
 from ...sensors.camera.sensor import CAMERA
@@ -13,6 +13,7 @@ from ...state import State
 from ...util.arrays import Floats, Frame
 from .following import CableFollowing
 from .measurement import CONFIDENCE, DETECTOR_FIELDS, FOUND
+from .motion_watch import CableMotionWatch
 from .rewards import working_speed_m_per_s
 from .settings import Cable
 from .states import STATES
@@ -82,6 +83,9 @@ class CableTask(Task):
 
     def following(self, profile: Profile) -> Following:
         return CableFollowing()
+
+    def motion_watch(self, profile: Profile) -> MotionWatch:
+        return CableMotionWatch(profile)
 
     def annotate(self, frame: Frame, measurement: Floats) -> Frame:
         from .detector.overlay import draw_overlay

@@ -1,4 +1,4 @@
-"""The height above the bottom, from the camera and the depth gauge, and an altimeter if there is one.
+"""The height above the bottom, from the camera, the depth gauge and any altimeter.
 
 A picture shows only ratios of lengths, so a Kalman filter estimates their logarithms:
 
@@ -39,6 +39,8 @@ SLOPE_SPREAD, SLOPE_LENGTH_M = 0.15, 3.0
 """Each with the length of cable over which it changes."""
 SEEN_WANDER_PER_S, BLIND_WANDER_PER_S = 0.006**2, 0.03**2
 """The variance that HEIGHT gains, with the bottom's motion and without it."""
+GONE_WANDER_PER_S = 0.3**2
+"""That of DIAMETER while no cable is in sight: the next may be another."""
 THICKNESS_SPREAD, SEEN_SLOPE_SPREAD, ALTIMETER_SPREAD = 0.1, 0.08, 0.08
 """Of a reading, at ten a second."""
 TUNED_PERIOD_S = 0.1
@@ -72,7 +74,8 @@ class AltitudeFilter:
         covariance[:DIAMETER, :DIAMETER] = GUESS_SPREAD**2
         flat = rows("heights_covariance", *covariance.ravel())
         self._covariance = flat.reshape(5, 5, *flat.shape[1:])
-        self._late_steps = late_steps(profile)
+        self._state, self._late_steps = state, late_steps(profile)
+        self._diameter_wander = np.float32(0 if stated_m else GONE_WANDER_PER_S * self._period_s)
         self._sunk_m = rows("sunk_m", *[0] * (max(self._late_steps - SENSOR_LATE_STEPS, 0) + 1))
         """In each step, from now back to the newest frame's."""
         self._zoom_m = rows("zoom_m", 0, 0)
@@ -132,6 +135,8 @@ class AltitudeFilter:
         self._sunk_m[0] = sunk_m
         has_motion, thickness = measurement[field.HAS_MOTION], measurement[field.THICKNESS]
         self._predict(has_motion, measurement[field.LOG_CLIMB], speed_m_per_s * self._period_s)
+        is_gone = self._state.missed > self._state.max_coasting
+        self._covariance[DIAMETER, DIAMETER] += is_gone * self._diameter_wander
         predicted = self._mean[HEIGHT].copy()
 
         mean, covariance = self._mean, self._covariance
@@ -143,7 +148,9 @@ class AltitudeFilter:
         shared = covariance[DIAMETER] + covariance[GROWTH] - covariance[HEIGHT]
         error = _log(thickness) - (mean[DIAMETER] + mean[GROWTH] - mean[HEIGHT])
         variance = shared[DIAMETER] + shared[GROWTH] - shared[HEIGHT]
-        self._correct(error, shared, variance, (thickness > 0) * np.float32(THICKNESS_SPREAD**-2))
+        # A thickness that is far off belongs to a joint, or to another line.
+        fits = (thickness > 0) & (error**2 < MAX_SURPRISE_SPREADS**2 * (variance + THICKNESS_SPREAD**2))
+        self._correct(error, shared, variance, fits * np.float32(THICKNESS_SPREAD**-2))
 
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)
         predicted = mean[HEIGHT].copy()
@@ -155,7 +162,7 @@ class AltitudeFilter:
         mean[HEIGHT] = np.minimum(np.maximum(mean[HEIGHT], _LOWEST), _HIGHEST)
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)
 
-        has_news = has_motion + thickness + echo_weight > 0
+        has_news = has_motion + fits + echo_weight > 0
         self._timers_s[0] = (self._timers_s[0] + self._period_s) * ~has_news
         self._closing_m_per_s[0] = sinking_m_per_s + mean[SLOPE] * speed_m_per_s
 
@@ -181,7 +188,7 @@ class AltitudeFilter:
     def _correct(self, error: Floats, shared: Floats, variance: Floats, weight: Floats) -> None:
         """The Kalman update for one reading, whose variance is 1 / `weight`.
 
-        `variance` is that of its expected value, and `shared` that value's covariance with each row.
+        `variance` is that of its expected value, and `shared` its covariance with each row.
         """
         weight = weight * (self._period_s / TUNED_PERIOD_S)
         per_variance = weight / (1 + weight * variance)

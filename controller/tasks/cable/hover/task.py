@@ -1,9 +1,11 @@
 """The cable task for a vehicle with four axes."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from ....bodies.underwater.hovering import HOVERING
-from ....interfaces import Measurer
+from ....faults import END, Fault
+from ....interfaces import DiveOrders, Measurer, MotionWatch
 from ....profile import Profile
 from ....sensors.camera.sensor import CAMERA
 from ....sensors.navigation.sensors import NAVIGATION
@@ -11,8 +13,13 @@ from ....state import State
 from ..task import TASK as TWO_AXES
 from ..task import CableTask
 from .measurement import HOVER_FIELDS
+from .motion_watch import HoverMotionWatch
 from .settings import HoverTaskSettings
 from .state import HoverState
+
+if TYPE_CHECKING:
+    from ....pilot import Pilot
+    from ....runtime.modes.commander import Commander
 
 HOVER = "cable-hover/1"
 MAX_TOO_LOW_SHARE = 0.05
@@ -23,6 +30,9 @@ class HoverTask(CableTask):
     settings = HoverTaskSettings
     basic = TWO_AXES
     lab = "pilotfish.tools.tasks.cable.hover.lab:LAB"
+    faults = CableTask.faults | {
+        "dive_failed": Fault(END, "The dive failed", "Look at its report, and at [dive] in the profile.", True)
+    }
 
     @property
     def states(self) -> Mapping[str, type[State]]:
@@ -41,6 +51,14 @@ class HoverTask(CableTask):
         from .measurer import HoverMeasurer
 
         return HoverMeasurer(profile.camera)
+
+    def motion_watch(self, profile: Profile) -> MotionWatch:
+        return HoverMotionWatch(profile)
+
+    def dive(self, pilot: "Pilot", orders: DiveOrders) -> "Commander":
+        from ..dive.dive import Dive
+
+        return Dive(pilot, orders)
 
 
 TASK = HoverTask()

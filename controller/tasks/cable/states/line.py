@@ -61,7 +61,8 @@ class Gains(NamedTuple):
 
 def late_steps(profile: Profile) -> int:
     """How many ticks old a frame usually is."""
-    return int(round(sum(profile.vehicle.delay_s) / 2 / (1 / profile.control.rate_hz)))
+    usual_delay_s: float = sum(profile.vehicle.delay_s) / 2
+    return round(usual_delay_s / (1 / profile.control.rate_hz))
 
 
 class LineFilter:

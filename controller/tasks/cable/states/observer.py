@@ -1,4 +1,4 @@
-"""The default state with two axes: the cable's line, moved by the profile's model of the vehicle."""
+"""The default state with two axes: the cable's line, moved by a model of the vehicle."""
 
 from functools import partial
 

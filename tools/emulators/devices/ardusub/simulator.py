@@ -24,10 +24,8 @@ from .....firmware_bridge.ardusub.wire import (
 )
 from .....firmware_bridge.errors import PilotfishError
 from .....firmware_bridge.link import Port
-from ....tasks.cable.seabed.render import ALL_HARDSHIPS
-from ....tasks.cable.seabed.scene import Scene
-from ....tasks.cable.seabed.scene_score import SceneScore
-from ....tasks.cable.world.world import CableWorld
+from ....tasks.cable.hover.site import SITES, Site
+from ....tasks.cable.hover.site_score import score_of
 
 BOOT_LIMIT_S, ANSWER_LIMIT_S = 30.0, 10.0
 ASK_EVERY_S = 1.0
@@ -39,15 +37,14 @@ METRES_PER_DEGREE = 111_319.5
 POSITION_LAG_S = 0.5
 """Positions come in steps of a centimetre, which would shake the picture. Velocity fills in."""
 SCORE_EVERY_S = 0.1
-MIN_ALTITUDE_M = 0.15
 AT_REST_S, HOST_GONE_S = 3.0, 2.0
 
 
 class SimulatedArduSub:
-    """Until the vehicle is first pushed ahead or turned, the scene moves along with it."""
+    """Until the vehicle is first pushed ahead, turned or sent on its dive, the site moves with it."""
 
-    def __init__(self, profile: Profile, seed: int, port: Port) -> None:
-        self.profile, self._port = profile, port
+    def __init__(self, profile: Profile, seed: int, port: Port, site: str | None = None) -> None:
+        self.profile, self._port, self._kind = profile, port, SITES[site or "survey"]
         self._parser = Parser()
         self._sender = Sender(profile.ardusub.vehicle_id, OWN_COMPONENT)
         self._is_armed = self._is_pushed = False
@@ -62,11 +59,10 @@ class SimulatedArduSub:
     def place(self, seed: int) -> None:
         """Lay a new cable under the vehicle, wherever it is."""
         self.seed, self.released = seed, False
-        world = CableWorld(self.profile, seed, (1,))
-        self._scene = scene = Scene(world, seed, LONGEST_RUN_S, ALL_HARDSHIPS)
-        self._score = SceneScore(scene.cable_m, self.profile.camera, scene.start_pose)
+        self._site = site = Site(self.profile, self._kind, seed, LONGEST_RUN_S)
+        self._score = score_of(site)
         self._measures = self._score.measures()
-        self._poses = deque([(self._now_s, scene.start_pose)], REMEMBERED_POSES)
+        self._poses = deque([(self._now_s, site.start_pose)], REMEMBERED_POSES)
         self._anchor()
 
     def feed(self, data: bytes, now_s: float) -> None:
@@ -84,7 +80,7 @@ class SimulatedArduSub:
         return data
 
     def frame(self, transport_s: float = 0.0) -> Frame:
-        return self._scene.frame(self._poses, self._now_s, transport_s, self._altitude_m)
+        return self._site.frame(self._poses, self._now_s, transport_s)
 
     def has_finished(self, host_silent_s: float) -> bool:
         """A host on another of the simulator's ports is never heard, and a keeper never silent."""
@@ -95,11 +91,6 @@ class SimulatedArduSub:
     def measures(self) -> dict[str, float]:
         """From the first push to the last."""
         return self._measures
-
-    @property
-    def _altitude_m(self) -> float:
-        climbed_m = float(self._state.alt) - self._start_height_m
-        return max(self._scene.altitude_m + climbed_m, MIN_ALTITUDE_M)
 
     def _anchor(self) -> None:
         self._start_east_north_m = self._east_north_m.copy()
@@ -124,18 +115,19 @@ class SimulatedArduSub:
         if self._is_pushed:
             self._pushed_at_s = now_s
         if (span_s := now_s - self._scored_at_s) >= SCORE_EVERY_S:
-            self._score.add(pose, self._altitude_m, state.zgyro, span_s)
+            self._score.add(pose, state.zgyro, span_s)
             if self._pushed_at_s > self._scored_at_s:
                 self._measures = self._score.measures()
             self._scored_at_s = now_s
 
     def _pose_in_scene(self) -> Floats:
-        turn_rad = float(self._scene.start_pose[2]) - self._start_heading_rad
+        turn_rad = float(self._site.start_pose[2]) - self._start_heading_rad
         cos, sin = math.cos(turn_rad), math.sin(turn_rad)
         east_m, north_m = self._east_north_m - self._start_east_north_m
         moved_m = cos * east_m - sin * north_m, sin * east_m + cos * north_m
-        pose: Floats = self._scene.start_pose + np.array(
-            [*moved_m, self._heading_rad - self._start_heading_rad]
+        sunk_m = self._start_height_m - float(self._state.alt)
+        pose: Floats = self._site.start_pose + np.array(
+            [*moved_m, self._heading_rad - self._start_heading_rad, sunk_m]
         )
         return pose
 
@@ -158,8 +150,9 @@ class SimulatedArduSub:
                     self._is_armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 case "RC_CHANNELS":
                     rest_us = ardusub.stick_rest * ardusub.gain * FULL_GAIN_US
-                    pulses_us = filter(None, (message.chan4_raw, message.chan5_raw))
-                    is_off_centre = any(abs(us - NEUTRAL_US) > rest_us for us in pulses_us)
+                    pulses_us = [message.chan4_raw, message.chan5_raw]
+                    pulses_us += [message.chan3_raw] * bool(self._kind.start)
+                    is_off_centre = any(abs(us - NEUTRAL_US) > rest_us for us in pulses_us if us)
                     self._is_pushed = self._is_armed and is_off_centre
         return bool(messages)
 

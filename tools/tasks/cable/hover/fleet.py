@@ -16,7 +16,7 @@ START_DEPTH_M = 5.0
 TRUTHS = AHEAD, STARBOARD, TURNED, DOWN, LOG_CLIMB, SLOPE, THICKNESS, DEPTH, YAW_RATE, ALTITUDE = (
     range(10)
 )
-"""The rows of `truth`. The first five are over the last move, and lengths there are in altitudes."""
+"""The rows of `truth`. The first five are over the last move, with lengths in altitudes."""
 COSTS = SQUARED_ALTITUDE_ERROR, SQUARED_OFFSET, SQUARED_WEAVE = range(3)
 """The rows of `costs`, for the last move, and of `total_costs`: each times its duration."""
 LOWEST_ALTITUDE_M = 0.1

@@ -3,6 +3,7 @@
 from .....controller.policy.policy import Policy
 from .....controller.profile import Profile
 from .....controller.util.arrays import Shape
+from ....emulators.robots import EmulatedRobot
 from ....training.request import Progress, Request
 from ....training.search import search
 from ..lab import CableLab
@@ -21,6 +22,7 @@ def train_network(request: Request, progress: Progress) -> Policy:
 
 class HoverLab(CableLab):
     scenarios = dict.fromkeys(SCENARIOS, 2000)
+    sites = ("survey", "straight", "hills", "hills-1-in-5", "hills-altimeter", "dive", "short-dive")
     methods = {"pid": train_loops, "search": train_network}
 
     def make_world(
@@ -32,6 +34,28 @@ class HoverLab(CableLab):
         transform: str = "none",
     ) -> HoverWorld:
         return HoverWorld(profile, seed, batch_shape, SCENARIOS[scenario])
+
+    def emulate(
+        self,
+        profile: Profile,
+        seed: int,
+        duration_s: float,
+        is_exact: bool = False,
+        site: str | None = None,
+    ) -> EmulatedRobot:
+        from .emulated import HoveringVehicle
+        from .site import SITES
+
+        kind = SITES[site or self.sites[0]]
+        if is_exact:
+            profile, cable = self.exactly(profile), kind.scenario.cable._replace(altitude_spread=0.0)
+            kind = kind._replace(scenario=kind.scenario._replace(cable=cable))
+        return HoveringVehicle(profile, seed, duration_s, kind)
+
+    def exactly(self, profile: Profile) -> Profile:
+        buoyancy_n = sum(profile.hover.buoyancy_n) / 2
+        hover = {"yaw_lag_spread": 1, "buoyancy_n": (buoyancy_n, buoyancy_n)}
+        return super().exactly(profile).replace(hover=hover)
 
 
 LAB = HoverLab()

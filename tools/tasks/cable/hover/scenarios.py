@@ -53,13 +53,13 @@ class Waves(NamedTuple):
     phase_rad: Floats
 
     def at(self, along_m: Floats) -> Floats:
-        value: Floats = self.amplitude * np.sin(self.wavenumber_per_m * along_m + self.phase_rad)
-        return value.sum(0)  # type: ignore[no-any-return]
+        value = self.amplitude * np.sin(self.wavenumber_per_m * along_m + self.phase_rad)
+        return np.asarray(value.sum(0))
 
     def slope_at(self, along_m: Floats) -> Floats:
         steepest = self.amplitude * self.wavenumber_per_m
-        value: Floats = steepest * np.cos(self.wavenumber_per_m * along_m + self.phase_rad)
-        return value.sum(0)  # type: ignore[no-any-return]
+        value = steepest * np.cos(self.wavenumber_per_m * along_m + self.phase_rad)
+        return np.asarray(value.sum(0))
 
 
 class HoverEpisodes(NamedTuple):
@@ -79,7 +79,7 @@ def draw_hover(
     profile: Profile, level: Dynamics, scenario: HoverScenario, rng: np.random.Generator
 ) -> HoverEpisodes:
     """For vehicles whose surge, sway and yaw have been drawn as `level`."""
-    count = level.mass.shape[-1]
+    count = len(level.mass.T)
 
     def waves(amplitudes: Floats, *lengths_m: tuple[float, float]) -> Waves:
         wavenumbers = math.tau / np.array([rng.uniform(*limits, count) for limits in lengths_m])
@@ -87,7 +87,7 @@ def draw_hover(
 
     slopes = np.array(HILL_SHARES)[:, None] * rng.uniform(*scenario.slopes, count)
     hills = waves(slopes, *HILL_LENGTHS_M)
-    unknown_m = np.exp(rng.uniform(*np.log(DIAMETERS_M), count))
+    unknown_m = np.exp(rng.uniform(math.log(DIAMETERS_M[0]), math.log(DIAMETERS_M[1]), count))
     return HoverEpisodes(
         _vary(profile, level, rng),
         hills._replace(amplitude=slopes / hills.wavenumber_per_m),
@@ -102,11 +102,12 @@ def draw_hover(
 
 def _vary(profile: Profile, level: Dynamics, rng: np.random.Generator) -> HoverDynamics:
     vehicle, hover, nominal = profile.vehicle, profile.hover, HoverDynamics.of(profile)
-    count = level.mass.shape[-1]
+    count = len(level.mass.T)
 
     def spread(factor: float) -> Floats:
-        return factor ** rng.uniform(-1, 1, count)
+        return np.asarray(factor ** rng.uniform(-1, 1, count))
 
+    least_n, most_n = hover.buoyancy_n
     strength = level.force[0] / nominal.level.force[0]
     if vehicle.yaw_demand == "rate":
         mass = level.mass.copy()
@@ -122,6 +123,6 @@ def _vary(profile: Profile, level: Dynamics, rng: np.random.Generator) -> HoverD
             heave.linear_drag * spread(drag_spread),
             heave.quadratic_drag * spread(drag_spread),
             heave.force * strength,
-            rng.uniform(*hover.buoyancy_n, count) * (not is_rate),
+            rng.uniform(least_n, most_n, count) * (not is_rate),
         ),
     )

@@ -1,11 +1,11 @@
-"""A batch of vehicles with four axes. Their picture's errors are those that rendered frames show."""
+"""A batch of vehicles with four axes. Their errors of sight are those of rendered frames."""
 
 import numpy as np
 
 from .....controller.profile import Profile
 from .....controller.tasks.cable.hover import measurement as field
 from .....controller.tasks.cable.measurement import CABLE_FIELDS, FOUND
-from .....controller.util.arrays import Bools, Floats, Shape
+from .....controller.util.arrays import Bools, Floats, Ints, Shape
 from ..world.fleet import TIME_S
 from ..world.scenarios import draw_episodes
 from ..world.world import CableWorld
@@ -81,11 +81,11 @@ class HoverWorld(CableWorld):
             seen[field.ALTIMETER] = self._altimeter_m(noise[row.ALTITUDE], *chances[2:])
         return self._batched(values)
 
-    def _late(self, rows: slice, steps: Floats) -> Floats:
+    def _late(self, rows: slice, steps: Ints) -> Floats:
         """(rows, copies, episodes): those truths as they were so many steps ago."""
         truths, count = self._truths[rows], len(self._fleet.following)
         slots = np.tile((self._n_moves - steps) % truths.shape[1], count // len(steps))
-        late = truths.reshape(len(truths), -1).take(slots * count + np.arange(count), 1)
+        late: Floats = truths.reshape(len(truths), -1).take(slots * count + np.arange(count), 1)
         return late.reshape(len(truths), -1, len(steps))
 
     def _altimeter_m(self, noise: Floats, begins: Floats, length: Floats) -> Floats:

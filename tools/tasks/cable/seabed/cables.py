@@ -79,7 +79,7 @@ def lay_strands(
     growth_share: float = 0.0,
 ) -> list[Strand]:
     """The cable and whatever lies near it, in drawing order."""
-    centre_m = _resample(cable_xy_m)
+    centre_m = evenly_spaced(cable_xy_m)
     away = np.flatnonzero(np.hypot(*(centre_m - start_xy_m).T) > CLEAR_START_M)
 
     def places(mean_spacing_m: float) -> list[int]:
@@ -109,7 +109,7 @@ def lay_strands(
     return strands
 
 
-def _resample(line_m: Floats) -> Floats:
+def evenly_spaced(line_m: Floats) -> Floats:
     along_m = np.r_[0, np.hypot(*np.diff(line_m, axis=0).T).cumsum()]
     stations_m = np.arange(0, along_m[-1] + STEP_M, STEP_M)
     return np.stack([np.interp(stations_m, along_m, axis) for axis in line_m.T], 1)
@@ -121,7 +121,7 @@ def _beside(centre_m: Floats, at: int, offset_m: float, turn: float, length_m: f
     heading = math.atan2(dy, dx)
     middle_m = centre_m[at] + offset_m * np.array([-math.sin(heading), math.cos(heading)])
     half_m = length_m / 2 * np.array([math.cos(heading + turn), math.sin(heading + turn)])
-    return _resample(np.array([middle_m - half_m, middle_m + half_m]))
+    return evenly_spaced(np.array([middle_m - half_m, middle_m + half_m]))
 
 
 def _swelling(points: int, rng: np.random.Generator) -> Floats:

@@ -9,7 +9,7 @@ from .render import Seabed
 
 CABLE_MARGIN_M = 10.0
 Poses = Reversible[tuple[float, Floats]]
-"""Times with x, y and heading, oldest first."""
+"""Times with poses, oldest first."""
 
 
 class Scene:
@@ -25,7 +25,7 @@ class Scene:
 
     def frame(self, poses: Poses, now_s: float, transport_s: float, altitude_m: float) -> Frame:
         """The picture that the camera delivers now. `transport_s` of its delay is yet to come."""
-        x_m, y_m, heading_rad = _pose_at(poses, now_s - max(0.0, self._delay_s - transport_s))
+        x_m, y_m, heading_rad = pose_at(poses, now_s - max(0.0, self._delay_s - transport_s))
         return self._seabed.render(x_m, y_m, heading_rad, altitude_m, now_s)
 
     @cached_property
@@ -36,7 +36,7 @@ class Scene:
         )
 
 
-def _pose_at(poses: Poses, time_s: float) -> list[float]:
+def pose_at(poses: Poses, time_s: float) -> list[float]:
     later_s, later = next(reversed(poses))
     for earlier_s, earlier in reversed(poses):
         if earlier_s <= time_s:

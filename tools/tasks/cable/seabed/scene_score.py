@@ -8,8 +8,8 @@ from .....controller.sensors.camera.geometry import View
 from .....controller.sensors.camera.settings import Camera
 from .....controller.tasks.cable.rewards import is_centred
 from .....controller.util.arrays import Floats
+from .cables import STEP_M, evenly_spaced
 
-SPACING_M = 0.02
 REACH_ALTITUDES = 5.0
 """Along the cable, either way. A stretch that loops back into view does not count."""
 
@@ -21,21 +21,19 @@ class SceneScore:
     """
 
     def __init__(self, cable_m: Floats, camera: Camera, start_pose: Floats) -> None:
-        along_m = np.append(0, np.hypot(*np.diff(cable_m, axis=0).T).cumsum())
-        stations_m = np.arange(0, along_m[-1], SPACING_M)
-        self._cable_m = np.column_stack([np.interp(stations_m, along_m, xs) for xs in cable_m.T])
+        self._cable_m = evenly_spaced(cable_m)
         self._view = View(camera)
-        self._reach = round(REACH_ALTITUDES * camera.altitude_m / SPACING_M)
+        self._reach = round(REACH_ALTITUDES * camera.altitude_m / STEP_M)
         self._abreast = self._first = int(np.hypot(*(self._cable_m - start_pose[:2]).T).argmin())
         self._is_lost = False
-        self._elapsed_s = self._followed_s = self._centred_s = self._squared_turn = 0.0
+        self._elapsed_s = self._followed_s = self._centred_s = self.offset_m = 0.0
+        """`offset_m` is from the vehicle to the cable, now."""
 
-    def add(
-        self, pose: Floats, altitude_m: float, yaw_rate_rad_per_s: float, span_s: float
-    ) -> None:
+    def add(self, pose: Floats, altitude_m: float, span_s: float) -> None:
         self._elapsed_s += span_s
         first = max(self._abreast - self._reach, 0)
         apart_m = self._cable_m[first : self._abreast + self._reach] - pose[:2]
+        self.offset_m = float(np.hypot(*apart_m.T).min())
         cos, sin = math.cos(pose[2]), math.sin(pose[2])
         forward_and_starboard_m = apart_m @ np.array([[cos, sin], [sin, -cos]])
         seen_m = forward_and_starboard_m[self._view.sees(forward_and_starboard_m, altitude_m)]
@@ -48,10 +46,9 @@ class SceneScore:
         place = np.array([theta, xg, xg if self._view.looks_ahead else yg])
         self._followed_s += span_s
         self._centred_s += span_s * bool(is_centred(*place))
-        self._squared_turn += span_s * yaw_rate_rad_per_s**2
 
     def measures(self) -> dict[str, float]:
-        distance_m = (self._abreast - self._first) * SPACING_M
+        distance_m = (self._abreast - self._first) * STEP_M
         followed_s = max(self._followed_s, 1e-9)
         return {
             "speed_m_per_s": distance_m / max(self._elapsed_s, 1e-9),
@@ -59,5 +56,4 @@ class SceneScore:
             "in_view_share": self._followed_s / max(self._elapsed_s, 1e-9),
             "centred": self._centred_s / followed_s,
             "distance_m": distance_m,
-            "yaw_rate_rms_deg_per_s": math.degrees(math.sqrt(self._squared_turn / followed_s)),
         }
