@@ -94,6 +94,12 @@ class Link(Protocol):
     def wait_until(self, deadline_s: float) -> None:
         """Pass the time between ticks, attending to whatever cannot wait for the next."""
 
+    def show(self, words: str) -> None:
+        """Tell an operator what the run is doing. Before the first comma stands the state.
+
+        It may be called on every tick, and never waits or raises. A stop sends what is left.
+        """
+
     def handover(self) -> Handover | None:
         """What should follow the stop, if the run were to end now."""
 

@@ -26,6 +26,9 @@ class PlainLink:
     def wait_until(self, deadline_s: float) -> None:
         self._clock.sleep_until(deadline_s)
 
+    def show(self, words: str) -> None:
+        """There is no ground station to show them."""
+
     def handover(self) -> None:
         """There is no pilot to hand over to."""
 

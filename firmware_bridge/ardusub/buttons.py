@@ -9,6 +9,8 @@ from collections.abc import Mapping
 N_BUTTONS = 32
 SHIFT, INPUT_HOLD = 1, 48
 """Values of BTNn_FUNCTION and BTNn_SFUNCTION."""
+INERT_FUNCTIONS = (0, *range(91, 97))
+"""Disabled, and custom_1 to custom_6, which ArduSub leaves to other programs."""
 REMEMBERED_PRESSES = 16
 
 
@@ -28,6 +30,10 @@ class Buttons:
             if len(self._down_at_s) > REMEMBERED_PRESSES:
                 del self._down_at_s[next(iter(self._down_at_s))]
         self._down = mask
+
+    def alone_at_s(self, button: int) -> float:
+        """When that button last went down with no other, such as shift, held."""
+        return self._down_at_s.get(1 << button, -math.inf)
 
     def parameter_names(self, since_s: float) -> list[str]:
         """The parameters that say what the buttons pressed since `since_s` do."""

@@ -6,9 +6,20 @@ from typing import NamedTuple, Protocol
 
 from ..clock import Clock
 from . import wire
+from .navigation import Navigation
 from .operator import OperatorWatch
 from .vehicle_state import VehicleState
-from .wire import NEUTRAL, NEUTRAL_US, OWN_COMPONENT, Axes, Message, Parser, Sender, mavlink
+from .wire import (
+    NEUTRAL,
+    NEUTRAL_US,
+    OWN_COMPONENT,
+    Axes,
+    Message,
+    Offsets,
+    Parser,
+    Sender,
+    mavlink,
+)
 
 HEARTBEAT_PERIOD_S = 1.0
 STREAM_PERIOD_S = 0.1
@@ -28,7 +39,7 @@ Wait = Callable[[Callable[[], bool], float], bool]
 
 
 class Settings(NamedTuple):
-    """The profile's [ardusub] section, and three keys from its others."""
+    """The profile's [ardusub] section, and what the link needs of its others and of the run."""
 
     vehicle_id: int
     station_id: int
@@ -40,6 +51,10 @@ class Settings(NamedTuple):
     """None if the camera is not on the mount."""
     min_battery_v: float
     max_depth_m: float
+    hand_back_button: int
+    """Negative for none."""
+    has_four_axes: bool
+    is_dive: bool = False
 
 
 class ByteStream(Protocol):
@@ -54,7 +69,8 @@ class Channel:
     def __init__(self, port: ByteStream, clock: Clock, settings: Settings) -> None:
         self.clock, self.settings = clock, settings
         self.vehicle = VehicleState()
-        self.operator = OperatorWatch(settings.stick_rest)
+        self.navigation = Navigation(self.vehicle)
+        self.operator = OperatorWatch(settings.stick_rest, settings.has_four_axes)
         self.bytes_heard = self.frames_heard = 0
         self.other_autopilot_id: int | None = None
         self.sticks_sent_at_s = self._announced_at_s = -math.inf
@@ -66,25 +82,29 @@ class Channel:
     def send(self, *messages: Message) -> None:
         self._port.write(b"".join(map(self._as_station.pack, messages)))
 
+    def send_as_component(self, *messages: Message) -> None:
+        """As a part of the vehicle, whose messages feed none of its failsafes."""
+        self._port.write(b"".join(map(self._as_component.pack, messages)))
+
     def send_sticks(self, axes: Axes) -> None:
-        self._note_sent(axes, self.gain)
+        self._note_sent(wire.offsets_of(axes, self.gain, self.vehicle.throttle_gain))
         self.send(wire.sticks_message(self.settings.vehicle_id, axes))
 
     def send_override(self, axes: Axes) -> None:
-        """Send forward and yaw as RC channels, which no gain scales and input hold cannot keep.
+        """Send our axes as RC channels, which no gain scales and input hold cannot keep.
 
-        A joystick that is heard keeps the other two channels to itself.
+        With two axes, a joystick that is heard keeps the other two channels to itself.
         """
-        gain = self.settings.gain
-        self._note_sent(axes, gain)
-        forward_us = NEUTRAL_US + round(axes.x / wire.FULL_AXIS * wire.FULL_GAIN_US * gain)
-        yaw_us = NEUTRAL_US + round(axes.r / wire.FULL_AXIS * wire.FULL_GAIN_US * gain)
-        other_us = wire.UNCHANGED if self.has_joystick else NEUTRAL_US
+        offsets = wire.offsets_of(axes, self.settings.gain)
+        self._note_sent(offsets)
+        forward_us, yaw_us, lateral_us, up_us = (NEUTRAL_US + round(us) for us in offsets)
+        if self.has_joystick and not self.settings.has_four_axes:
+            lateral_us = up_us = wire.UNCHANGED
         vehicle_id = self.settings.vehicle_id
-        self.send(wire.override_message(vehicle_id, other_us, yaw_us, forward_us, other_us))
+        self.send(wire.override_message(vehicle_id, up_us, yaw_us, forward_us, lateral_us))
 
     def send_stop(self, copies: int = 1) -> None:
-        self._note_sent(NEUTRAL, self.gain)
+        self._note_sent(Offsets())
         self.send(*self.stop_messages(copies))
 
     def stop_messages(self, copies: int) -> list[Message]:
@@ -116,7 +136,7 @@ class Channel:
             heartbeat = mavlink.MAVLink_heartbeat_message(
                 kind, autopilot, 0, 0, mavlink.MAV_STATE_ACTIVE, 3
             )
-            self._port.write(self._as_component.pack(heartbeat))
+            self.send_as_component(heartbeat)
 
     def listen(self, timeout_s: float) -> list[Message]:
         """Take in what has arrived. Returns the frames of a joystick among it."""
@@ -153,9 +173,9 @@ class Channel:
         quiet_s = self.vehicle.heard_at_s - max(self.operator.station_at_s, self.vehicle.back_at_s)
         return self.settings.tethered and self.station_heard and quiet_s > STATION_SILENT_S
 
-    def _note_sent(self, axes: Axes, gain: float) -> None:
+    def _note_sent(self, offsets: Offsets) -> None:
         self.sticks_sent_at_s = self.clock.now_s()
-        self.operator.note_sent(axes, gain, self.sticks_sent_at_s)
+        self.operator.note_sent(offsets, self.gain, self.sticks_sent_at_s)
 
     def _take(self, message: Message, now_s: float) -> bool:
         kind = message.get_type()
@@ -163,12 +183,13 @@ class Channel:
         if (system, component) == (self.settings.vehicle_id, wire.AUTOPILOT_COMPONENT):
             if kind != "COMMAND_ACK" or message.target_component in (0, OWN_COMPONENT):
                 self.vehicle.take(message, now_s)
+            self.navigation.take_from_autopilot(message, now_s)
             if kind == "RC_CHANNELS":
                 self.operator.take_echo(message, self.gain, now_s)
         elif (system, component) == (self.settings.station_id, OWN_COMPONENT):
             pass  # Our own, come back round a loop of routers.
         elif kind == "MANUAL_CONTROL" and message.target == self.settings.vehicle_id:
-            self.operator.take_sticks(message, self.gain, now_s)
+            self.operator.take_sticks(message, self.gain, self.vehicle.throttle_gain, now_s)
             return True
         elif kind == "HEARTBEAT" and message.type == mavlink.MAV_TYPE_GCS:
             # BlueOS services onboard call themselves ground stations too, under other ids.
@@ -176,4 +197,7 @@ class Channel:
                 self.operator.station_at_s = now_s
         elif kind == "HEARTBEAT" and message.autopilot == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:
             self.other_autopilot_id = system
+        elif system in (self.settings.vehicle_id, self.settings.station_id):
+            # Some drivers onboard send under the station's id.
+            self.navigation.take_from_sensor(message, now_s)
         return False

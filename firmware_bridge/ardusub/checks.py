@@ -5,13 +5,16 @@ from collections.abc import Callable
 
 from ..errors import LinkError
 from ..link import Check
+from .buttons import INERT_FUNCTIONS
 from .channel import ANSWER_WAIT_S, HEARTBEAT_PERIOD_S, STATE_WAIT_S, Channel, Settings, Wait
 from .leak import check_dry, leak_parameter_names
 from .mount import mount_parameter_names, mount_tilt_deg, tilt_problem
+from .navigation import QUALITY_FROM, QUALITY_PARAMETER
 from .operator import STREAM_GAP_S
+from .rates import RATE_PARAMETERS, four_axes_problem
 from .telemetry import telemetry_requests
 from .vehicle_state import VehicleState
-from .wire import DEPTH_HOLD, Message, command_message, mavlink, parameter_request
+from .wire import DEPTH_HOLD, SURFTRAK, Message, command_message, mavlink, parameter_request
 
 OLDEST_VERSION, NEWEST_VERSION = (4, 0), (4, 7)
 HEARTBEAT_WAIT_S = 5.0
@@ -29,8 +32,8 @@ _RESULTS = {1: "try later", 2: "denied", 3: "unsupported", 4: "failed"}
 _STATION_ACTIONS = {0: "is ignored", 1: "warns", 2: "disarms", 3: "holds depth", 4: "surfaces"}
 
 
-def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | None:
-    values = vehicle.parameters
+def parameter_problem(channel: Channel) -> LinkError | None:
+    settings, values = channel.settings, channel.vehicle.parameters
     for name in STATION_ID_NAMES:
         lowest = values.get(name, settings.station_id)
         if not lowest <= settings.station_id <= max(lowest, values.get("MAV_GCS_SYSID_HI", 0)):
@@ -46,11 +49,15 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
             "Set it to 2 (disarm) or 1 (neutral) in the ground station.",
             "failsafe",
         )
-    comes_up = values.get("FS_PILOT_INPUT", 2) == 2 or values.get("FS_GCS_ENABLE") in (2, 4)
-    if not (settings.tethered or comes_up):
+    # A ground station that watches a dive keeps its own failsafe from ever acting.
+    is_watched = settings.is_dive and channel.station_heard
+    station_acts = values.get("FS_GCS_ENABLE") in (2, 4) and not is_watched
+    comes_up = values.get("FS_PILOT_INPUT", 2) == 2 or station_acts
+    if (settings.is_dive or not settings.tethered) and not comes_up:
+        lack = "a dive may have nobody" if settings.is_dive else "it has no tether"
         return LinkError(
-            "With these failsafes the vehicle would go on holding its depth after a run, and it "
-            "has no tether to bring it up. Set FS_PILOT_INPUT to 2 (disarm) in the ground station.",
+            "With these failsafes the vehicle would go on holding its depth after a run, and "
+            f"{lack} to bring it up. Set FS_PILOT_INPUT to 2 (disarm) in the ground station.",
             "failsafe",
         )
     shortest_s, longest_s = PILOT_TIMEOUT_RANGE_S
@@ -61,7 +68,32 @@ def parameter_problem(vehicle: VehicleState, settings: Settings) -> LinkError | 
             f"stop. Set it between {shortest_s:g} and {longest_s:g} in the ground station.",
             "failsafe",
         )
-    return None
+    if settings.has_four_axes and (problem := four_axes_problem(channel.vehicle)):
+        return LinkError(problem, "firmware")
+    return _hand_back_problem(channel.vehicle, settings.hand_back_button)
+
+
+def _hand_back_problem(vehicle: VehicleState, button: int) -> LinkError | None:
+    name = f"BTN{button}_FUNCTION"
+    function = vehicle.parameters.get(name)
+    if button < 0 or function in INERT_FUNCTIONS:
+        return None
+    found = f"The vehicle did not tell {name}, so it may lack that button."
+    if function is not None:
+        found = (
+            f"{name} is {function:g}, so handing back would do that too, and doing that would "
+            f"hand back. Set {name} to 0 (disabled) in the ground station."
+        )
+    return LinkError(f"{found} Or choose another hand_back_button under [ardusub].", "hand-back")
+
+
+def dive_problem(vehicle: VehicleState, settings: Settings) -> str | None:
+    if not (settings.is_dive and vehicle.mode == SURFTRAK):
+        return None
+    return (
+        "The vehicle is in surftrak, where it sets its own depth, and a dive needs depth hold. "
+        "pilotfish never switches out of surftrak: choose depth hold in the ground station."
+    )
 
 
 def joystick_problem(vehicle: VehicleState, settings: Settings) -> str | None:
@@ -128,12 +160,21 @@ class BringUp:
             Check("firmware", name),
         ]
 
+    def learn_sticks_and_sensors(self) -> None:
+        """Ask for the parameters that give the channels and the altimeter their meaning."""
+        names, button = [*RATE_PARAMETERS], self._settings.hand_back_button
+        names += [QUALITY_PARAMETER] if self._vehicle.is_at_least(QUALITY_FROM) else []
+        self._ask_for(names + ([f"BTN{button}_FUNCTION"] if button >= 0 else []))
+
     def check_fitness(self) -> list[Check]:
-        vehicle, values = self._vehicle, self._vehicle.parameters
-        if error := parameter_problem(vehicle, self._settings):
+        vehicle, values, settings = self._vehicle, self._vehicle.parameters, self._settings
+        if settings.is_dive and values["FS_PILOT_INPUT"] != 2:
+            self._wait(lambda: self._channel.station_heard, STATION_WAIT_S)
+        if error := parameter_problem(self._channel):
             raise error
-        if problem := joystick_problem(vehicle, self._settings):
+        if problem := joystick_problem(vehicle, settings):
             raise LinkError(problem, "arming")
+        self._refuse_dive_in_surftrak()
         action = "disarms" if values["FS_PILOT_INPUT"] == 2 else "goes neutral"
         station_action = _STATION_ACTIONS.get(int(values["FS_GCS_ENABLE"]), "has an unknown effect")
         finding = (
@@ -158,6 +199,17 @@ class BringUp:
             return [Check("mount", "NONE is set up, so the camera's tilt cannot be checked")]
         return [Check("mount", f"the camera points {round(tilt_deg)} degrees below the horizon")]
 
+    def check_hand_back(self) -> list[Check]:
+        button = self._settings.hand_back_button
+        if button < 0:
+            return []
+        finding = f"button {button} hands back after a takeover"
+        if not self._channel.has_joystick:
+            finding = (
+                f"button {button} CANNOT hand back while no joystick's messages reach this port"
+            )
+        return [Check("hand-back", finding)]
+
     def check_dry(self) -> Check:
         if self._dry is None:  # A reconnection before the start does not wait all over again.
             self._dry = check_dry(self._channel, self._wait, self._answered_at_s, self._tell)
@@ -178,7 +230,8 @@ class BringUp:
                 "Look in the ground station for a leak, a low battery or a failed sensor.",
                 "failsafe",
             )
-        if vehicle.mode != DEPTH_HOLD:
+        self._refuse_dive_in_surftrak()
+        if not vehicle.is_in_drivable_mode:
             custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
             order = command_message(vehicle_id, mavlink.MAV_CMD_DO_SET_MODE, custom, DEPTH_HOLD)
             self._command("enter depth hold", order, lambda: vehicle.mode == DEPTH_HOLD)
@@ -197,6 +250,10 @@ class BringUp:
         else:
             heard = "NO ground station is heard, so there is no pilot or tether to watch"
         return Check("arming", f"{self._vehicle.describe()}; gain {channel.gain:.0%}; {heard}")
+
+    def _refuse_dive_in_surftrak(self) -> None:
+        if problem := dive_problem(self._vehicle, self._settings):
+            raise LinkError(problem, "arming")
 
     def _ask_for(self, names: list[str]) -> None:
         """Ask for parameters that a vehicle may lack, and then gives no reply for."""

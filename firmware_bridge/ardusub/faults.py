@@ -1,7 +1,9 @@
 """What is wrong with a vehicle, judged from what has been heard. Nothing here sends."""
 
+from typing import NamedTuple
+
 from .channel import STATE_WAIT_S, STATION_SILENT_S, Channel
-from .checks import joystick_problem, parameter_problem
+from .checks import dive_problem, joystick_problem, parameter_problem
 from .mount import tilt_problem
 from .wire import MANUAL
 
@@ -10,19 +12,42 @@ QUOTED_S = 5.0
 """How far back a fault quotes the vehicle's own warnings."""
 
 Fault = tuple[str, str]
+TETHER_LOST = "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
+
+
+class Charge(NamedTuple):
+    """When the link took charge of the vehicle, and in which mode."""
+
+    since_s: float
+    mode: int
 
 
 def reason_to_yield(
-    channel: Channel, in_charge_since_s: float | None, driving_since_s: float | None
+    channel: Channel, charge: Charge | None, driving_since_s: float | None
 ) -> Fault | None:
-    """Why the link must fall silent for good. A time is None while its phase does not apply."""
-    vehicle, operator, now_s = channel.vehicle, channel.operator, channel.clock.now_s()
+    """Why the link must fall silent. An argument is None while its phase does not apply."""
+    vehicle, operator = channel.vehicle, channel.operator
     if driving_since_s is not None and operator.steered_at_s >= driving_since_s:
         return "pilot_takeover", f"a stick moved ({operator.steering})"
     if channel.tether_lost:
-        return "tether_lost", f"nothing for {STATION_SILENT_S:g} s"
-    if in_charge_since_s is None or (vehicle.holds_depth and not vehicle.restarted):
+        return TETHER_LOST
+    if charge is None or (vehicle.armed and vehicle.mode == charge.mode and not vehicle.restarted):
         return None
+    return _why_out_of_our_hands(channel, charge.since_s)
+
+
+def reason_to_end_pause(channel: Channel, since_s: float) -> Fault | None:
+    """Why a vehicle that the operator took can no longer be handed back."""
+    vehicle = channel.vehicle
+    if channel.tether_lost:
+        return TETHER_LOST
+    if vehicle.restarted or vehicle.in_failsafe or not vehicle.armed:
+        return _why_out_of_our_hands(channel, since_s)
+    return ("input_hold", "") if _saw_input_hold(channel, since_s) else None
+
+
+def _why_out_of_our_hands(channel: Channel, in_charge_since_s: float) -> Fault:
+    vehicle, now_s = channel.vehicle, channel.clock.now_s()
     after_outage = vehicle.back_at_s > max(in_charge_since_s, now_s - STATE_WAIT_S)
     disarmed_in_outage = after_outage and not vehicle.armed
     if vehicle.restarted or (disarmed_in_outage and vehicle.mode == MANUAL):
@@ -31,11 +56,13 @@ def reason_to_yield(
     return "failsafe" if vehicle.in_failsafe or disarmed_in_outage else "pilot_takeover", detail
 
 
-def why_not_ready(channel: Channel) -> str | None:
+def why_not_ready(channel: Channel, minds_sticks: bool = True) -> str | None:
     vehicle, operator, now_s = channel.vehicle, channel.operator, channel.clock.now_s()
     if not vehicle.holds_depth:
         return f"it is {vehicle.describe()}. Arm it in depth hold, or add --arm."
-    if operator.is_steering(now_s):
+    if problem := dive_problem(vehicle, channel.settings):
+        return problem
+    if minds_sticks and operator.is_steering(now_s):
         return f"the pilot is steering ({operator.steering}). Let go to hand over."
     if operator.is_unseen(now_s):
         return (
@@ -51,7 +78,7 @@ def faults_while_driving(channel: Channel, since_s: float) -> list[Fault]:
     vehicle, operator, faults = channel.vehicle, channel.operator, []
     if vehicle.in_failsafe:
         faults.append(("failsafe", _describe_failsafe(channel)))
-    if vehicle.holds_input or operator.buttons.was_input_hold(since_s, vehicle.parameters):
+    if _saw_input_hold(channel, since_s):
         faults.append(("input_hold", ""))
     elif problem := _settings_problem(channel) or _fight_problem(channel):
         faults.append(("settings_changed", problem))
@@ -60,6 +87,11 @@ def faults_while_driving(channel: Channel, since_s: float) -> list[Fault]:
     if problem := tilt_problem(vehicle, channel.settings.camera_tilt_deg):
         faults.append(("camera_tilt", problem))
     return faults
+
+
+def _saw_input_hold(channel: Channel, since_s: float) -> bool:
+    vehicle, buttons = channel.vehicle, channel.operator.buttons
+    return vehicle.holds_input or buttons.was_input_hold(since_s, vehicle.parameters)
 
 
 def _fight_problem(channel: Channel) -> str | None:
@@ -74,7 +106,7 @@ def _fight_problem(channel: Channel) -> str | None:
 
 
 def _settings_problem(channel: Channel) -> str | None:
-    error = parameter_problem(channel.vehicle, channel.settings)
+    error = parameter_problem(channel)
     return str(error) if error else joystick_problem(channel.vehicle, channel.settings)
 
 

@@ -46,11 +46,13 @@ def hold_for_pilot(channel: Channel, is_claimed: Callable[[], bool]) -> None:
     """Send neutral until anyone else has the vehicle, or its own failsafes ought to act."""
     clock, vehicle, operator = channel.clock, channel.vehicle, channel.operator
     operator.station_at_s = began_s = clock.now_s()
+    modes: set[int] = set()
     while (now_s := clock.now_s()) < began_s + channel.settings.hold_for_pilot_s:
         is_silent = now_s - max(vehicle.heard_at_s, began_s) > STATION_SILENT_S
-        is_unsound = vehicle.heartbeat_at_s >= began_s and (
-            vehicle.in_failsafe or not vehicle.holds_depth
-        )
+        is_unsound = False
+        if vehicle.heartbeat_at_s >= began_s:
+            modes.add(vehicle.mode)
+            is_unsound = vehicle.in_failsafe or not vehicle.holds_depth or len(modes) > 1
         if _must_surface(channel):
             break
         if _has_operator(channel) or is_silent or is_unsound or channel.tether_lost:

@@ -9,7 +9,7 @@ import math
 from collections import deque
 
 from .buttons import Buttons
-from .wire import FULL_AXIS, FULL_GAIN_US, NEUTRAL_US, NEUTRAL_Z, Axes, Message
+from .wire import FULL_AXIS, FULL_GAIN_US, NEUTRAL_US, NEUTRAL_Z, Axes, Message, Offsets, offsets_of
 
 STREAM_GAP_S = 0.5
 """The silence after which a joystick counts as switched off."""
@@ -26,19 +26,21 @@ so they count soon. A joystick at rest only weakens it, so a fight must outlast 
 
 
 class OperatorWatch:
-    def __init__(self, stick_rest: float) -> None:
-        self._stick_rest = stick_rest
+    def __init__(self, stick_rest: float, has_four_axes: bool) -> None:
+        self._stick_rest, self._n_axes = stick_rest, 4 if has_four_axes else 2
+        self.streaming_since_s = math.inf
+        """When the joystick's frames began, or came back after a gap."""
         self.station_at_s = self.sticks_at_s = self.steered_at_s = self.button_at_s = -math.inf
         self.echo_at_s = self.rest_echo_at_s = self.unseen_at_s = -math.inf
         self.echoes_our_thrust = False
         self.steering = ""
         """The input that last counted as steering, in words."""
-        self.offsets_us = (0.0, 0.0)
-        """Surge and yaw, from the joystick if it is heard and from the echo if not."""
+        self.offsets_us = Offsets()
+        """From the joystick if it is heard and from the echo if not."""
         self.buttons = Buttons()
         self._first_sent_s = math.inf
         self._sent_rest_at_s = -math.inf
-        self._sent_at_s: dict[tuple[float, float], float] = {}
+        self._sent_at_s: dict[Offsets, float] = {}
         self._lost: deque[bool] = deque(maxlen=LOSS_SAMPLES)
         self._overwritten: deque[bool] = deque(maxlen=FIGHT_SAMPLES)
 
@@ -72,9 +74,17 @@ class OperatorWatch:
     def forget_losses(self) -> None:
         self._lost.clear()
 
-    def take_sticks(self, message: Message, gain: float, now_s: float) -> None:
+    def forget_fights(self) -> None:
+        self._overwritten.clear()
+
+    def take_sticks(
+        self, message: Message, gain: float, throttle_gain: float, now_s: float
+    ) -> None:
+        if not self.is_streaming(now_s):
+            self.streaming_since_s = now_s
         self.station_at_s = self.sticks_at_s = now_s
-        self.offsets_us = _offset_us(message.x, gain), _offset_us(message.r, gain)
+        axes = Axes(message.x, message.y, message.z, message.r)
+        self.offsets_us = offsets_of(axes, gain, throttle_gain)
         heave = 2 * (message.z - NEUTRAL_Z)
         travel = max(map(abs, (message.x, message.y, heave, message.r, message.s, message.t)))
         if travel > self._stick_rest * FULL_AXIS:
@@ -84,9 +94,8 @@ class OperatorWatch:
         if message.buttons or message.buttons2:
             self.button_at_s = now_s
 
-    def note_sent(self, axes: Axes, gain: float, now_s: float) -> None:
+    def note_sent(self, offsets_us: Offsets, gain: float, now_s: float) -> None:
         self._first_sent_s = min(self._first_sent_s, now_s)
-        offsets_us = _offset_us(axes.x, gain), _offset_us(axes.r, gain)
         self._sent_at_s.pop(offsets_us, None)
         self._sent_at_s[offsets_us] = now_s
         if len(self._sent_at_s) > REMEMBERED_COMMANDS:
@@ -99,14 +108,17 @@ class OperatorWatch:
         channels = message.chan3_raw, message.chan4_raw, message.chan5_raw, message.chan6_raw
         # 0 and 65535 stand for a channel without input.
         heave, yaw, surge, sway = (us - NEUTRAL_US if 0 < us < 0xFFFF else 0 for us in channels)
+        echo_us = Offsets(surge, yaw, sway, heave)
         if not self.is_streaming(now_s):
-            self.offsets_us = surge, yaw
-        at_rest = max(map(abs, (heave, yaw, surge, sway))) <= self._rest_us(gain)
+            self.offsets_us = echo_us
+        at_rest = max(map(abs, echo_us)) <= self._rest_us(gain)
         if at_rest:
             self.rest_echo_at_s = now_s
-        # An override leaves these two to the joystick, which rests a little off its centre.
-        others_us = max(abs(heave), abs(sway))
-        sent_at_s = self._when_sent(surge, yaw) if others_us <= self._rest_us(gain) else None
+        sent_at_s, others_us = None, 0.0
+        if sent_us := self._sent_like(echo_us):
+            # Where we sent no sway or heave, a joystick may show: it rests a little off its centre.
+            others_us = max(0 if sent_us.lateral else abs(sway), 0 if sent_us.up else abs(heave))
+            sent_at_s = self._sent_at_s[sent_us] if others_us <= self._rest_us(gain) else None
         self.echoes_our_thrust = sent_at_s is not None and not at_rest
         # Until our first command has arrived, the echo may be what an earlier program left.
         if now_s < self._first_sent_s + ECHO_DELAY_S:
@@ -123,15 +135,12 @@ class OperatorWatch:
             self._lost.append(not (is_recent or at_rest))
             self._overwritten.append(at_rest)
 
-    def _when_sent(self, surge_us: float, yaw_us: float) -> float | None:
-        for (sent_surge_us, sent_yaw_us), at_s in reversed(self._sent_at_s.items()):
-            if max(abs(surge_us - sent_surge_us), abs(yaw_us - sent_yaw_us)) <= ECHO_ROUNDING_US:
-                return at_s
-        return None
+    def _sent_like(self, echo_us: Offsets) -> Offsets | None:
+        """The newest of our commands that the echo may show."""
+        return next((us for us in reversed(self._sent_at_s) if self._matches(us, echo_us)), None)
+
+    def _matches(self, sent_us: Offsets, echo_us: Offsets) -> bool:
+        return all(abs(sent_us[n] - echo_us[n]) <= ECHO_ROUNDING_US for n in range(self._n_axes))
 
     def _rest_us(self, gain: float) -> float:
         return self._stick_rest * FULL_GAIN_US * gain + ECHO_ROUNDING_US
-
-
-def _offset_us(axis: int, gain: float) -> float:
-    return axis / FULL_AXIS * FULL_GAIN_US * gain

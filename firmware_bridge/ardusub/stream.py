@@ -11,9 +11,9 @@ is outnumbered, or answered at once.
 import math
 
 from .channel import STATE_WAIT_S, STREAM_PERIOD_S, Channel
-from .wire import NEUTRAL, Axes
+from .wire import NEUTRAL, NEUTRAL_Z, Axes
 
-NO_THRUST = (0.0, 0.0)
+NO_THRUST: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 INSTANT_S = 1e-6
 """Times closer than this count as equal."""
 LONE_PERIOD_S = 1.2 * STREAM_PERIOD_S
@@ -31,7 +31,7 @@ class StickStream:
         self._channel, self._clock = channel, channel.clock
         self._vehicle, self._operator = channel.vehicle, channel.operator
         self.setpoint = NO_THRUST
-        """The forward and yaw axes that the loop last asked for."""
+        """The forward, yaw, lateral and up axes that the loop last asked for."""
         self.feeds_disarmed = False
         """Whether a disarmed vehicle gets sticks. A run needs that to arm; `doctor` only looks."""
         self.driving_since_s: float | None = None
@@ -86,6 +86,8 @@ class StickStream:
         # Any button may have changed the gain, so sticks wait for the next report of it.
         if not self._overrides and self._operator.button_at_s >= self._vehicle.gain_at_s:
             return NEUTRAL
-        channel, (forward, yaw) = self._channel, self.setpoint
+        channel, (forward, yaw, lateral, up) = self._channel, self.setpoint
         scale = 1.0 if self._overrides else min(1.0, channel.settings.gain / channel.gain)
-        return Axes(x=round(forward * scale), r=round(yaw * scale))
+        up_scale = scale if self._overrides else scale / self._vehicle.throttle_gain
+        z = NEUTRAL_Z + max(-NEUTRAL_Z, min(round(up * up_scale / 2), NEUTRAL_Z))
+        return Axes(round(forward * scale), round(lateral * scale), z, round(yaw * scale))

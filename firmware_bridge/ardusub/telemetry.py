@@ -9,9 +9,10 @@ STATUS_STREAM_HZ = 2
 MESSAGE_RATES_HZ = {
     mavlink.MAVLINK_MSG_ID_RC_CHANNELS: 20,
     mavlink.MAVLINK_MSG_ID_ATTITUDE: 20,
-    mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 5,
+    mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 20,
+    mavlink.MAVLINK_MSG_ID_DISTANCE_SENSOR: 10,
 }
-SLOW_ECHO_S = 0.3
+SLOW_ECHO_S, SLOW_DEPTH_PERIOD_S = 0.3, 0.15
 RATES_RETRY_S = 2.0
 BUTTON_RETRY_S, BUTTON_PATIENCE_S = 0.3, 2.0
 
@@ -34,7 +35,9 @@ class Requests:
     def send_due(self) -> None:
         channel, now_s = self._channel, self._channel.clock.now_s()
         # QGroundControl sets its own rates whenever it connects.
-        is_slow = now_s - channel.operator.echo_at_s > SLOW_ECHO_S
+        depth = channel.navigation.depth
+        is_slow = now_s - min(channel.operator.echo_at_s, depth.at_s) > SLOW_ECHO_S
+        is_slow |= depth.period_s > SLOW_DEPTH_PERIOD_S
         if is_slow and now_s - self.rates_asked_at_s > RATES_RETRY_S:
             self.rates_asked_at_s = now_s
             channel.send(*telemetry_requests(self._vehicle_id))

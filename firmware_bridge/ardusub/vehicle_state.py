@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from .wire import DEPTH_HOLD, Message, mavlink, mode_name
+from .wire import DEPTH_HOLD, SURFTRAK, Message, mavlink, mode_name
 
 MAX_PARAMETERS, MAX_NAMED_VALUES, MAX_TEXTS, MAX_TEXT_LENGTH = 4096, 64, 16, 200
 OUTAGE_S = 0.9
@@ -40,7 +40,7 @@ class VehicleState:
         """Leak and battery warnings by fault name. They are said rarely, so they are kept."""
         self.battery_v: float | None = None
         self.depth_m: float | None = None
-        self.yaw_rate_rad_per_s: float | None = None
+        """The last that it reported, however long ago."""
         self._uptime_ms = 0
 
     def take(self, message: Message, now_s: float) -> None:
@@ -57,8 +57,6 @@ class VehicleState:
             case "ATTITUDE":
                 self.restarted |= message.time_boot_ms < self._uptime_ms - OVERTAKING_MS
                 self._uptime_ms = message.time_boot_ms
-                if math.isfinite(message.yawspeed):
-                    self.yaw_rate_rad_per_s = message.yawspeed
             case "GLOBAL_POSITION_INT":
                 self.depth_m = -message.relative_alt / 1000
             case "SYS_STATUS":
@@ -90,8 +88,17 @@ class VehicleState:
         return self.named.get("PilotGain", 0.0)
 
     @property
+    def throttle_gain(self) -> float:
+        """A further factor on the vertical stick."""
+        return self.parameters.get("JS_THR_GAIN") or 1.0
+
+    @property
+    def is_in_drivable_mode(self) -> bool:
+        return self.mode in (DEPTH_HOLD, SURFTRAK)
+
+    @property
     def holds_depth(self) -> bool:
-        return self.armed and self.mode == DEPTH_HOLD
+        return self.armed and self.is_in_drivable_mode
 
     @property
     def holds_input(self) -> bool:

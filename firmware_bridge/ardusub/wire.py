@@ -3,9 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from pymavlink.dialects.v20 import common
+from pymavlink.dialects.v20 import ardupilotmega
 
-mavlink: Any = common
+mavlink: Any = ardupilotmega
+"""ArduPilot's dialect: the common one lacks the message in which a DVL reports."""
 Message = Any
 """One of pymavlink's message objects."""
 
@@ -20,6 +21,7 @@ UNCHANGED, RELEASED = 0xFFFF, 0
 
 DEPTH_HOLD = 2
 MANUAL = 19
+SURFTRAK = 21
 MODE_NAMES = {
     0: "stabilize",
     1: "acro",
@@ -31,7 +33,7 @@ MODE_NAMES = {
     16: "position hold",
     MANUAL: "manual",
     20: "motor detect",
-    21: "surftrak",
+    SURFTRAK: "surftrak",
 }
 
 _FRAME_START = re.compile(b"[\xfd\xfe]")
@@ -48,6 +50,23 @@ class Axes(NamedTuple):
 
 
 NEUTRAL = Axes()
+
+
+class Offsets(NamedTuple):
+    """The four RC channels that move the vehicle, in µs from neutral."""
+
+    forward: float = 0.0
+    yaw: float = 0.0
+    lateral: float = 0.0
+    up: float = 0.0
+
+
+def offsets_of(axes: Axes, gain: float, throttle_gain: float = 1.0) -> Offsets:
+    """What ArduSub makes of sticks. `throttle_gain` is its JS_THR_GAIN."""
+    up = 2 * (axes.z - NEUTRAL_Z) * throttle_gain
+    return Offsets(
+        *(axis / FULL_AXIS * FULL_GAIN_US * gain for axis in (axes.x, axes.r, axes.y, up))
+    )
 
 
 class Sender:

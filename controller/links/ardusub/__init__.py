@@ -1,1 +1,1 @@
-"""A vehicle that runs ArduSub, driven by its forward and yaw sticks."""
+"""A vehicle that runs ArduSub, driven by its sticks."""

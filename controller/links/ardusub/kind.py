@@ -23,6 +23,13 @@ class ArduSub(Section):
     hold_for_pilot_s: float = key(
         300.0, "After a run, how long to hold depth for a pilot with no joystick on.", 0, 3600
     )
+    hand_back_button: int = key(
+        -1,
+        "The joystick's button that resumes a run after a takeover. At -1 a takeover ends it.",
+        -1,
+        31,
+        is_stored_if_default=False,
+    )
 
 
 class ArduSubSettings(Section):

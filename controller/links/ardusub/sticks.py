@@ -1,21 +1,22 @@
-"""Between a command and what ArduSub's forward and yaw channels must read, in µs from neutral.
+"""Between a command and what ArduSub's channels must read, in µs from neutral.
 
-ArduSub passes forward straight to the thrusters' pulses, so their dead band and curve are undone
-here. In depth hold, yaw is a demand for a rate of turn, beyond a dead zone of its own.
+ArduSub passes forward and lateral straight to the thrusters' pulses, so their dead band and curve
+are undone here. In depth hold, yaw and the vertical channel ask for rates, beyond dead zones.
+Offsets come in the order forward, yaw, lateral, up: two of them, or four, as the command has axes.
 """
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
+from ....firmware_bridge.ardusub.rates import ASSUMED_RATES, Rates
 from ...bodies.underwater.mixing import ThrustLookup
 from ...profile import Profile
 
 VECTORED_PAIR = math.sqrt(2)
 """Four thrusters at 45 degrees, of which two spin ahead and two astern."""
-YAW_DEAD_ZONE_US = 30.0
-"""Between the 20 of ArduSub 4.5 and the 40 in the logs of real vehicles."""
 FULL_YAW_US = 200.0
 NEGLIGIBLE_SHARE = 0.005
 MAX_OFFSET_US = 400
@@ -32,35 +33,86 @@ class Sticks:
         ]
         # Measured curves dip here and there.
         self._surge_n = VECTORED_PAIR * np.maximum.accumulate(pair_n)
-        self._max_surge_n = profile.vehicle.max_surge_n
+        self._profile, self._max_surge_n = profile, profile.vehicle.max_surge_n
         self.full_stick_us = MAX_OFFSET_US * profile.ardusub.gain
 
     @property
     def full_surge_n(self) -> float:
-        """The force of a full stick, at the profile's gain."""
+        """The force of a full stick at the profile's gain, ahead or to the side."""
         return self._force_n(self.full_stick_us)
 
-    def offsets_us(self, command: Sequence[float]) -> tuple[float, float]:
+    def offsets_us(
+        self, command: Sequence[float], rates: Rates = ASSUMED_RATES
+    ) -> tuple[float, ...]:
         """Never beyond a full stick. Anything that is not a number is a stop."""
-        surge, yaw = command if all(map(math.isfinite, command)) else (0.0, 0.0)
-        force_n = min(abs(surge), 1.0) * self._max_surge_n
+        if not all(map(math.isfinite, command)):
+            return (0.0,) * len(command)
+        surge, yaw, *others = (
+            max(-1.0, min(share, 1.0)) if abs(share) >= NEGLIGIBLE_SHARE else 0.0
+            for share in command
+        )
         # The last whole microsecond that gives no more than was asked, so that limits hold.
-        surge_us = float(np.searchsorted(self._surge_n, force_n, "right") - 1)
-        yaw_span_us = FULL_YAW_US - YAW_DEAD_ZONE_US
-        yaw_us = YAW_DEAD_ZONE_US + int(min(abs(yaw), 1.0) * yaw_span_us)
-        return self._signed(surge_us, surge), self._signed(yaw_us, yaw)
+        forward_us = self._signed(self._offset_us(abs(surge) * self._max_surge_n), surge)
+        dead_us = rates.yaw_dead_zone_us
+        yaw_us = self._signed(dead_us + int(abs(yaw) * _yaw_span_us(rates)), yaw)
+        if not others:
+            return forward_us, yaw_us
+        (sway, heave), hover, lateral_us = others, self._profile.hover, 0.0
+        if sway:
+            forces_n = surge * self._max_surge_n, sway * hover.max_sway_n
+            forward_us, lateral_us = self._unmix(*forces_n)
+        ramp = rates.down if heave > 0 else rates.up
+        up_us = self._signed(ramp.offset_us(abs(heave) * hover.max_heave_m_per_s), -heave)
+        return forward_us, yaw_us, lateral_us, up_us
 
-    def command(self, surge_us: float, yaw_us: float) -> tuple[float, float]:
+    def command(self, *offsets_us: float, rates: Rates = ASSUMED_RATES) -> tuple[float, ...]:
         """What those offsets amount to. A pilot on a high gain can pass 1."""
-        surge = self._force_n(abs(surge_us)) / self._max_surge_n
-        beyond_us = max(0.0, abs(yaw_us) - YAW_DEAD_ZONE_US)
-        yaw = beyond_us / (FULL_YAW_US - YAW_DEAD_ZONE_US)
-        return math.copysign(surge, surge_us), math.copysign(yaw, yaw_us)
+        forward_us, yaw_us, *others = offsets_us
+        beyond_us = max(0.0, abs(yaw_us) - rates.yaw_dead_zone_us)
+        yaw = math.copysign(beyond_us / _yaw_span_us(rates), yaw_us)
+        if not others:
+            return self._force_n(forward_us) / self._max_surge_n, yaw
+        (lateral_us, up_us), hover = others, self._profile.hover
+        surge_n, sway_n = self._mix(forward_us, lateral_us)
+        rate_m_per_s = (rates.up if up_us > 0 else rates.down).rate_m_per_s(abs(up_us))
+        heave = math.copysign(rate_m_per_s / hover.max_heave_m_per_s, -up_us)
+        return surge_n / self._max_surge_n, yaw, sway_n / hover.max_sway_n, heave
+
+    def _mix(self, forward_us: float, lateral_us: float) -> tuple[float, float]:
+        """Surge and sway in N. One diagonal pair gets the channels' sum, one their difference."""
+        sum_n, difference_n = (self._force_n(forward_us + side * lateral_us) for side in (1, -1))
+        return (sum_n + difference_n) / 2, (sum_n - difference_n) / 2
+
+    def _unmix(self, surge_n: float, sway_n: float) -> tuple[float, float]:
+        """The whole microseconds nearest to both forces. What is too much shrinks as a whole."""
+        overload = max(1.0, (abs(surge_n) + abs(sway_n)) / float(self._surge_n[-1]))
+        wanted_n = surge_n / overload, sway_n / overload
+        pairs_n = wanted_n[0] + wanted_n[1], wanted_n[0] - wanted_n[1]
+        sum_us, difference_us = (
+            math.copysign(self._offset_us(abs(force_n)), force_n) if force_n else 0.0
+            for force_n in pairs_n
+        )
+        exact_us = (sum_us + difference_us) / 2, (sum_us - difference_us) / 2
+        most_us = math.floor(self.full_stick_us)
+        overload = max(1.0, max(map(abs, exact_us)) / most_us)
+        forwards_us, laterals_us = (
+            [max(-most_us, min(round(us / overload) + step, most_us)) for step in (0, -1, 1)]
+            for us in exact_us
+        )
+        return min(
+            product(forwards_us, laterals_us), key=lambda us: math.dist(self._mix(*us), wanted_n)
+        )
+
+    def _offset_us(self, force_n: float) -> float:
+        return float(np.searchsorted(self._surge_n, force_n, "right") - 1)
 
     def _force_n(self, offset_us: float) -> float:
-        return float(np.interp(offset_us, self._offsets_us, self._surge_n))
+        force_n = float(np.interp(abs(offset_us), self._offsets_us, self._surge_n))
+        return math.copysign(force_n, offset_us)
 
     def _signed(self, offset_us: float, share: float) -> float:
-        if abs(share) < NEGLIGIBLE_SHARE:
-            return 0.0
-        return math.copysign(min(offset_us, self.full_stick_us), share)
+        return math.copysign(min(offset_us, self.full_stick_us), share) if share else 0.0
+
+
+def _yaw_span_us(rates: Rates) -> float:
+    return max(FULL_YAW_US - rates.yaw_dead_zone_us, 1.0)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller.links.ardusub.sticks import Sticks
-from tests.firmware_bridge.ardusub.rig import BLUEROV2
+from tests.firmware_bridge.ardusub.rig import BLUEROV2, FOUR_AXES
 
 SHARES = st.floats(-1, 1)
 STICKS = Sticks(BLUEROV2)
@@ -23,6 +23,22 @@ def test_the_vehicle_gets_what_was_asked_and_never_more(surge, yaw):
     ):
         assert got == pytest.approx(asked, abs=0.012)
         assert abs(got) <= abs(asked) + 1e-9
+
+
+@given(SHARES, SHARES, SHARES)
+def test_surge_sway_and_heave_come_out_together_and_within_the_sticks(surge, sway, heave):
+    sticks = Sticks(FOUR_AXES)
+    offsets_us = sticks.offsets_us((surge, 0, sway, heave))
+    assert sticks.command(*offsets_us) == pytest.approx((surge, 0, sway, heave), abs=0.02)
+    assert max(map(abs, offsets_us)) <= sticks.full_stick_us
+
+
+def test_forces_beyond_the_sticks_keep_their_direction():
+    sticks = Sticks(FOUR_AXES.replace(vehicle={"max_surge_n": 300}, hover={"max_sway_n": 300}))
+    offsets_us = sticks.offsets_us((1, 0, -0.5, 0))
+    surge, _, sway, _ = sticks.command(*offsets_us)
+    assert max(map(abs, offsets_us)) == sticks.full_stick_us
+    assert sway / surge == pytest.approx(-0.5, abs=0.1)
 
 
 def test_a_gentle_command_clears_the_dead_zones_and_no_command_is_neutral():

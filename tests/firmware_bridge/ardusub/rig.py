@@ -9,8 +9,10 @@ from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.support import make_drive
 
-BLUEROV2 = load_profile("bluerov2")
+FOUR_AXES = load_profile("bluerov2")
+BLUEROV2 = FOUR_AXES.basic()
 AHEAD = (0.4, 0.2)
+ASLANT = (*AHEAD, -0.3, 0.2)
 STILL = (0.0, 0.0)
 PERIOD_S = 0.1
 
@@ -19,19 +21,28 @@ def sticks_of(message):
     if message.get_type() == "MANUAL_CONTROL":
         return Axes(message.x, message.y, message.z, message.r)
     if message.get_type() == "RC_CHANNELS_OVERRIDE" and message.chan5_raw:
-        assert {message.chan3_raw, message.chan6_raw} <= {1500, 0xFFFF}
-        return Axes(x=5 * (message.chan5_raw - 1500), r=5 * (message.chan4_raw - 1500))
+        pulses_us = (getattr(message, f"chan{n}_raw") for n in (5, 6, 3, 4))
+        x, y, up, r = (0 if us == 0xFFFF else 5 * (us - 1500) for us in pulses_us)
+        return Axes(x, y, 500 + up / 2, r)
     return None
 
 
 class Dive:
-    def __init__(self, version=(4, 5, 6), joystick=None, step_s=0.01, latency_s=0.001, **settings):
+    def __init__(
+        self,
+        version=(4, 5, 6),
+        joystick=None,
+        step_s=0.01,
+        latency_s=0.001,
+        robot=BLUEROV2,
+        **settings,
+    ):
         """`joystick`: None for no ground station, False for one whose joystick is off.
 
         The vehicle has no leak sensor, and so no wait at its start, until `fit_leak_sensor`.
         """
-        self.profile = BLUEROV2.replace(ardusub=settings)
-        self.device = ArduSubDevice(BLUEROV2, version)
+        self.profile = robot.replace(ardusub=settings)
+        self.device = ArduSubDevice(robot, version)
         self.device.parameters["LEAK1_PIN"] = -1
         if joystick is not None:
             self.device.station = GroundStation() if joystick else GroundStation(None)
@@ -46,9 +57,9 @@ class Dive:
     def autopilot(self):
         return self.device.autopilot
 
-    def submerge(self):
+    def submerge(self, mode=DEPTH_HOLD):
         """As a pilot leaves it before handing over."""
-        self.autopilot.armed, self.autopilot.mode = True, DEPTH_HOLD
+        self.autopilot.armed, self.autopilot.mode = True, mode
         return self
 
     def fit_leak_sensor(self, is_wet=False):
@@ -63,9 +74,9 @@ class Dive:
         self.checks = dict(self.link.connect())
         return self
 
-    def under_way(self):
-        self.connect(arm=True)
-        assert self.tick(AHEAD, 1) == {}
+    def under_way(self, **options):
+        self.connect(arm=True, **options)
+        assert self.tick(ASLANT[: len(self.profile.axes)], 1) == {}
         return self
 
     def tick(self, command, duration_s=PERIOD_S):

@@ -45,6 +45,7 @@ def plug_in_unforwarded_joystick(dive):
         (lambda dive: setattr(dive.station, "sticks", AT_REST), 0.1),
         (plug_in_unforwarded_joystick, 0.3),
         (lambda dive: dive.station.send(command_message(1, 176, 1, 19)), 0.1),
+        (lambda dive: dive.station.send(command_message(1, 176, 1, 21)), 0.1),
         (lambda dive: setattr(dive.station, "connected", False), 2.7),
         (lambda dive: setattr(dive.wire.to_host, "drop_share", 1), 2.7),
         (lambda dive: setattr(dive, "claimed", True), 0.2),

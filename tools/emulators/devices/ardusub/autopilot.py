@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from .....firmware_bridge.ardusub.wire import Axes, mavlink
+from .demands import stick_climb_m_per_s, stick_yaw_rad_per_s
 
-STABILIZE, DEPTH_HOLD, SURFACE, MANUAL = 0, 2, 9, 19
+STABILIZE, DEPTH_HOLD, SURFACE, POSITION_HOLD, MANUAL, SURFTRAK = 0, 2, 9, 16, 19, 21
 CENTRED = Axes(0, 0, 500, 0)
 CENTRE_US, TRAVEL_US = 1500, 400
 HEAVE, YAW, FORWARD, LATERAL = range(2, 6)
@@ -20,15 +21,16 @@ GAIN_STEP = 0.25
 HOLD_THRESHOLD = 50
 LEAK_WARNING_GAP_S = 20.0
 SPOOL_UP_S = 0.5
-FULL_YAW_RAD_PER_S = math.radians(45 * 3.375)
-YAW_DEAD_ZONE_US = 40
-FULL_CLIMB_M_PER_S = 2.0
-CLIMB_DEAD_ZONE_SHARE = 0.2
+SURFACING_M_PER_S = 0.5
+TRACKING_LAG_S = 1.0
+"""How soon surftrak closes a gap to its height. The firmware's own loop is not modelled."""
 VECTORED_FRAME = ((-1, 1, 1), (-1, -1, -1), (1, 1, -1), (1, -1, 1))
 """Each horizontal thruster's part in forward, lateral and yaw."""
 
 
 class Button(IntEnum):
+    HAND_BACK = 0
+    """It has no function in the firmware, so a profile may name it."""
     MANUAL = 1
     DEPTH_HOLD = 2
     STABILIZE = 3
@@ -57,6 +59,9 @@ class Autopilot:
         self.held = CENTRED
         """The sticks that input hold adds."""
         self.roll_pitch = False
+        self._height_m: float | None = None
+        """The height that surftrak keeps."""
+        self._tracking_m_per_s = 0.0
         self.arming_refusal: str | None = None
         self.channels_us = [CENTRE_US] * 8
         """The accepted input, which is read from the overrides 50 times a second."""
@@ -93,15 +98,34 @@ class Autopilot:
 
     @property
     def yaw_demand_rad_per_s(self) -> float:
-        dead_us = YAW_DEAD_ZONE_US * (self.gain if self._version >= (4, 5) else 1)
-        return FULL_YAW_RAD_PER_S * _beyond(self.acting_offsets_us[3], dead_us)
+        offset_us = self.acting_offsets_us[3]
+        return stick_yaw_rad_per_s(offset_us, self.parameters, self.gain, self._version)
 
     @property
     def climb_demand_m_per_s(self) -> float:
         if self.armed and self.mode == SURFACE:
-            return FULL_CLIMB_M_PER_S / 4
-        dead_us = CLIMB_DEAD_ZONE_SHARE * TRAVEL_US * self.gain
-        return FULL_CLIMB_M_PER_S * _beyond(self.acting_offsets_us[2], dead_us)
+            return SURFACING_M_PER_S
+        return self._stick_climb_m_per_s or self._tracking_m_per_s
+
+    @property
+    def controls_depth(self) -> bool:
+        return self.armed and self.mode in (DEPTH_HOLD, SURFTRAK, POSITION_HOLD, SURFACE)
+
+    @property
+    def _stick_climb_m_per_s(self) -> float:
+        offset_us = self.acting_offsets_us[2]
+        return stick_climb_m_per_s(offset_us, self.parameters, self.gain, self._version)
+
+    def track_bottom(self, altitude_m: float | None) -> None:
+        """Surftrak keeps the height at which it began, or at which the stick was let go."""
+        self._tracking_m_per_s = 0.0
+        if not (self.armed and self.mode == SURFTRAK) or self._stick_climb_m_per_s:
+            self._height_m = None
+        elif altitude_m is not None:
+            self._height_m = self._height_m or altitude_m
+            top_m_per_s = self.parameters["PILOT_SPEED_UP"] / 100
+            wanted_m_per_s = (self._height_m - altitude_m) / TRACKING_LAG_S
+            self._tracking_m_per_s = max(-top_m_per_s, min(wanted_m_per_s, top_m_per_s))
 
     def arm(self) -> bool:
         if self.arming_refusal and not self.armed:
@@ -127,7 +151,7 @@ class Autopilot:
             self._awaits_centre = _held_part(sticks) != CENTRED
             sticks = CENTRED._replace(r=sticks.r)
         x, y = (0, 0) if self.roll_pitch else (sticks.x, sticks.y)
-        heave = 2 * (sticks.z + self.held.z - 2 * CENTRED.z)
+        heave = 2 * (sticks.z + self.held.z - 2 * CENTRED.z) * self.parameters["JS_THR_GAIN"]
         axes = {FORWARD: x + self.held.x, LATERAL: y + self.held.y, HEAVE: heave, YAW: sticks.r}
         for channel, axis in axes.items():
             offset_us = math.floor(axis * TRAVEL_US * self.gain / 1000)
@@ -211,8 +235,3 @@ class Autopilot:
 def _held_part(sticks: Axes) -> Axes:
     pairs = zip(sticks[:3], CENTRED[:3], strict=True)
     return Axes(*(axis if abs(axis - rest) > HOLD_THRESHOLD else rest for axis, rest in pairs))
-
-
-def _beyond(offset_us: float, dead_us: float) -> float:
-    """The signed share of the travel that is left beyond a dead zone."""
-    return math.copysign(max(abs(offset_us) - dead_us, 0) / (TRAVEL_US - dead_us), offset_us)

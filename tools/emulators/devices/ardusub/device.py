@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import deque
 from collections.abc import Sequence
 
 from .....controller.profile import Profile
@@ -15,7 +16,9 @@ from .....firmware_bridge.ardusub.wire import (
     mavlink,
 )
 from ..forces import thrust_n
-from .autopilot import BUTTON_FUNCTIONS, CENTRED, VECTORED_FRAME, Autopilot
+from .autopilot import BUTTON_FUNCTIONS, CENTRED, SURFTRAK, VECTORED_FRAME, Autopilot
+from .demands import STICK_PARAMETERS
+from .sonar import Sonar
 from .station import GroundStation, next_due_s
 
 BOOT_S = 1.0
@@ -23,11 +26,13 @@ START_DEPTH_M = 2.0
 FLOAT_M_PER_S = 0.1
 CLIMB_LAG_S = 0.5
 MOUNT_TRAVEL_DEG = 45.0
+REMEMBERED_TEXTS = 256
 STREAMS = {
     mavlink.MAV_DATA_STREAM_EXTENDED_STATUS: (2, ("SYS_STATUS", "NAMED_VALUE_FLOAT")),
     mavlink.MAV_DATA_STREAM_RC_CHANNELS: (2, ("RC_CHANNELS", "SERVO_OUTPUT_RAW")),
     mavlink.MAV_DATA_STREAM_POSITION: (3, ("GLOBAL_POSITION_INT",)),
     mavlink.MAV_DATA_STREAM_EXTRA1: (10, ("ATTITUDE",)),
+    mavlink.MAV_DATA_STREAM_EXTRA3: (3, ("DISTANCE_SENSOR",)),
 }
 """The rate in Hz at which each flows unasked, after 4.0, and its messages."""
 ADJUSTABLE = {
@@ -52,6 +57,7 @@ class ArduSubDevice:
             "FS_PILOT_TIMEOUT": 3,
             "FS_LEAK_ENABLE": 1,
             "JS_GAIN_DEFAULT": profile.ardusub.gain,
+            **STICK_PARAMETERS,
             "LEAK1_PIN": 27,
             "LEAK2_PIN": -1,
             "LEAK3_PIN": -1,
@@ -62,6 +68,7 @@ class ArduSubDevice:
         if version >= (4, 5):
             self.parameters |= {"LEAK1_TYPE": 1, "LEAK2_TYPE": -1, "LEAK3_TYPE": -1, "MNT1_TYPE": 7}
             self.parameters |= {"MNT1_PITCH_MIN": -down_deg, "MNT1_PITCH_MAX": MOUNT_TRAVEL_DEG}
+            self.parameters["RNGFND_SQ_MIN"] = 90
         else:
             self.parameters |= {"MNT_TYPE": 1, "MNT_ANGMIN_TIL": -100 * down_deg}
             self.parameters |= {"MNT_ANGMAX_TIL": 100 * MOUNT_TRAVEL_DEG}
@@ -71,6 +78,13 @@ class ArduSubDevice:
         else:
             self.parameters["SYSID_MYGCS"] = profile.ardusub.station_id
         self.yaw_rate_rad_per_s, self.battery_v = 0.0, 16.0
+        self.roll_rad = self.pitch_rad = self.heading_rad = 0.0
+        """The heading is clockwise, as the firmware's."""
+        self.sonar = Sonar(self.vehicle_id)
+        self.moves_itself = True
+        """False once a world gives it its depth."""
+        self.texts: deque[Message] = deque(maxlen=REMEMBERED_TEXTS)
+        """The host's STATUSTEXTs, which the firmware passes on to a ground station."""
         self.set_down()
         self.leak = False
         self.tilt = (MOUNT_TRAVEL_DEG + profile.camera.tilt_deg) / (MOUNT_TRAVEL_DEG + down_deg)
@@ -105,11 +119,16 @@ class ArduSubDevice:
         return ahead_n, starboard_n
 
     @property
-    def command(self) -> tuple[float, float]:
-        """The surge and the rate of turn that it acts on, as shares of the profile's fullest."""
+    def command(self) -> tuple[float, ...]:
+        """What it acts on along each of the profile's axes, as shares of the fullest."""
         vehicle = self._profile.vehicle
         yaw = self.autopilot.yaw_demand_rad_per_s / vehicle.max_yaw_rate_rad_s
-        return round(self.force_n[0], 9) / vehicle.max_surge_n, yaw
+        ahead_n, starboard_n = (round(force_n, 9) for force_n in self.force_n)
+        if "heave" not in self._profile.axes:
+            return ahead_n / vehicle.max_surge_n, yaw
+        hover = self._profile.hover
+        heave = -self.autopilot.climb_demand_m_per_s / hover.max_heave_m_per_s
+        return ahead_n / vehicle.max_surge_n, yaw, starboard_n / hover.max_sway_n, heave
 
     def feed(self, data: bytes, now_s: float) -> None:
         for message in self._host_parser.feed(data) if now_s >= self._booted_at_s else ():
@@ -120,7 +139,10 @@ class ArduSubDevice:
     def advance(self, now_s: float) -> bytes:
         if now_s >= self._booted_at_s:
             self.autopilot.watch(self.leak, now_s)
-            self._rise_or_sink(now_s)
+            self._outbox += self.sonar.advance(now_s)
+            self.autopilot.track_bottom(self.sonar.altitude_m)
+            if self.moves_itself:
+                self._rise_or_sink(now_s)
             self._report(now_s)
             if self.station is not None and (data := self.station.advance(now_s)):
                 self._take_from_station(data, now_s)
@@ -170,6 +192,8 @@ class ArduSubDevice:
         elif kind == "MANUAL_CONTROL" and is_obeyed and message.target == self.vehicle_id:
             sticks = Axes(message.x, message.y, message.z, message.r)
             autopilot.take_sticks(sticks, message.buttons, now_s)
+        elif kind == "STATUSTEXT":
+            self.texts.append(message)
         elif getattr(message, "target_system", None) not in (0, self.vehicle_id):
             return
         elif kind == "RC_CHANNELS_OVERRIDE" and is_obeyed:
@@ -192,13 +216,14 @@ class ArduSubDevice:
     def _obey(self, command: int, first: float, second: float) -> int:
         """Commands are taken from any system."""
         autopilot, is_old = self.autopilot, self.version < (4, 1)
+        is_mode = second in MODE_NAMES and (second != SURFTRAK or self.version >= (4, 5))
         result: int = mavlink.MAV_RESULT_ACCEPTED
         if command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM:
             if first != 1:
                 autopilot.disarm()
             elif not autopilot.arm():
                 result = mavlink.MAV_RESULT_FAILED
-        elif command == mavlink.MAV_CMD_DO_SET_MODE and second in MODE_NAMES:
+        elif command == mavlink.MAV_CMD_DO_SET_MODE and is_mode:
             autopilot.mode = int(second)
         elif command == mavlink.MAV_CMD_DO_SET_MODE:
             result = mavlink.MAV_RESULT_UNSUPPORTED if is_old else mavlink.MAV_RESULT_FAILED
@@ -256,8 +281,11 @@ class ArduSubDevice:
             case "HEARTBEAT":
                 return [self._heartbeat()]
             case "ATTITUDE":
-                rate = self.yaw_rate_rad_per_s
-                return [mavlink.MAVLink_attitude_message(uptime_ms, 0, 0, 0, 0, 0, rate)]
+                angles = self.roll_rad, self.pitch_rad, math.remainder(self.heading_rad, math.tau)
+                rates = 0, 0, self.yaw_rate_rad_per_s
+                return [mavlink.MAVLink_attitude_message(uptime_ms, *angles, *rates)]
+            case "DISTANCE_SENSOR":
+                return self.sonar.repeated_ranges(self._booted_at_s + uptime_ms / 1000)
             case "RC_CHANNELS":
                 channels = autopilot.channels_us
                 return [mavlink.MAVLink_rc_channels_message(uptime_ms, 0, *channels, *[0] * 11)]

@@ -10,6 +10,7 @@ AT_REST = Axes(x=33, y=-14, z=501, r=-38)
 """No real joystick rests at its centre."""
 PRESS_S = 0.15
 TAKES_BACK_AFTER_S = 2.0
+AT_SURFACE_M = 0.5
 
 
 class GroundStation:
@@ -48,14 +49,22 @@ class GroundStation:
 
 
 class WaitingOperator(GroundStation):
-    """Leaves a run alone, and switches the joystick on once the vehicle has come to a stop."""
+    """Leaves a run alone, and switches the joystick on once the vehicle has come to a stop.
+
+    A run that starts at the surface is a dive, which comes up by itself: the joystick stays off.
+    """
 
     def __init__(self, system: int, vehicle_id: int) -> None:
         super().__init__(None, system, vehicle_id)
         self._moved_at_s = math.inf
+        self._is_dive = False
+
+    def watch_start(self, is_armed: bool, depth_m: float) -> None:
+        self._is_dive = self._is_dive if is_armed else depth_m < AT_SURFACE_M
 
     def watch(self, is_moving: bool, now_s: float) -> None:
         self._moved_at_s = now_s if is_moving else self._moved_at_s
+        self._moved_at_s = math.inf if self._is_dive else self._moved_at_s
         self.sticks = AT_REST if now_s - self._moved_at_s > TAKES_BACK_AFTER_S else None
 
 
