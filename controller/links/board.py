@@ -1,17 +1,43 @@
 """Thrusters on the reference Arduino board."""
 
-from ...firmware_bridge.board import MAX_US, MIN_US, N_CHANNELS, NEUTRAL_US, BoardLink
+from ...firmware_bridge.board import (
+    GAUGE_STEP,
+    MAX_US,
+    MIN_US,
+    N_CHANNELS,
+    NEUTRAL_US,
+    SEA_WATER_KG_PER_M3,
+    STANDARD_AIR_MBAR,
+    BoardLink,
+)
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import Link, Port
 from ..errors import ProfileError
-from ..faults import END, URGENT, Fault
+from ..faults import END, HOLD, URGENT, Fault
 from ..profile import Profile
 from ..profile.schema import Section, key
 from .pulses import EscKeys, PulseKind
 
 
+class BoardKeys(EscKeys):
+    water_density_kg_per_m3: float = key(
+        SEA_WATER_KG_PER_M3,
+        "Turns the gauge's pressure into depth. Fresh water is 998.",
+        950,
+        1300,
+        is_stored_if_default=False,
+    )
+    surface_pressure_mbar: float = key(
+        STANDARD_AIR_MBAR,
+        "What the depth gauge reads in air. `doctor` shows it.",
+        400,
+        1200,
+        is_stored_if_default=False,
+    )
+
+
 class BoardSettings(Section):
-    link: EscKeys = key(EscKeys(), "")
+    link: BoardKeys = key(BoardKeys(), "")
 
 
 class BoardKind(PulseKind):
@@ -25,6 +51,10 @@ class BoardKind(PulseKind):
             END,
             "The board restarted, so it cannot tell whether its kill switch was opened",
             "Check its supply and its USB cable, then start a new run.",
+        ),
+        # Urgent, to be named before the stale reading that it causes.
+        "gauge_lost": Fault(
+            HOLD, "The depth gauge gives no reading", GAUGE_STEP, precedence=URGENT
         ),
     }
 
@@ -50,8 +80,16 @@ class BoardKind(PulseKind):
     def open_link(
         self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]
     ) -> Link:
-        hold_s, period_s = profile.link.arming_hold_s, 1 / profile.control.rate_hz
-        return BoardLink(port, clock, channels, arming_hold_s=hold_s, period_s=period_s)
+        return BoardLink(
+            port,
+            clock,
+            channels,
+            arming_hold_s=profile.link.arming_hold_s,
+            period_s=1 / profile.control.rate_hz,
+            needs_gauge="heave" in profile.axes,
+            water_density_kg_per_m3=profile.link.water_density_kg_per_m3,
+            surface_pressure_mbar=profile.link.surface_pressure_mbar,
+        )
 
 
 LINK = BoardKind()

@@ -3,6 +3,8 @@
 
 #include <avr/wdt.h>
 
+#include "depth_gauge.h"
+
 const uint8_t FIRST_ESC_PIN = 2;  // Channel n is on pin 2 + n.
 const uint8_t LEAK_PIN = 11;
 const uint8_t LEAK_LEVEL = LOW;  // HIGH for a sensor that drives its output high when wet.
@@ -11,7 +13,7 @@ const uint8_t BATTERY_PIN = A0;
 const uint32_t BATTERY_FULL_SCALE_MV = 55000;  // 5 V behind a divider of 10 k and 1 k.
 const uint32_t BAUD = 115200;
 
-const uint8_t PROTOCOL_VERSION = 1;
+const uint8_t PROTOCOL_VERSION = 2;
 const uint8_t STOP = 1, DRIVE = 2, STATUS = 3, BEGIN = 4;
 const uint8_t RESTARTED = 1, WATCHDOG = 2, KILLED = 4, LEAK = 8;
 const uint8_t N_CHANNELS = 8;
@@ -30,6 +32,7 @@ uint16_t last_sequence;
 uint32_t obeyed_ms;
 uint8_t frame[MAX_FRAME_BYTES];
 uint8_t frame_bytes;
+DepthGauge gauge;
 
 // Pulses
 
@@ -121,8 +124,9 @@ void send_status(uint16_t sequence) {
     uint16_t battery_mv;
     uint32_t uptime_ms;
     uint16_t pulses_us[N_CHANNELS];
+    GaugeReading gauge;
     uint32_t crc;
-  } status = {PROTOCOL_VERSION, STATUS, sequence, locks, 0, millis(), {}, 0};
+  } status = {PROTOCOL_VERSION, STATUS, sequence, locks, 0, millis(), {}, gauge.reading(), 0};
   if (digitalRead(LEAK_PIN) == LEAK_LEVEL) status.flags |= LEAK;
   status.battery_mv = analogRead(BATTERY_PIN) * BATTERY_FULL_SCALE_MV / 1023;
   for (uint8_t channel = 0; channel < N_CHANNELS; channel++)
@@ -154,7 +158,8 @@ void handle_frame() {
   uint8_t size = decode_frame();
   if (!size) return;
   uint16_t sequence = word(frame[3], frame[2]);
-  if (frame[0] == PROTOCOL_VERSION) {  // Another version is answered, so that it can be named.
+  // Any host may stop it. The rest of another version is only answered, so that it can be named.
+  if (frame[0] == PROTOCOL_VERSION || (frame[1] == STOP && size == HEADER_BYTES)) {
     if ((frame[1] == STOP || frame[1] == BEGIN) && size == HEADER_BYTES) {
       go_neutral();
       locks &= frame[1] == STOP ? KILLED : 0;  // A reconnect must not undo a person's kill.
@@ -175,12 +180,14 @@ void setup() {
   pinMode(LEAK_PIN, INPUT_PULLUP);
   start_pulses();
   Serial.begin(BAUD);
+  gauge.begin();
 }
 
-// One byte a turn, so that no flood can keep the supervision waiting.
+// One byte and one step of the gauge a turn, so that neither can keep the supervision waiting.
 void loop() {
   wdt_reset();
   supervise();
+  gauge.step();
   int received = Serial.read();
   if (received == 0) {
     handle_frame();

@@ -1,10 +1,24 @@
 """The reference board. A test holds it to the answers of the real sketch."""
 
+from typing import Protocol, cast
+
 from ....controller.profile import Profile
 from ....firmware_bridge import board
-from ....firmware_bridge.board import HEADER, N_CHANNELS, NEUTRAL_US, PULSES
+from ....firmware_bridge.board import HEADER, N_CHANNELS, NEUTRAL_US, PULSES, GaugeState
 from ....firmware_bridge.framing import FrameReader, encode_frame
+from ...training.world import World
 from .forces import PulseElectronics
+
+FIRST_READING_S = 0.11
+"""From the sketch's start to its gauge's first reading."""
+MBAR_PER_KG_PER_M2 = 0.0980665
+GAUGE_RANGE_MBAR = 300, 30_000
+WATER_CENTI_C = 1500
+
+
+class Gauged(Protocol):
+    def gauge_m(self) -> float:
+        """The depth as a gauge reads it, noise included."""
 
 
 class BoardDevice:
@@ -17,6 +31,10 @@ class BoardDevice:
         self.leak = False
         self.kill_switch = False
         """True while the switch is open."""
+        self.depth_m: float | None = None
+        """None: no gauge. A change shows at once, where the sketch takes two readings over it."""
+        self.water_density_kg_per_m3 = 1025.0
+        self.surface_pressure_mbar = 1013.25
         self._boot_s = boot_s
         self.reboot(0.0)
 
@@ -54,7 +72,7 @@ class BoardDevice:
     def _handle(self, payload: bytes, now_s: float) -> None:
         version, kind, sequence = HEADER.unpack_from(payload)
         body = payload[HEADER.size :]
-        if version == board.PROTOCOL_VERSION:
+        if version == board.PROTOCOL_VERSION or (kind == board.STOP and not body):
             if kind in (board.STOP, board.BEGIN) and not body:
                 self._locks &= board.KILLED if kind == board.STOP else 0
                 self._locks |= board.KILLED * self.kill_switch
@@ -69,7 +87,19 @@ class BoardDevice:
             int((now_s - self._started_s) * 1000) & 0xFFFFFFFF,
             *self.outputs,
         )
-        self._outbox += encode_frame(status)
+        self._outbox += encode_frame(status + board.GAUGE_BODY.pack(*self._gauge(now_s)))
+
+    def _gauge(self, now_s: float) -> tuple[GaugeState, int, int]:
+        """Its state, the pressure in Pa, in steps of 0.1 mbar, and the temperature in 0.01 °C."""
+        if self.depth_m is None:
+            return GaugeState.ABSENT, 0, 0
+        if now_s - self._started_s < FIRST_READING_S:
+            return GaugeState.STARTING, 0, 0
+        water_kg_per_m2 = self.depth_m * self.water_density_kg_per_m3
+        pressure_mbar = self.surface_pressure_mbar + water_kg_per_m2 * MBAR_PER_KG_PER_M2
+        if not GAUGE_RANGE_MBAR[0] <= pressure_mbar <= GAUGE_RANGE_MBAR[1]:
+            return GaugeState.IMPLAUSIBLE, 0, 0
+        return GaugeState.GOOD, 10 * round(10 * pressure_mbar), WATER_CENTI_C
 
     def _drive(self, sequence: int, body: bytes) -> bool:
         if len(body) != PULSES.size:
@@ -86,5 +116,16 @@ class BoardDevice:
 
 
 class BoardElectronics(PulseElectronics):
+    """Only a vehicle with four axes has a gauge. Its water and air are as the profile says."""
+
+    device: BoardDevice
+
     def __init__(self, profile: Profile) -> None:
         self.profile, self.device = profile, BoardDevice()
+        self.device.water_density_kg_per_m3 = profile.link.water_density_kg_per_m3
+        self.device.surface_pressure_mbar = profile.link.surface_pressure_mbar
+        self.senses_world = "heave" in profile.axes
+
+    def sense(self, world: World) -> None:
+        if self.senses_world:
+            self.device.depth_m = cast(Gauged, world).gauge_m()
