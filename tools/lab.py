@@ -27,7 +27,7 @@ class Lab(ABC):
     scenarios: Mapping[str, int] = {"usual": 200}
     """Each scenario's usual number of episodes. The first is the default."""
     sites: tuple[str, ...] = ()
-    """The places at which its emulator can be set down, if there are several. The first is usual."""
+    """Where its emulator can be set down, if there are several places. The first is usual."""
     transforms: tuple[str, ...] = ()
     """Changes to the sensors' response that `make_world` knows, besides "none"."""
     log_measures: type[LogMeasures] = LogMeasures
@@ -63,7 +63,12 @@ class Lab(ABC):
         return self.make_world(profile, next(iter(self.scenarios)), seed, batch_shape)
 
     def emulate(
-        self, profile: Profile, seed: int, duration_s: float, is_exact: bool = False, site: str | None = None
+        self,
+        profile: Profile,
+        seed: int,
+        duration_s: float,
+        is_exact: bool = False,
+        site: str | None = None,
     ) -> "EmulatedRobot":
         """`duration_s` is the longest run that it must have room for."""
         from .emulators.robots import EmulatedRobot
@@ -102,6 +107,10 @@ def usual_world(profile: Profile, seed: int, batch_shape: Shape) -> World:
 
 
 def emulate(
-    profile: Profile, seed: int = 0, duration_s: float = 600.0, is_exact: bool = False, site: str | None = None
+    profile: Profile,
+    seed: int = 0,
+    duration_s: float = 600.0,
+    is_exact: bool = False,
+    site: str | None = None,
 ) -> "EmulatedRobot":
     return lab_of(profile).emulate(profile, seed, duration_s, is_exact, site)

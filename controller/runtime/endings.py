@@ -51,6 +51,8 @@ class Trouble:
 def ending(reason: str, detail: str = "") -> Ending:
     """Whoever stops the motors fills in `stop_confirmed`."""
     if reason in PLANNED_ENDINGS:
-        return Ending(reason, f"{PLANNED_ENDINGS[reason]} {detail}".strip(), "", ok=True, stop_confirmed=False)
+        return Ending(
+            reason, f"{PLANNED_ENDINGS[reason]} {detail}".strip(), "", ok=True, stop_confirmed=False
+        )
     next_step = fault_named(reason).next_step
     return Ending(reason, describe(reason, detail), next_step, ok=False, stop_confirmed=False)

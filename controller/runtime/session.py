@@ -50,7 +50,9 @@ class Session(NamedTuple):
                     finally:
                         requests.ending = True
                         robot.must_surface = self.options.is_dive or _must_surface(safety.ending)
-                        robot.parting_words = f"ended, {safety.ending.cause if safety.ending else 'stopped'}"
+                        robot.parting_words = (
+                            f"ended, {safety.ending.cause if safety.ending else 'stopped'}"
+                        )
             except KeyboardInterrupt:
                 safety.end("interrupted")
             except BaseException as error:

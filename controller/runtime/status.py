@@ -72,7 +72,10 @@ class StatusLine:
         parts = [f"{tick.t_s:6.1f} s", f"{verdict.headline.lower():9}"]
         if tick.phase == "driving":
             pairs = zip(self._names, tick.sent, strict=True)
-            parts += [f"{tick.words or tick.status:9}", *(f"{name} {value:+.2f}" for name, value in pairs)]
+            parts += [
+                f"{tick.words or tick.status:9}",
+                *(f"{name} {value:+.2f}" for name, value in pairs),
+            ]
         else:
             parts.append(verdict.cause)
         if tick.telemetry.battery_v is not None:

@@ -153,7 +153,10 @@ class Supervisor:
         if self.may_drive and not faults and not self._within_limits(setpoint):
             self.end("bad_command", f"{setpoint} after {self.sent}")
         since_s = self._waiting_since_s
-        if since_s is not None and (waited_s := t_s - since_s - limits.countdown_s) > limits.lock_timeout_s:
+        if (
+            since_s is not None
+            and (waited_s := t_s - since_s - limits.countdown_s) > limits.lock_timeout_s
+        ):
             found = f"the {self._profile.task} was not seen for long enough in {waited_s:.0f} s"
             self.end(*(gravest(faults) if faults else ("no_lock", self._weak_lock or found)))
         if since_s is None and self._plan.follows:

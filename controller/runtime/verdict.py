@@ -11,7 +11,12 @@ UNCONFIRMED_STOP = (
     "THE STOP COULD NOT BE CONFIRMED: the motors may still be turning. Go to the robot and cut "
     "its power."
 )
-_PHASES = {"waiting": "Waiting", "countdown": "Counting down", "holding": "Holding", "paused": "Paused"}
+_PHASES = {
+    "waiting": "Waiting",
+    "countdown": "Counting down",
+    "holding": "Holding",
+    "paused": "Paused",
+}
 _UNJUDGED = {
     TaskResult.NOT_STARTED: "Ended before driving",
     TaskResult.TOO_SHORT: "Too short to judge",

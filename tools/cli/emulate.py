@@ -66,7 +66,9 @@ def command(
     emulated: Any
     if autopilot and around_simulator:
         port = closing(open_port(autopilot, profile.link.baud))
-        emulated = around_simulator(profile, seed, click.get_current_context().with_resource(port), site)
+        emulated = around_simulator(
+            profile, seed, click.get_current_context().with_resource(port), site
+        )
     elif start:
         emulated = lab_of(profile).workbench(profile, seed, start)
     else:

@@ -54,8 +54,12 @@ UNFINISHED = "did not end: still running, killed, or power lost"
     "--identify", is_flag=True, help="Do the 5-minute manoeuvre for `calibrate dynamics`."
 )
 @click.option("--dive", is_flag=True, help="Go down, find and follow the cable, and come back up.")
-@click.option("--distance", type=Number(1, 1e6), metavar="M", help="With --dive: how far to follow.")
-@click.option("--turn-back", is_flag=True, help="With --dive: follow the cable back before surfacing.")
+@click.option(
+    "--distance", type=Number(1, 1e6), metavar="M", help="With --dive: how far to follow."
+)
+@click.option(
+    "--turn-back", is_flag=True, help="With --dive: follow the cable back before surfacing."
+)
 @click.option("--learn", is_flag=True, help="Go on improving the policy, and save it as a new one.")
 @click.option(
     "-o", "--output", type=PATH, help="With --learn: the new file. [default: POLICY-learnt.pfp]"

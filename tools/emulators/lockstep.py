@@ -50,7 +50,10 @@ class Rig:
         shadow: bool = False,
         dive: DiveOrders | None = None,
     ) -> Ending:
-        plan, options = Plan(duration_s), LinkOptions(arm and not shadow, shadow, is_dive=bool(dive))
+        plan, options = (
+            Plan(duration_s),
+            LinkOptions(arm and not shadow, shadow, is_dive=bool(dive)),
+        )
         commander = pilot.task.dive(pilot, dive) if dive else commander
         session = Session(pilot, self.wire, self.clock, plan, self.camera, commander, options)
         return session.run(lambda _: listeners)

@@ -59,7 +59,12 @@ class CableLab(Lab):
         return CableWorld(profile, seed, batch_shape, SCENARIOS[scenario])
 
     def emulate(
-        self, profile: Profile, seed: int, duration_s: float, is_exact: bool = False, site: str | None = None
+        self,
+        profile: Profile,
+        seed: int,
+        duration_s: float,
+        is_exact: bool = False,
+        site: str | None = None,
     ) -> EmulatedRobot:
         from .emulated import EmulatedVehicle
 

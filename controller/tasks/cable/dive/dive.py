@@ -1,7 +1,7 @@
 """Flies a whole dive. The policy steers only while it follows the cable.
 
 | Phase      | The vehicle                       | Until                         | Then       |
-| DESCENDING | sinks on the spot                 | it measures its altitude there | SEARCHING  |
+| DESCENDING | sinks on the spot                 | it is measured to be low      | SEARCHING  |
 |            |                                   | it is blind at the safe depth | SURFACING  |
 | SEARCHING  | goes out, and round a ring        | a line shows                  | CHECKING   |
 |            |                                   | the ring ends                 | SURFACING  |
@@ -23,7 +23,7 @@ or sweep that found it goes on. Faults are the supervisor's: they cut the thrust
 import math
 from collections import deque
 from collections.abc import Callable
-from enum import StrEnum
+from enum import Enum
 from typing import Any
 
 from .....firmware_bridge.errors import PilotfishError
@@ -31,34 +31,33 @@ from .....firmware_bridge.link import Telemetry
 from ....interfaces import Command, DiveOrders, Reading
 from ....pilot import Pilot
 from ....runtime.modes.commander import Conclude
-from ..hover import measurement as field
+from ..hover.measurement import AUTOPILOT_CLIMBS
 from ..hover.state import HoverState
-from ..measurement import FOUND, THETA
+from ..measurement import FOUND
 from . import routes
 from .helm import Helm
+from .lookout import CHECK_S, SCRAP_M, Lookout
+from .progress import Progress
 from .routes import Route, Waypoint
 
+START = Waypoint(0j, 0.0)
 DESCENT_M_PER_S, ASCENT_M_PER_S = 0.2, 0.3
 ARRIVED_SHARE = 0.15
 """Of the altitude: this near to it, the descent is over."""
-BLIND_WAIT_S = 6.0
-"""How long it hangs at the safe depth, for the bottom to show."""
+SLOWING_S, BLIND_WAIT_S = 1.5, 6.0
+"""It slows toward the safe depth with the first time, and hangs there for the second."""
 AFLOAT_M, SURFACE_MARGIN_M = 0.5, 0.15
 """A dive that starts above the first takes that depth as the surface, since gauges are offset."""
 DEPTH_MARGIN_M = 0.5
 TIME_MARGIN_S, ASCENT_ALLOWANCE = 8.0, 1.5
 WAYPOINT_REACHED_M = 0.45
-GLIMPSE_S, CHECK_S, FIRM_SHARE = 0.3, 1.2, 0.7
-"""A line stops the vehicle after the first time, and must be firm for that share of the second."""
-OVERLOOK_S = 1.0
-"""After a failed check no line counts for this long, so that the route is got on with."""
-ONWARD_RAD, LINED_UP_RAD = math.radians(55), math.radians(15)
+LINED_UP_RAD, LINING_UP_S = math.radians(15), 15.0
 LOST_S = 1.5
-SCRAP_M, STRAY_M = 1.0, 4.0
-"""A line shorter than the first is debris. Without the second in all, it was not the cable."""
+STRAY_M = 4.0
+"""If all that it has followed is shorter, that was not the cable, and the search goes on."""
 
 
-class Phase(StrEnum):
+class Phase(Enum):
     DESCENDING = "descending"
     SEARCHING = "searching"
     CHECKING = "checking a line"
@@ -69,8 +68,12 @@ class Phase(StrEnum):
     SURFACING = "surfacing"
 
 
+Step = Command | Phase
+"""What a phase's method gives: this tick's command, or the phase that is to give it."""
+
+
 class Dive:
-    """A `Commander`. Each phase's method gives a command, or changes the phase and gives None."""
+    """A `Commander`."""
 
     def __init__(self, pilot: Pilot, orders: DiveOrders) -> None:
         profile, state = pilot.profile, pilot.steering.state
@@ -82,30 +85,22 @@ class Dive:
                 "give both values above zero."
             )
         self._pilot, self._state, self._orders, self._limits = pilot, state, orders, profile.dive
-        self._helm = Helm(state)
+        self._helm, self._lookout, self._progress = Helm(state), Lookout(pilot), Progress()
         self.notes: dict[str, Any] | None = None
         self.phase, self._t_s, self._entered_s = Phase.DESCENDING, 0.0, 0.0
         self._asked: Command = ()
-        self._firm: deque[bool] = deque(maxlen=max(1, round(CHECK_S * pilot.rate_hz)))
-        self._surface_m: float | None = None
-        self._blind_since_s = math.inf
-        self._search: Route = deque()
-        self._sweep: Route | None = None
-        """None until a cable has been followed."""
-        self._scraps: list[complex] = []
-        self._last_seen = self._line_seen = self._helm.here
-        self._overlook_s = self._gap_m = 0.0
-        self._stretch_m = self._unseen_m = self._followed_m = self._out_m = 0.0
-        """Along the line in hand; since that was seen; on this way; on the way out, once over."""
+        self._surface_m = self._blind_since_s = math.inf
+        self._search = routes.ring(START, self._limits.search_radius_m)
+        self._sweep: Route = deque()
         self._result = "", ""
         """The ending and its detail, to be given at the surface."""
-        self._steps: dict[Phase, Callable[[], Command | None]] = {
+        self._steps: dict[Phase, Callable[[], Step]] = {
             Phase.DESCENDING: self._descend,
-            Phase.SEARCHING: self._look,
+            Phase.SEARCHING: self._seek,
             Phase.CHECKING: self._check,
             Phase.LINING_UP: self._line_up,
             Phase.FOLLOWING: self._follow,
-            Phase.BRIDGING: self._look,
+            Phase.BRIDGING: self._bridge,
             Phase.TURNING: self._turn,
             Phase.SURFACING: self._surface,
         }
@@ -113,170 +108,145 @@ class Dive:
     def command(
         self, reading: Reading, asked: Command, telemetry: Telemetry, driven_s: float
     ) -> Command:
-        measurement, self._asked, self._t_s = self._pilot.measurement, asked, driven_s
-        self._unseen_m += self._helm.reckon(measurement)
-        self._firm.append(self._pilot.task.is_firm(measurement))
-        if self._surface_m is None:
-            self._surface_m = self._depth_m if self._depth_m < AFLOAT_M else AFLOAT_M
-        if measurement[field.AUTOPILOT_CLIMBS]:
+        if self._pilot.measurement[AUTOPILOT_CLIMBS]:
             raise Conclude("dive_failed", "the autopilot holds the altitude by itself")
-        if self.phase is not Phase.SURFACING:
-            self._keep_limits()
-        while (command := self._steps[self.phase]()) is None:
-            pass
-        self.notes = {"doing": self.phase.value, "followed_m": round(self._total_m, 2)}
-        return command
+        self._asked, self._t_s = asked, driven_s
+        self._helm.reckon(self._pilot.measurement)
+        self._lookout.note()
+        if self._surface_m == math.inf:
+            self._surface_m = min(self._depth_m, AFLOAT_M)
+        step = self._limit_reached() or self._steps[self.phase]()
+        while isinstance(step, Phase):
+            self.phase, self._entered_s = step, driven_s
+            step = self._steps[step]()
+        self.notes = {"doing": self.phase.value, "followed_m": round(self._progress.total_m, 2)}
+        return step
 
     @property
     def _depth_m(self) -> float:
         return float(self._state.velocity.depth_m)
 
     @property
-    def _total_m(self) -> float:
-        return self._out_m + self._followed_m + self._stretch_m
+    def _is_out_of_sight(self) -> bool:
+        state = self._state
+        return float(state.missed) > min(LOST_S * self._pilot.rate_hz, state.max_coasting)
 
-    @property
-    def _in_phase_s(self) -> float:
-        return self._t_s - self._entered_s
-
-    def _enter(self, phase: Phase) -> None:
-        self.phase, self._entered_s = phase, self._t_s
-
-    def _keep_limits(self) -> None:
+    def _limit_reached(self) -> Phase | None:
+        if self.phase is Phase.SURFACING:
+            return None
         ascent_s = ASCENT_ALLOWANCE * self._depth_m / ASCENT_M_PER_S + TIME_MARGIN_S
-        limit_m = self._pilot.profile.safety.max_depth_m
         if self._t_s + ascent_s > self._orders.duration_s:
-            if self._total_m > SCRAP_M:
-                self._succeed("its time was up")
-            else:
-                self._fail(f"its {self._orders.duration_s:g} s were too short to find the cable")
-        elif self._depth_m > limit_m - DEPTH_MARGIN_M:
-            self._fail(f"after {self._total_m:.0f} m of cable it neared its limit of {limit_m:g} m deep")
+            if self._progress.total_m > SCRAP_M:
+                return self._succeed("its time was up")
+            return self._fail(f"{self._orders.duration_s:g} s were too few to find the cable")
+        if self._depth_m > (limit_m := self._pilot.profile.safety.max_depth_m) - DEPTH_MARGIN_M:
+            followed = f"after {self._progress.total_m:.0f} m of cable"
+            return self._fail(f"{followed} it neared safety.max_depth_m, which is {limit_m:g} m")
+        return None
 
-    def _descend(self) -> Command | None:
+    def _descend(self) -> Step:
         altitude, helm = self._state.altitude, self._helm
-        start = Waypoint(0j, 0.0)
         if altitude.has_evidence and altitude.knows_scale:
             self._blind_since_s = math.inf
-            if altitude.now_m > (1 + ARRIVED_SHARE) * helm.altitude_m:
-                return helm.toward(start)
-            self._search = routes.ring(start, self._limits.search_radius_m)
-            return self._enter(Phase.SEARCHING)
-        # It slows toward the safe depth, so as not to overshoot that.
-        room_m = self._limits.safe_depth_m - self._depth_m
-        if room_m < DESCENT_M_PER_S:
+            is_low = altitude.now_m < (1 + ARRIVED_SHARE) * helm.altitude_m
+            return Phase.SEARCHING if is_low else helm.toward(START)
+        descent_m_per_s = max(self._limits.safe_depth_m - self._depth_m, 0) / SLOWING_S
+        if descent_m_per_s < DESCENT_M_PER_S:
             self._blind_since_s = min(self._blind_since_s, self._t_s)
         if self._t_s - self._blind_since_s > BLIND_WAIT_S:
             found = f"at {self._depth_m:.1f} m deep it could not measure its range to the bottom"
             return self._fail(f"{found}, and dive.safe_depth_m lets it go no deeper blind")
-        return helm.toward(start, min(DESCENT_M_PER_S, max(room_m / 2, 0)))
+        return helm.toward(START, min(descent_m_per_s, DESCENT_M_PER_S))
 
-    def _look(self) -> Command | None:
-        """Along the search's route or the sweep's."""
-        helm, route = self._helm, self._search if self._sweep is None else self._sweep
-        if self._glimpses_line():
-            return self._enter(Phase.CHECKING)
-        while route and abs(route[0].place - helm.place) < WAYPOINT_REACHED_M:
-            route.popleft()
-        if route:
-            return helm.toward(route[0])
-        if self._sweep is None:
-            return self._fail(f"it found no cable within {self._limits.search_radius_m:g} m")
-        if self._total_m < STRAY_M and self._search:
-            self._sweep, self._followed_m = None, 0.0
-            return self._enter(Phase.SEARCHING)
+    def _seek(self) -> Step:
+        return self._look_along(self._search) or self._fail(
+            f"it found no cable within {self._limits.search_radius_m:g} m"
+        )
+
+    def _bridge(self) -> Step:
+        if step := self._look_along(self._sweep):
+            return step
+        if self._progress.total_m < STRAY_M and self._search:
+            self._progress = Progress()
+            return Phase.SEARCHING
         return self._end_way(f"the cable was not found again within {self._limits.max_gap_m:g} m")
 
-    def _glimpses_line(self) -> bool:
-        measurement, place = self._pilot.measurement, self._helm.place
-        leads_on = self._sweep is None or abs(measurement[THETA]) < ONWARD_RAD
-        is_known_scrap = any(abs(place - scrap) < SCRAP_M for scrap in self._scraps)
-        if measurement[FOUND] and not (self._firm[-1] and leads_on and not is_known_scrap):
-            self._pilot.measurer.reset()  # Its lock on that line would hide any other.
-            self._firm[-1] = False
-        n_frames = max(1, round(GLIMPSE_S * self._pilot.rate_hz))
-        return all(list(self._firm)[-n_frames:]) and self._in_phase_s >= self._overlook_s
+    def _look_along(self, route: Route) -> Step | None:
+        """None at the route's end."""
+        place = self._helm.place
+        if self._lookout.glimpses_line(place, must_lead_on=self.phase is Phase.BRIDGING):
+            return Phase.CHECKING
+        while route and abs(route[0].place - place) < WAYPOINT_REACHED_M:
+            route.popleft()
+        return self._helm.toward(route[0]) if route else None
 
-    def _check(self) -> Command | None:
-        if self._in_phase_s < CHECK_S:
+    def _check(self) -> Step:
+        if self._t_s - self._entered_s < CHECK_S:
             return self._helm.over_cable(turns_along=False)
-        if sum(self._firm) >= FIRM_SHARE * len(self._firm):
-            return self._enter(Phase.LINING_UP)
-        return self._look_on(OVERLOOK_S)
+        return Phase.LINING_UP if self._lookout.is_line_firm else self._look_on(overlooks=True)
 
-    def _line_up(self) -> Command | None:
-        if self._is_out_of_sight:
-            return self._reject_scrap()
-        if abs(self._helm.theta_rad) > LINED_UP_RAD:
-            return self._helm.over_cable(turns_along=True)
-        self._gap_m = 0.0 if self._sweep is None else abs(self._helm.place - self._last_seen.place)
-        self._line_seen, self._unseen_m = self._helm.on_cable(), 0.0
-        return self._enter(Phase.FOLLOWING)
+    def _line_up(self) -> Step:
+        helm = self._helm
+        if self._is_out_of_sight or self._t_s - self._entered_s > LINING_UP_S:
+            return self._look_on(scrap=helm.place)
+        if abs(helm.theta_rad) > LINED_UP_RAD:
+            return helm.over_cable(turns_along=True)
+        self._progress.begin_line(helm.on_cable())
+        return Phase.FOLLOWING
 
-    def _follow(self) -> Command | None:
-        if self._pilot.measurement[FOUND]:
-            self._stretch_m, self._unseen_m = self._stretch_m + self._unseen_m, 0.0
-            self._line_seen = self._helm.on_cable()
-        wanted_m = self._out_m or self._orders.distance_m
-        is_far_enough = self._followed_m + self._gap_m + self._stretch_m >= wanted_m
-        if not (is_far_enough or self._is_out_of_sight):
+    def _follow(self) -> Step:
+        helm, progress = self._helm, self._progress
+        progress.advance(helm.ahead_m, helm.on_cable() if self._pilot.measurement[FOUND] else None)
+        if progress.way_m >= (progress.out_m or self._orders.distance_m):
+            progress.end_line(counts=True)
+            return self._end_way("it was back" if progress.out_m else "that was the distance asked")
+        if not self._is_out_of_sight:
             *level, _ = self._asked
-            return *level, self._helm.heave()
-        if self._stretch_m < SCRAP_M and not is_far_enough:
-            return self._reject_scrap()
-        self._followed_m, self._stretch_m = self._followed_m + self._gap_m + self._stretch_m, 0.0
-        self._last_seen = self._line_seen
-        if is_far_enough:
-            return self._end_way("it was back where it began" if self._out_m else "that was the distance asked")
-        return self._bridge(float(self._state.latest("bend")) > 0)
+            return *level, helm.heave()
+        is_scrap = progress.line_m < SCRAP_M
+        progress.end_line(counts=not is_scrap)
+        if is_scrap:
+            return self._look_on(scrap=helm.place)
+        return self._start_sweep(float(self._state.latest("bend")) > 0)
 
-    @property
-    def _is_out_of_sight(self) -> bool:
-        return float(self._state.missed) > min(LOST_S * self._pilot.rate_hz, self._state.max_coasting)
+    def _start_sweep(self, is_to_starboard_first: bool) -> Phase:
+        last_seen = self._progress.last_seen or START
+        self._sweep = routes.sweep(last_seen, self._limits.max_gap_m, is_to_starboard_first)
+        return self._look_on()
 
-    def _bridge(self, is_to_starboard_first: bool) -> None:
-        self._sweep = routes.sweep(self._last_seen, self._limits.max_gap_m, is_to_starboard_first)
-        self._look_on(0.0)
+    def _look_on(self, overlooks: bool = False, scrap: complex | None = None) -> Phase:
+        self._lookout.let_go(overlooks, scrap)
+        return Phase.BRIDGING if self._progress.last_seen else Phase.SEARCHING
 
-    def _reject_scrap(self) -> None:
-        self._scraps.append(self._helm.place)
-        self._stretch_m = 0.0
-        self._look_on(0.0)
-
-    def _look_on(self, overlook_s: float) -> None:
-        self._pilot.measurer.reset()
-        self._overlook_s, self._firm[-1] = overlook_s, False
-        self._enter(Phase.SEARCHING if self._sweep is None else Phase.BRIDGING)
-
-    def _end_way(self, why: str) -> None:
-        if not self._orders.turns_back or self._out_m:
+    def _end_way(self, why: str) -> Phase:
+        if not self._orders.turns_back or self._progress.out_m:
             return self._succeed(why)
-        self._out_m, self._followed_m = self._followed_m, 0.0
-        place, heading_rad = self._last_seen
-        self._last_seen = Waypoint(place, heading_rad + math.pi)
-        return self._enter(Phase.TURNING)
+        place, heading_rad = self._progress.last_seen or START
+        self._progress.turn_back(Waypoint(place, heading_rad + math.pi))
+        return Phase.TURNING
 
-    def _turn(self) -> Command | None:
-        helm, goal = self._helm, self._last_seen
+    def _turn(self) -> Step:
+        helm, goal = self._helm, self._progress.last_seen or START
         is_there = abs(goal.place - helm.place) < WAYPOINT_REACHED_M
         if is_there and abs(helm.turn_to_rad(goal.heading_rad)) < LINED_UP_RAD:
-            return self._bridge(True)
+            return self._start_sweep(True)
         return helm.toward(goal)
 
-    def _succeed(self, why: str) -> None:
-        self._result = "surfaced", f"It followed {self._total_m:.1f} m of cable, and came up since {why}."
-        self._enter(Phase.SURFACING)
+    def _succeed(self, why: str) -> Phase:
+        followed = f"It followed {self._progress.total_m:.1f} m of cable"
+        self._result = "surfaced", f"{followed}, and came up since {why}."
+        return Phase.SURFACING
 
-    def _fail(self, why: str) -> None:
+    def _fail(self, why: str) -> Phase:
         self._result = "dive_failed", f"{why}. It is at the surface"
-        self._enter(Phase.SURFACING)
+        return Phase.SURFACING
 
-    def _surface(self) -> Command:
-        assert self._surface_m is not None
+    def _surface(self) -> Step:
         if self._depth_m < self._surface_m + SURFACE_MARGIN_M:
             raise Conclude(*self._result)
+        climbed_s = self._t_s - self._entered_s
         is_late = self._t_s + 2 / self._pilot.rate_hz > self._orders.duration_s
-        if is_late or self._in_phase_s > self._limits.ascent_s:
-            found = f"after a climb of {self._in_phase_s:.0f} s it is {self._depth_m:.1f} m deep"
+        if is_late or climbed_s > self._limits.ascent_s:
+            found = f"after a climb of {climbed_s:.0f} s it is {self._depth_m:.1f} m deep"
             raise Conclude("dive_failed", f"{found}, and is left to float up")
         return 0.0, 0.0, 0.0, self._helm.heave(-ASCENT_M_PER_S)

@@ -25,6 +25,8 @@ class Helm:
     def __init__(self, state: HoverState) -> None:
         self._state, profile = state, state.profile
         self.place, self.heading_rad = 0j, 0.0
+        self.ahead_m = 0.0
+        """The distance made ahead in the last tick."""
         self.altitude_m: float = profile.altitude.hold_m or profile.camera.altitude_m
         """The height at which the whole dive is flown."""
         fastest = MAX_SPEED_ALTITUDES_PER_S * self.altitude_m
@@ -33,15 +35,11 @@ class Helm:
         self._compass_rad: float | None = None
 
     @property
-    def here(self) -> Waypoint:
-        return Waypoint(self.place, self.heading_rad)
-
-    @property
     def theta_rad(self) -> float:
         return float(self._state.latest("theta"))
 
-    def reckon(self, measurement: Floats) -> float:
-        """Take one tick. Returns the distance made ahead in it."""
+    def reckon(self, measurement: Floats) -> None:
+        """Take one tick."""
         velocity = self._state.velocity
         compass_rad = float(measurement[field.HEADING]) if measurement[field.HAS_COMPASS] else None
         if compass_rad is None or self._compass_rad is None:
@@ -51,7 +49,7 @@ class Helm:
         self._compass_rad = compass_rad
         moved_m = complex(*velocity.over_bottom[:YAW].tolist()) * self._state.period_s
         self.place += moved_m * rect(1, self.heading_rad)
-        return moved_m.real
+        self.ahead_m = moved_m.real
 
     def on_cable(self) -> Waypoint:
         """The point of the cable's line that is abreast, and its direction."""

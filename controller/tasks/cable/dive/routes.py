@@ -29,7 +29,10 @@ def ring(start: Waypoint, radius_m: float) -> Route:
 
     The heading stays as it was, so the cable is followed in the direction nearest to that.
     """
-    places = (start.place + rect(radius_m, start.heading_rad + turn) for turn in _turns(0, math.tau, radius_m))
+    places = (
+        start.place + rect(radius_m, start.heading_rad + turn)
+        for turn in _turns(0, math.tau, radius_m)
+    )
     return deque(Waypoint(place, start.heading_rad) for place in places)
 
 

@@ -149,7 +149,9 @@ class AltitudeFilter:
         error = _log(thickness) - (mean[DIAMETER] + mean[GROWTH] - mean[HEIGHT])
         variance = shared[DIAMETER] + shared[GROWTH] - shared[HEIGHT]
         # A thickness that is far off belongs to a joint, or to another line.
-        fits = (thickness > 0) & (error**2 < MAX_SURPRISE_SPREADS**2 * (variance + THICKNESS_SPREAD**2))
+        fits = (thickness > 0) & (
+            error**2 < MAX_SURPRISE_SPREADS**2 * (variance + THICKNESS_SPREAD**2)
+        )
         self._correct(error, shared, variance, fits * np.float32(THICKNESS_SPREAD**-2))
 
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)

@@ -31,7 +31,9 @@ class HoverTask(CableTask):
     basic = TWO_AXES
     lab = "pilotfish.tools.tasks.cable.hover.lab:LAB"
     faults = CableTask.faults | {
-        "dive_failed": Fault(END, "The dive failed", "Look at its report, and at [dive] in the profile.", True)
+        "dive_failed": Fault(
+            END, "The dive failed", "Look at its report, and at [dive] in the profile.", True
+        )
     }
 
     @property

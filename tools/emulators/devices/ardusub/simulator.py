@@ -41,7 +41,7 @@ AT_REST_S, HOST_GONE_S = 3.0, 2.0
 
 
 class SimulatedArduSub:
-    """Until the vehicle is first pushed ahead, turned or sent on its dive, the site moves with it."""
+    """Until the vehicle is first pushed ahead, turned or sent down, the site moves with it."""
 
     def __init__(self, profile: Profile, seed: int, port: Port, site: str | None = None) -> None:
         self.profile, self._port, self._kind = profile, port, SITES[site or "survey"]

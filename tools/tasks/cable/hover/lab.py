@@ -48,7 +48,10 @@ class HoverLab(CableLab):
 
         kind = SITES[site or self.sites[0]]
         if is_exact:
-            profile, cable = self.exactly(profile), kind.scenario.cable._replace(altitude_spread=0.0)
+            profile, cable = (
+                self.exactly(profile),
+                kind.scenario.cable._replace(altitude_spread=0.0),
+            )
             kind = kind._replace(scenario=kind.scenario._replace(cable=cable))
         return HoveringVehicle(profile, seed, duration_s, kind)
 

@@ -83,7 +83,7 @@ def draw_hover(
 
     def waves(amplitudes: Floats, *lengths_m: tuple[float, float]) -> Waves:
         wavenumbers = math.tau / np.array([rng.uniform(*limits, count) for limits in lengths_m])
-        return Waves(amplitudes, wavenumbers, rng.uniform(0, math.tau, wavenumbers.shape))
+        return Waves(amplitudes, wavenumbers, rng.uniform(0, math.tau, (len(lengths_m), count)))
 
     slopes = np.array(HILL_SHARES)[:, None] * rng.uniform(*scenario.slopes, count)
     hills = waves(slopes, *HILL_LENGTHS_M)

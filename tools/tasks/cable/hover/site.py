@@ -1,4 +1,4 @@
-"""A stretch of rendered seabed for one vehicle with four axes: its cable, hills, water and start."""
+"""A stretch of rendered seabed for a vehicle with four axes: cable, hills, water and start."""
 
 import math
 from collections.abc import Collection
@@ -75,7 +75,9 @@ class Site:
         ahead_m = CABLE_MARGIN_M + 1.5 * profile.control.cruise_m_per_s * duration_s
         if kind.start:
             behind_m = ahead_m = kind.start.half_length_m
-        curve = drawn.curve._replace(amplitude_per_m=drawn.curve.amplitude_per_m * (not kind.is_straight))
+        curve = drawn.curve._replace(
+            amplitude_per_m=drawn.curve.amplitude_per_m * (not kind.is_straight)
+        )
         behind, ahead = (curve.path_m(np.zeros(1), np.array([end])) for end in (-behind_m, ahead_m))
         self.cable_m: Floats = np.concatenate([behind[:0:-1], ahead])[:, 0]
 
@@ -90,12 +92,14 @@ class Site:
             self.start_pose = self._lay_dive(kind.start, rng)
         else:
             heading_rad = float(drawn.cable_angle_rad[0])
-            place_m = np.array([0, drawn.cable_point_m[:, 0] @ [-np.sin(heading_rad), np.cos(heading_rad)]])
+            place_m = np.array(
+                [0, drawn.cable_point_m[:, 0] @ [-np.sin(heading_rad), np.cos(heading_rad)]]
+            )
             depth_m = self.bottom_depth_m(place_m) - drawn.altitude_m[0]
             self.start_pose = np.array([*place_m, heading_rad, depth_m])
 
     def bottom_depth_m(self, xy_m: Floats) -> Floats:
-        return self.datum_m - self._hills.height_m(xy_m)
+        return np.asarray(self.datum_m - self._hills.height_m(xy_m))
 
     def altitude_m(self, pose: Floats) -> float:
         return float(self.bottom_depth_m(pose[:2]) - pose[3])
@@ -109,7 +113,9 @@ class Site:
 
     def _lay_dive(self, start: Start, rng: np.random.Generator) -> Floats:
         """Bury the cable here and there, and set the water's depth. Returns the start."""
-        for first_m in np.arange(2, 2 * start.half_length_m - GAP_SPACING_M, GAP_SPACING_M).tolist():
+        for first_m in np.arange(
+            2, 2 * start.half_length_m - GAP_SPACING_M, GAP_SPACING_M
+        ).tolist():
             from_m = first_m + rng.uniform(2, 3)
             self.gaps_m.append((from_m, from_m + rng.uniform(0, start.longest_gap_m)))
         side = rng.choice([-1, 1])

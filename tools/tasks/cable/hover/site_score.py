@@ -75,7 +75,9 @@ class DiveScore:
         ends = self._is_surveyed[:n_least], self._is_surveyed[::-1][:n_least]
         return {
             "surveyed_m": float(self._is_surveyed.sum()) * STEP_M,
-            "reached_end": float(any(end[:n_last].mean() > 0.6 and end.mean() > 0.5 for end in ends)),
+            "reached_end": float(
+                any(end[:n_last].mean() > 0.6 and end.mean() > 0.5 for end in ends)
+            ),
             "lowest_altitude_m": self._lowest_m,
             "collided": float(self._lowest_m <= LOWEST_ALTITUDE_M),
             "last_depth_m": float(self._depth_m),

@@ -1,0 +1,53 @@
+"""Judges the lines that the detector shows while a dive looks for its cable."""
+
+import math
+from collections import deque
+
+from ....pilot import Pilot
+from ..measurement import FOUND, THETA
+
+GLIMPSE_S, CHECK_S, FIRM_SHARE = 0.3, 1.2, 0.7
+"""A line stops the vehicle after the first time, and must be firm for that share of the second."""
+OVERLOOK_S = 1.0
+"""After a failed check no line counts for this long, so that the route is got on with."""
+ONWARD_RAD = math.radians(55)
+"""Beyond a gap, a line at a greater angle only crosses the cable's path."""
+SCRAP_M = 1.0
+"""A shorter line is debris, and nothing this near to it counts again."""
+
+
+class Lookout:
+    def __init__(self, pilot: Pilot) -> None:
+        self._pilot = pilot
+        self._firm: deque[bool] = deque(maxlen=self._ticks(CHECK_S))
+        self._steady_ticks = 0
+        self._scraps: list[complex] = []
+
+    def note(self) -> None:
+        """Take one tick, in any phase."""
+        self._firm.append(self._pilot.task.is_firm(self._pilot.measurement))
+
+    def glimpses_line(self, place: complex, must_lead_on: bool) -> bool:
+        """Call it once a tick while looking."""
+        measurement = self._pilot.measurement
+        leads_on = not must_lead_on or abs(measurement[THETA]) < ONWARD_RAD
+        is_scrap = any(abs(place - scrap) < SCRAP_M for scrap in self._scraps)
+        if self._firm[-1] and leads_on and not is_scrap:
+            self._steady_ticks += 1
+            return self._steady_ticks >= self._ticks(GLIMPSE_S)
+        if measurement[FOUND]:
+            self._pilot.measurer.reset()  # Its lock on that line would hide any other.
+        self._steady_ticks = min(self._steady_ticks + 1, 0)
+        return False
+
+    @property
+    def is_line_firm(self) -> bool:
+        return sum(self._firm) >= FIRM_SHARE * len(self._firm)
+
+    def let_go(self, overlooks: bool = False, scrap: complex | None = None) -> None:
+        self._pilot.measurer.reset()
+        self._steady_ticks = -self._ticks(OVERLOOK_S) * overlooks
+        self._scraps += [] if scrap is None else [scrap]
+
+    def _ticks(self, duration_s: float) -> int:
+        return max(1, round(duration_s * self._pilot.rate_hz))

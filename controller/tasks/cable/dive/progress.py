@@ -1,0 +1,42 @@
+"""How much cable a dive has followed. A line counts only once it has proved longer than debris."""
+
+from .routes import Waypoint
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.last_seen: Waypoint | None = None
+        """Where the last line that counted ended, and which way it led."""
+        self.out_m = 0.0
+        """The length of the way out, once it has turned back."""
+        self.line_m = 0.0
+        """Along the line in hand."""
+        self._counted_m = self._gap_m = self._unseen_m = 0.0
+        self._line_seen = Waypoint(0j, 0.0)
+
+    @property
+    def way_m(self) -> float:
+        """On this way, out or back, with the gaps in it."""
+        return self._counted_m + self._gap_m + self.line_m
+
+    @property
+    def total_m(self) -> float:
+        return self.out_m + self.way_m
+
+    def begin_line(self, seen: Waypoint) -> None:
+        self._gap_m = abs(seen.place - self.last_seen.place) if self.last_seen else 0.0
+        self._line_seen, self._unseen_m = seen, 0.0
+
+    def advance(self, ahead_m: float, seen: Waypoint | None) -> None:
+        """A stretch without sight of the line counts only if the line shows again."""
+        self._unseen_m += ahead_m
+        if seen:
+            self.line_m, self._unseen_m, self._line_seen = self.line_m + self._unseen_m, 0.0, seen
+
+    def end_line(self, counts: bool) -> None:
+        if counts:
+            self._counted_m, self.last_seen = self.way_m, self._line_seen
+        self._gap_m = self.line_m = 0.0
+
+    def turn_back(self, facing: Waypoint) -> None:
+        self.out_m, self._counted_m, self.last_seen = self.way_m, 0.0, facing
