@@ -56,7 +56,7 @@ class MotionEstimator:
         self._altitude_m, self._patches = camera.altitude_m, Patches(view)
         self._filter = PoseFilter(self._patches, -view.lens_m / camera.altitude_m)
         self._small: Frame | None = None
-        self._key = self._previous = np.zeros((0, 0), np.uint8)
+        self._key = np.zeros((0, 0), np.uint8)
         self._key_age = self._misses = 0
         self._step: Floats = np.zeros(4)
         self._motion: Motion | None = None
@@ -68,20 +68,19 @@ class MotionEstimator:
             return self._motion and Motion(0, 0, 0, 0, 0, *self._motion[-2:])
         now = self._patches.texture(self._small)
         if before is None:
-            self._key = self._previous = now
+            self._key = self._small
             return None
         match = self._match(now)
         if match is None and self._key_age:
-            self._rekey(self._previous)
+            self._rekey(before)
             match = self._match(now)
-        self._previous = now
         self._motion = match and self._advance(match[0])
         if match and self._motion:
             self._key_age, self._misses = self._key_age + 1, 0
             if self._key_age >= MAX_KEY_AGE or match[1] < MIN_KEY_OVERLAP:
-                self._rekey(now)
+                self._rekey(self._small)
         else:
-            self._coast(now, is_false_fit=match is not None)
+            self._coast(self._small, is_false_fit=match is not None)
         return self._motion
 
     def _match(self, now: Frame) -> tuple[Fit, float] | None:
@@ -113,18 +112,18 @@ class MotionEstimator:
         forward_m, starboard_m, down_m = (part * self._altitude_m / height for part in shift)
         return Motion(forward_m, starboard_m, turn_rad, down_m, math.log(climb), *slopes.tolist())
 
-    def _coast(self, now: Frame, is_false_fit: bool) -> None:
+    def _coast(self, small: Frame, is_false_fit: bool) -> None:
         self._misses += 1
         if is_false_fit or self._misses > COASTED_FRAMES:
             self._filter.reset()
             self._step = np.zeros(4)
         else:
             self._filter.accept(*self._filter.predict(self._step))
-        self._rekey(now)
+        self._rekey(small)
 
-    def _rekey(self, texture: Frame) -> None:
+    def _rekey(self, small: Frame) -> None:
         self._step[PLACE] /= self._filter.rekey()
-        self._key, self._key_age = texture, 0
+        self._key, self._key_age = small, 0
 
 
 class Odometer:

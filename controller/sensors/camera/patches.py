@@ -17,17 +17,18 @@ MAX_RANGE_ALTITUDES = 2.0
 """Further from the lens, a pixel covers too much bottom."""
 MESH_RANGE_ALTITUDES = 4.0
 EDGE_MARGIN_PX = 8
-LIGHT_BLUR_PX = 11
+LIGHT_BLUR_PX = 3
+"""Anything broader is taken for light. The grain of the sand is finer than most caustics."""
 DARK_LEVEL = 8
 """Added to every pixel, so that noise in the dark does not pass for contrast."""
-CONTRAST_GAIN = 5.0
+CONTRAST_GAIN = 15.0
 MAX_MISMATCH = 0.9
 """A followed patch's mean difference over its own mean contrast. Unrelated ones give about 1.4."""
 PIXELS_PER_SAMPLE = 25.0
 """So many neighbouring pixels share one error."""
 LEAST_ERROR_PX = 0.05
 _MID_GREY = 128
-_GLINT = np.ones((5, 5), np.uint8)
+_GLINT = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 """Anything bright and thinner than this is erased: specks and ripples of light drift."""
 _UNBOW = np.array([[0, -1, 0], [-1, 16, -1], [0, -1, 0]]) / 12
 """Takes out the mean error that straight lines between a mesh's points make on a curved warp."""
@@ -83,16 +84,17 @@ class Patches:
 
     def texture(self, small: Frame) -> Frame:
         """Lamps and vignetting travel with the camera and would seem to hold the bottom still."""
-        grey = cv2.morphologyEx(small, cv2.MORPH_OPEN, _GLINT).astype(np.float32) + DARK_LEVEL
-        light = cv2.blur(cv2.blur(grey, (LIGHT_BLUR_PX,) * 2), (LIGHT_BLUR_PX,) * 2)
-        contrast = cv2.GaussianBlur(grey, (3, 3), 0) / light - 1
+        opened = cv2.morphologyEx(small, cv2.MORPH_OPEN, _GLINT).astype(np.float32)
+        grey = cv2.GaussianBlur(opened + DARK_LEVEL, (3, 3), 0)
+        contrast = grey / cv2.blur(cv2.blur(grey, (LIGHT_BLUR_PX,) * 2), (LIGHT_BLUR_PX,) * 2) - 1
         # The soft limit keeps one strong edge from outweighing the sand around it.
         return np.asarray(_MID_GREY + 0.5 + 127 * np.tanh(contrast * CONTRAST_GAIN), np.uint8)
 
     def follow(self, key: Frame, now: Frame, key_rays: Floats) -> Shifts:
-        """`key_rays` tell where each point of the mesh is expected in the texture `key`.
+        """`key_rays` tell where each point of the mesh is expected in the shrunk frame `key`.
 
-        That is warped to match, so that only a small shift of each patch is left to find.
+        That is warped to match, so that only a small shift of each patch is left to find. Its
+        texture is taken after that, since a filter moves an edge by the same pixels at any range.
         """
         view = self._view
         key_px = pixels_of(view.to_picture(key_rays[:, :2] + view.lens_m, 1.0), *self._size)
@@ -105,7 +107,7 @@ class Patches:
         points_px = self._points_px[shared]
         found_px, status, differences = cv2.calcOpticalFlowPyrLK(
             now,
-            self._warp(key, key_px),
+            self.texture(self._warp(key, key_px)),
             points_px,
             points_px.copy(),
             winSize=(WINDOW_PX, WINDOW_PX),
@@ -137,7 +139,7 @@ class Patches:
             cv2.resize(part, None, fx=CELL_PX, fy=CELL_PX)[CELL_PX:-CELL_PX, CELL_PX:-CELL_PX]
             for part in cv2.split(corrected_px)
         )
-        warped = cv2.remap(key, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+        warped = cv2.remap(key, columns, rows, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
         return np.asarray(warped, np.uint8)
 
     def _statistics(self, texture: Frame, points_px: Floats) -> list[Floats]:
@@ -148,6 +150,8 @@ class Patches:
         columns, rows = (points_px // (2 * CELL_PX)).astype(int).T
         shrink = 1 / (2 * CELL_PX)
         return [
-            np.asarray(cv2.resize(part, None, None, shrink, shrink, cv2.INTER_AREA))[rows, columns]
+            cv2.resize(part, None, None, shrink, shrink, cv2.INTER_AREA)[rows, columns].astype(
+                float
+            )
             for part in (contrast, dx * dx, dx * dy, dy * dy)
         ]

@@ -133,7 +133,7 @@ class PoseFilter:
         return np.append(shift @ _heading((now[YAW] + before[YAW]) / 2), now[YAW] - before[YAW])
 
     def ground(self) -> tuple[float, Floats]:
-        """The height of the vehicle's centre, and the bottom's rise ahead and to starboard there."""
+        """The height of the vehicle's centre, and the bottom's rise ahead and to starboard."""
         state, arm = self.state, self._arm(self.state)
         height = 1 - state[PLACE][2]
         for _ in range(2 if arm.any() else 1):
@@ -193,7 +193,7 @@ class PoseFilter:
 
 
 _CROSS = np.cross(np.eye(3)[None], np.eye(3)[:, None]).transpose(0, 2, 1).reshape(3, 9)
-"""A point times this, as 3 × 3, has in its columns how the point moves in a turn about each axis."""
+"""A point times this, as 3 × 3, has as columns the point's moves in a turn about each axis."""
 
 
 def _closing(directions: Floats, falls: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...util.arrays import Floats
 
-HILL_LENGTH = 1.6
+HILL_LENGTH = 2.0
 """Heights this far apart are still alike."""
 USUAL_SLOPE = 0.15
 KNOTS_A_SIDE = 5

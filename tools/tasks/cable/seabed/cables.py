@@ -51,15 +51,17 @@ def paint_band(frame: Frame, sides_px: Floats, colour: Floats) -> None:
     patch = frame[first[1] : last[1], first[0] : last[0]]
     middle_px, half_px = sides_px.mean(0) - first, (sides_px[0] - sides_px[1]) / 2
 
-    def outline(reach: float | Floats, scale: int) -> list[Ints]:
+    radii_px = np.linalg.norm(half_px, axis=1, keepdims=True) + 1e-9
+
+    def outline(share: float, scale: int) -> list[Ints]:
+        # A filled polygon includes its outline, which is half a sample too much on each side.
+        reach = np.maximum(share - 0.5 / scale / radii_px, 0)
         around_px = np.vstack([middle_px + reach * half_px, (middle_px - reach * half_px)[::-1]])
         scaled_px = (around_px.clip(-4000, 4000) + 0.5) * scale - 0.5
         return [np.rint(scaled_px * 2**_SUBPIXEL_BITS).astype(np.int32)]
 
-    # A filled polygon includes its outline, which is half a sample too much on each side.
-    inset = 1 - 0.5 / np.maximum(_FINE * np.linalg.norm(half_px, axis=1, keepdims=True), 0.5)
     fine = np.zeros(_FINE * (last - first)[::-1], np.uint8)
-    cv2.fillPoly(fine, outline(inset, _FINE), (255,), cv2.LINE_8, _SUBPIXEL_BITS)
+    cv2.fillPoly(fine, outline(1, _FINE), (255,), cv2.LINE_8, _SUBPIXEL_BITS)
     halved = cv2.resize(fine, None, fx=0.5, fy=0.5)
     cover = cv2.cvtColor(cv2.resize(halved, patch.shape[1::-1]), cv2.COLOR_GRAY2BGR)
     paint = np.empty_like(patch)
