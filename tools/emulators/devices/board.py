@@ -1,12 +1,11 @@
 """The reference board. A test holds it to the answers of the real sketch."""
 
-from typing import Protocol, cast
+from typing import Any
 
 from ....controller.profile import Profile
 from ....firmware_bridge import board
 from ....firmware_bridge.board import HEADER, N_CHANNELS, NEUTRAL_US, PULSES, GaugeState
 from ....firmware_bridge.framing import FrameReader, encode_frame
-from ...training.world import World
 from .forces import PulseElectronics
 
 FIRST_READING_S = 0.11
@@ -14,11 +13,6 @@ FIRST_READING_S = 0.11
 MBAR_PER_KG_PER_M2 = 0.0980665
 GAUGE_RANGE_MBAR = 300, 30_000
 WATER_CENTI_C = 1500
-
-
-class Gauged(Protocol):
-    def gauge_m(self) -> float:
-        """The depth as a gauge reads it, noise included."""
 
 
 class BoardDevice:
@@ -126,6 +120,6 @@ class BoardElectronics(PulseElectronics):
         self.device.surface_pressure_mbar = profile.link.surface_pressure_mbar
         self.senses_world = "heave" in profile.axes
 
-    def sense(self, world: World) -> None:
+    def sense(self, world: Any) -> None:
         if self.senses_world:
-            self.device.depth_m = cast(Gauged, world).gauge_m()
+            self.device.depth_m = world.gauge_m()
