@@ -187,8 +187,8 @@ class LinkKind(Part, ABC):
     def open(self, profile: Profile, port: Port, clock: Clock, options: LinkOptions) -> Drive:
         """Sends nothing yet."""
 
-    def full_force(self, profile: Profile) -> tuple[float, float]:
-        """For a link to thrusters: the surge in N and the yaw in N m of full commands."""
+    def full_force(self, profile: Profile) -> tuple[float, ...]:
+        """For a link to thrusters: full surge in N and yaw in N m, then any further axes in N."""
         raise NotImplementedError
 
 

@@ -72,7 +72,7 @@ def calibrate_thrusters(
 
 def _full_force(profile: Profile) -> dict[str, float]:
     """What a full command now amounts to, which is the force that training assumes."""
-    surge_n, yaw_nm = link_of(profile).full_force(profile)
+    surge_n, yaw_nm, *_ = link_of(profile).full_force(profile)
     return {"max_surge_n": surge_n, "max_yaw_nm": yaw_nm}
 
 

@@ -56,10 +56,13 @@ class ArduSubKind(LinkKind):
 
         return ArduSubDrive(profile, port, clock, options)
 
-    def full_force(self, profile: Profile) -> tuple[float, float]:
-        """The autopilot does the mixing, so its thrusters' lever stays what the profile says."""
+    def full_force(self, profile: Profile) -> tuple[float, ...]:
+        """The autopilot does the mixing, so the lever and heave's force stay the profile's."""
         surge_n = Sticks(profile).full_surge_n
-        return surge_n, surge_n * profile.vehicle.max_yaw_nm / profile.vehicle.max_surge_n
+        yaw_nm = surge_n * profile.vehicle.max_yaw_nm / profile.vehicle.max_surge_n
+        if "heave" not in profile.axes:
+            return surge_n, yaw_nm
+        return surge_n, yaw_nm, surge_n, profile.hover.max_heave_n
 
 
 LINK = ArduSubKind()

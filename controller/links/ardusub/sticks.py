@@ -51,10 +51,9 @@ class Sticks:
             max(-1.0, min(share, 1.0)) if abs(share) >= NEGLIGIBLE_SHARE else 0.0
             for share in command
         )
-        # The last whole microsecond that gives no more than was asked, so that limits hold.
         forward_us = self._signed(self._offset_us(abs(surge) * self._max_surge_n), surge)
         dead_us = rates.yaw_dead_zone_us
-        yaw_us = self._signed(dead_us + int(abs(yaw) * _yaw_span_us(rates)), yaw)
+        yaw_us = self._signed(dead_us + round(abs(yaw) * _yaw_span_us(rates)), yaw)
         if not others:
             return forward_us, yaw_us
         (sway, heave), hover, lateral_us = others, self._profile.hover, 0.0
@@ -104,6 +103,7 @@ class Sticks:
         )
 
     def _offset_us(self, force_n: float) -> float:
+        """The last whole microsecond that gives no more than was asked, so that limits hold."""
         return float(np.searchsorted(self._surge_n, force_n, "right") - 1)
 
     def _force_n(self, offset_us: float) -> float:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pilotfish.controller.links.ardusub.kind import LINK
 from pilotfish.controller.links.ardusub.sticks import Sticks
 from tests.firmware_bridge.ardusub.rig import BLUEROV2, FOUR_AXES
 
@@ -17,12 +18,16 @@ def test_the_built_in_profile_has_a_t200_and_a_full_command_is_a_full_stick():
 
 
 @given(SHARES, SHARES)
-def test_the_vehicle_gets_what_was_asked_and_never_more(surge, yaw):
-    for got, asked in zip(
-        STICKS.command(*STICKS.offsets_us((surge, yaw))), (surge, yaw), strict=True
-    ):
-        assert got == pytest.approx(asked, abs=0.012)
-        assert abs(got) <= abs(asked) + 1e-9
+def test_the_vehicle_gets_what_was_asked_and_never_more_thrust(surge, yaw):
+    got_surge, got_yaw = STICKS.command(*STICKS.offsets_us((surge, yaw)))
+    assert got_surge == pytest.approx(surge, abs=0.012)
+    assert abs(got_surge) <= abs(surge) + 1e-9
+    assert got_yaw == pytest.approx(yaw, abs=0.005)
+
+
+def test_a_full_force_is_given_for_each_axis():
+    surge_n, yaw_nm = LINK.full_force(BLUEROV2)
+    assert LINK.full_force(FOUR_AXES) == (surge_n, yaw_nm, surge_n, FOUR_AXES.hover.max_heave_n)
 
 
 @given(SHARES, SHARES, SHARES)
