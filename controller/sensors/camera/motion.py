@@ -12,8 +12,8 @@ from .patches import Patches
 from .pose_filter import FIRST_HEIGHT, PLACE, Fit, PoseFilter
 from .settings import Camera
 
-MAX_KEY_AGE = 10
-MIN_KEY_OVERLAP = 0.7
+MAX_KEY_AGE = 20
+MIN_KEY_OVERLAP = 0.5
 MIN_AGREEING_SHARE = 0.3
 MIN_AGREEING_PATCHES = 8
 MAX_PASSES, SETTLED_PX = 3, 1.5
@@ -47,7 +47,7 @@ class Motion(NamedTuple):
 class MotionEstimator:
     """Fits one movement over one smooth bottom to those patches of the picture that agree on it.
 
-    Each frame is matched against a key frame up to a second old. Ripples of light drift too little
+    Each frame is matched against a key frame up to two seconds old. Ripples of light drift too little
     between neighbouring frames to be told from the bottom, and would add up to metres.
     """
 

@@ -1,5 +1,6 @@
 """Follows a grid of patches of the bottom from one frame into another."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +13,10 @@ CELL_PX = 10
 """A frame is warped by a mesh of such cells. Every other cell, each way, is a patch's middle."""
 COLUMNS = 19
 WINDOW_PX = 21
-PYRAMID_LEVELS = 2
+PYRAMID_LEVELS = 1
+JOLT_PX, JOLT_ADVANTAGE = 2.0, 1.1
+"""If no patch shifted within so much of the whole picture, they are followed again from there.
+That result is taken if it is this many times as alike."""
 MAX_RANGE_ALTITUDES = 2.0
 """Further from the lens, a pixel covers too much bottom."""
 MESH_RANGE_ALTITUDES = 4.0
@@ -24,6 +28,8 @@ DARK_LEVEL = 8
 CONTRAST_GAIN = 15.0
 MAX_MISMATCH = 0.9
 """A followed patch's mean difference over its own mean contrast. Unrelated ones give about 1.4."""
+FAINTEST_LEVELS = 0.11
+"""Of grey. Compression leaves steps as faint in open water, which stand still in the picture."""
 PIXELS_PER_SAMPLE = 25.0
 """So many neighbouring pixels share one error."""
 LEAST_ERROR_PX = 0.05
@@ -105,26 +111,26 @@ class Patches:
         if not len(shared):
             return Shifts(shared, np.zeros((0, 2)), np.zeros((0, 2, 2)), 0)
         points_px = self._points_px[shared]
-        found_px, status, differences = cv2.calcOpticalFlowPyrLK(
-            now,
-            self.texture(self._warp(key, key_px)),
-            points_px,
-            points_px.copy(),
-            winSize=(WINDOW_PX, WINDOW_PX),
-            maxLevel=PYRAMID_LEVELS,
-            criteria=(cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 10, 0.02),
-        )
+        warped = self._warp(key, key_px)
+        expected = self.texture(warped)
         contrast, *gradients = self._statistics(now, points_px)
-        differences = differences.ravel()
-        kept = (status.ravel() > 0) & (differences < MAX_MISMATCH * contrast)
+        shifts_px, differences = _track(now, expected, points_px, (0, 0))
+        # A jolt over tiles or ripples can bring each patch to rest on its neighbour's twin.
+        jolt_px = _overall_shift_px(now, expected)
+        if np.abs(shifts_px - jolt_px).max(1).min() > JOLT_PX:
+            jolted_px, jolted = _track(now, expected, points_px, jolt_px)
+            if _likeness(jolted, contrast) > JOLT_ADVANTAGE * _likeness(differences, contrast):
+                shifts_px, differences = jolted_px, jolted
+        levels = cv2.blur(warped, (CELL_PX,) * 2)[tuple(points_px.astype(int).T[::-1])]
+        faintest = FAINTEST_LEVELS * CONTRAST_GAIN * 127 / (levels + float(DARK_LEVEL))
+        kept = np.hypot(differences, faintest) < MAX_MISMATCH * contrast
         xx, xy, yy = (part[kept] for part in gradients)
         structure = np.array([[xx, xy], [xy, yy]], float).transpose(2, 0, 1)
         strengths, directions = np.linalg.eigh(structure)
         noise = differences[kept, None] ** 2 * PIXELS_PER_SAMPLE / WINDOW_PX**2
         errors_px = np.sqrt(noise / np.maximum(strengths, 1e-6) + LEAST_ERROR_PX**2)
         sharpness_per_px = directions.transpose(0, 2, 1) / errors_px[..., None]
-        shifts_px = (found_px.reshape(-1, 2) - points_px)[kept]
-        return Shifts(shared[kept], shifts_px, sharpness_per_px, len(shared))
+        return Shifts(shared[kept], shifts_px[kept], sharpness_per_px, len(shared))
 
     def _rays(self, pixels: Floats) -> Floats:
         level = self._view.to_bottom(shares_of(pixels, *self._size), 1.0) - self._view.lens_m
@@ -155,3 +161,31 @@ class Patches:
             )
             for part in (contrast, dx * dx, dx * dy, dy * dy)
         ]
+
+
+def _track(
+    now: Frame, expected: Frame, points_px: Floats, guess_px: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """Each patch's shift, and the mean difference that is left: infinite for a lost one."""
+    found_px, status, differences = cv2.calcOpticalFlowPyrLK(
+        now,
+        expected,
+        points_px,
+        points_px + np.array(guess_px, np.float32),
+        winSize=(WINDOW_PX, WINDOW_PX),
+        maxLevel=PYRAMID_LEVELS,
+        criteria=(cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 10, 0.02),
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    shifts_px = np.asarray(found_px, float).reshape(-1, 2) - points_px
+    return shifts_px, np.where(status, differences, np.inf).ravel()
+
+
+def _overall_shift_px(now: Frame, expected: Frame) -> list[float]:
+    """By phase correlation, in which a repeating pattern counts for little."""
+    first, second = (cv2.pyrDown(each).astype(np.float32) - _MID_GREY for each in (now, expected))
+    return [2 * part for part in cv2.phaseCorrelate(first, second)[0]]
+
+
+def _likeness(differences: Floats, contrast: Floats) -> float:
+    return float(np.maximum(MAX_MISMATCH - differences / (contrast + 1e-6), 0).sum())

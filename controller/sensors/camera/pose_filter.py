@@ -32,6 +32,8 @@ RAY_STEPS = 2
 LEAST_CLOSING = 0.25
 """A ray is taken to near the bottom at least this fast, as a share of its own descent."""
 HEIGHT_LIMITS = (0.2, 5.0)
+MIN_BASELINE = 0.02
+"""Over a shorter way from the key frame, what looks like the bottom's shape is noise."""
 REWEIGHTINGS = 4
 OUTLIER_DEVIATIONS = 2.5
 AGREEMENT_PX = 1.0
@@ -183,7 +185,8 @@ class PoseFilter:
             sight.axes @ self._patches.ray_steps[shifts.patches] * reach[:, None, None]
         )
         gaps = (falls[:, None] @ moves[:, :2])[:, 0] - moves[:, 2]
-        gaps[:, WEIGHTS.start : STATES] = self._terrain.shapes(points[:, :2])
+        if np.linalg.norm(state[PLACE]) > MIN_BASELINE:
+            gaps[:, WEIGHTS.start : STATES] = self._terrain.shapes(points[:, :2])
         moves += (directions / _closing(directions, falls)[:, None])[..., None] * gaps[:, None]
         moves[..., KEY_LEAN] = -(points @ _CROSS).reshape(-1, 3, 3)[..., :2]
         moves = sight.key_axes.T @ moves
