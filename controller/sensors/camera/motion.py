@@ -47,7 +47,7 @@ class Motion(NamedTuple):
 class MotionEstimator:
     """Fits one movement over one smooth bottom to those patches of the picture that agree on it.
 
-    Each frame is matched against a key frame up to two seconds old. Ripples of light drift too little
+    Each frame is matched against a key frame up to 2 s old. Ripples of light drift too little
     between neighbouring frames to be told from the bottom, and would add up to metres.
     """
 

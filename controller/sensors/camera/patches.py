@@ -15,8 +15,8 @@ COLUMNS = 19
 WINDOW_PX = 21
 PYRAMID_LEVELS = 1
 JOLT_PX, JOLT_ADVANTAGE = 2.0, 1.1
-"""If no patch shifted within so much of the whole picture, they are followed again from there.
-That result is taken if it is this many times as alike."""
+"""If most patches shifted so much otherwise than the whole picture, they are followed again from
+there. That result is taken if it is this many times as alike."""
 MAX_RANGE_ALTITUDES = 2.0
 """Further from the lens, a pixel covers too much bottom."""
 MESH_RANGE_ALTITUDES = 4.0
@@ -117,7 +117,7 @@ class Patches:
         shifts_px, differences = _track(now, expected, points_px, (0, 0))
         # A jolt over tiles or ripples can bring each patch to rest on its neighbour's twin.
         jolt_px = _overall_shift_px(now, expected)
-        if np.abs(shifts_px - jolt_px).max(1).min() > JOLT_PX:
+        if np.median(np.abs(shifts_px - jolt_px).max(1)) > JOLT_PX:
             jolted_px, jolted = _track(now, expected, points_px, jolt_px)
             if _likeness(jolted, contrast) > JOLT_ADVANTAGE * _likeness(differences, contrast):
                 shifts_px, differences = jolted_px, jolted

@@ -29,6 +29,8 @@ AGREEMENT_SHARE = 0.2
 MIN_AGREEING_STATIONS = 6
 MIN_WIDTH_PX, MIN_WIDTH_SHARE = 3.0, 0.005
 """Blur alone is nearly so wide: in pixels, or on a large frame as a share of its width."""
+DETECTOR_BLUR_SHARE, MIN_SHARE_OF_SIGHTED = 0.012, 0.6
+"""A line much thinner than the sighted one, after the detector's blur, is a joint or a crack."""
 _NUDGE = 1e-3
 
 
@@ -91,6 +93,9 @@ class ThicknessGauge:
         weights /= weights.sum()
         ratio = float(widths @ weights)
         if ratio * (height_px @ weights) < max(MIN_WIDTH_PX, MIN_WIDTH_SHARE * width):
+            return 0.0
+        blurred_share = ratio * height_px[STATIONS // 2] / width + DETECTOR_BLUR_SHARE
+        if blurred_share < MIN_SHARE_OF_SIGHTED * sighting[WIDTH]:
             return 0.0
         # The cable's middle is one radius nearer than the bottom.
         return ratio / (1 + ratio / 2)
