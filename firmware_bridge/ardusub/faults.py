@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from .channel import STATE_WAIT_S, STATION_SILENT_S, Channel
-from .checks import dive_problem, joystick_problem, parameter_problem
 from .mount import tilt_problem
+from .setup_problems import dive_problem, joystick_problem, parameter_problem
 from .wire import MANUAL
 
 MAX_LOST_SHARE = MAX_OVERWRITTEN_SHARE = 0.4
