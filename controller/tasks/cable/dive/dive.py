@@ -16,8 +16,9 @@
 | SURFACING  | climbs, for `dive.ascent_s`       | it is at the surface          | the end    |
 
 The way out ends in TURNING if that was ordered, and any way otherwise in SURFACING. So does any
-phase near the limit of time or depth. A line that ends at once was not the cable, and the search
-or sweep that found it goes on. Faults are the supervisor's: they cut the thrust, and it floats up.
+phase near the limit of time or depth. A way that is shorter than `dive.min_length_m` leads to
+TURNING, to try the line's other end; if that is as short, SEARCHING goes on. Faults are the
+supervisor's: they cut the thrust, and the vehicle floats up.
 """
 
 import math
@@ -36,7 +37,7 @@ from ..hover.state import HoverState
 from ..measurement import FOUND
 from . import routes
 from .helm import Helm
-from .lookout import CHECK_S, SCRAP_M, Lookout
+from .lookout import CHECK_S, Lookout
 from .progress import Progress
 from .routes import Route, Waypoint
 
@@ -53,8 +54,8 @@ TIME_MARGIN_S, ASCENT_ALLOWANCE = 8.0, 1.5
 WAYPOINT_REACHED_M = 0.45
 LINED_UP_RAD, LINING_UP_S = math.radians(15), 15.0
 LOST_S = 1.5
-STRAY_M = 4.0
-"""If all that it has followed is shorter, that was not the cable, and the search goes on."""
+SCRAP_M = 1.0
+"""Beyond a gap, a shorter line is debris."""
 
 
 class Phase(Enum):
@@ -92,6 +93,7 @@ class Dive:
         self._surface_m = self._blind_since_s = math.inf
         self._search = routes.ring(START, self._limits.search_radius_m)
         self._sweep: Route = deque()
+        self._has_tried_other_way = False
         self._result = "", ""
         """The ending and its detail, to be given at the surface."""
         self._steps: dict[Phase, Callable[[], Step]] = {
@@ -112,7 +114,7 @@ class Dive:
             raise Conclude("dive_failed", "the autopilot holds the altitude by itself")
         self._asked, self._t_s = asked, driven_s
         self._helm.reckon(self._pilot.measurement)
-        self._lookout.note()
+        self._lookout.note(self._helm.place)
         if self._surface_m == math.inf:
             self._surface_m = min(self._depth_m, AFLOAT_M)
         step = self._limit_reached() or self._steps[self.phase]()
@@ -130,6 +132,11 @@ class Dive:
     def _is_out_of_sight(self) -> bool:
         state = self._state
         return float(state.missed) > min(LOST_S * self._pilot.rate_hz, state.max_coasting)
+
+    @property
+    def _is_cable(self) -> bool:
+        """Whether it has followed enough not to take a stray line for the cable."""
+        return bool(self._progress.out_m or self._progress.way_m >= self._limits.min_length_m)
 
     def _limit_reached(self) -> Phase | None:
         if self.phase is Phase.SURFACING:
@@ -160,16 +167,23 @@ class Dive:
 
     def _seek(self) -> Step:
         return self._look_along(self._search) or self._fail(
-            f"it found no cable within {self._limits.search_radius_m:g} m"
+            f"within {self._limits.search_radius_m:g} m it found no line as long as "
+            f"dive.min_length_m, which is {self._limits.min_length_m:g} m"
         )
 
     def _bridge(self) -> Step:
         if step := self._look_along(self._sweep):
             return step
-        if self._progress.total_m < STRAY_M and self._search:
-            self._progress = Progress()
-            return Phase.SEARCHING
-        return self._end_way(f"the cable was not found again within {self._limits.max_gap_m:g} m")
+        if self._is_cable:
+            gap_m = self._limits.max_gap_m
+            return self._end_way(f"the cable was not found again within {gap_m:g} m")
+        last_seen, self._progress = self._progress.last_seen or START, Progress()
+        self._has_tried_other_way = not self._has_tried_other_way
+        if self._has_tried_other_way:
+            self._progress.turn_back(last_seen)
+            return Phase.TURNING
+        self._lookout.settle(is_cable=False)
+        return Phase.SEARCHING
 
     def _look_along(self, route: Route) -> Step | None:
         """None at the route's end."""
@@ -188,7 +202,8 @@ class Dive:
     def _line_up(self) -> Step:
         helm = self._helm
         if self._is_out_of_sight or self._t_s - self._entered_s > LINING_UP_S:
-            return self._look_on(scrap=helm.place)
+            self._lookout.settle(is_cable=False)
+            return self._look_on()
         if abs(helm.theta_rad) > LINED_UP_RAD:
             return helm.over_cable(turns_along=True)
         self._progress.begin_line(helm.on_cable())
@@ -203,10 +218,12 @@ class Dive:
         if not self._is_out_of_sight:
             *level, _ = self._asked
             return *level, helm.heave()
-        is_scrap = progress.line_m < SCRAP_M
+        is_scrap = progress.last_seen is not None and progress.line_m < SCRAP_M
         progress.end_line(counts=not is_scrap)
+        if is_scrap or self._is_cable:
+            self._lookout.settle(is_cable=not is_scrap)
         if is_scrap:
-            return self._look_on(scrap=helm.place)
+            return self._look_on()
         return self._start_sweep(float(self._state.latest("bend")) > 0)
 
     def _start_sweep(self, is_to_starboard_first: bool) -> Phase:
@@ -214,15 +231,15 @@ class Dive:
         self._sweep = routes.sweep(last_seen, self._limits.max_gap_m, is_to_starboard_first)
         return self._look_on()
 
-    def _look_on(self, overlooks: bool = False, scrap: complex | None = None) -> Phase:
-        self._lookout.let_go(overlooks, scrap)
+    def _look_on(self, overlooks: bool = False) -> Phase:
+        self._lookout.let_go(overlooks)
         return Phase.BRIDGING if self._progress.last_seen else Phase.SEARCHING
 
     def _end_way(self, why: str) -> Phase:
         if not self._orders.turns_back or self._progress.out_m:
             return self._succeed(why)
-        place, heading_rad = self._progress.last_seen or START
-        self._progress.turn_back(Waypoint(place, heading_rad + math.pi))
+        self._lookout.settle(is_cable=True)
+        self._progress.turn_back(self._progress.last_seen or START)
         return Phase.TURNING
 
     def _turn(self) -> Step:

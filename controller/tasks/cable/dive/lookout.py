@@ -12,8 +12,8 @@ OVERLOOK_S = 1.0
 """After a failed check no line counts for this long, so that the route is got on with."""
 ONWARD_RAD = math.radians(55)
 """Beyond a gap, a line at a greater angle only crosses the cable's path."""
-SCRAP_M = 1.0
-"""A shorter line is debris, and nothing this near to it counts again."""
+REJECTED_WITHIN_M = 0.6
+"""No line counts again where the vehicle has been on its way along one that it rejected."""
 
 
 class Lookout:
@@ -21,18 +21,22 @@ class Lookout:
         self._pilot = pilot
         self._firm: deque[bool] = deque(maxlen=self._ticks(CHECK_S))
         self._steady_ticks = 0
-        self._scraps: list[complex] = []
+        self._rejected: set[complex] = set()
+        self._trail: set[complex] = set()
+        """Where it has had a line in sight that is not yet accepted, to the nearest decimetre."""
 
-    def note(self) -> None:
+    def note(self, place: complex) -> None:
         """Take one tick, in any phase."""
         self._firm.append(self._pilot.task.is_firm(self._pilot.measurement))
+        if self._firm[-1]:
+            self._trail.add(complex(round(place.real, 1), round(place.imag, 1)))
 
     def glimpses_line(self, place: complex, must_lead_on: bool) -> bool:
         """Call it once a tick while looking."""
         measurement = self._pilot.measurement
         leads_on = not must_lead_on or abs(measurement[THETA]) < ONWARD_RAD
-        is_scrap = any(abs(place - scrap) < SCRAP_M for scrap in self._scraps)
-        if self._firm[-1] and leads_on and not is_scrap:
+        is_new = all(abs(place - each) > REJECTED_WITHIN_M for each in self._rejected)
+        if self._firm[-1] and leads_on and is_new:
             self._steady_ticks += 1
             return self._steady_ticks >= self._ticks(GLIMPSE_S)
         if measurement[FOUND]:
@@ -44,10 +48,14 @@ class Lookout:
     def is_line_firm(self) -> bool:
         return sum(self._firm) >= FIRM_SHARE * len(self._firm)
 
-    def let_go(self, overlooks: bool = False, scrap: complex | None = None) -> None:
+    def let_go(self, overlooks: bool = False) -> None:
         self._pilot.measurer.reset()
         self._steady_ticks = -self._ticks(OVERLOOK_S) * overlooks
-        self._scraps += [] if scrap is None else [scrap]
+
+    def settle(self, is_cable: bool) -> None:
+        """Accept or reject the lines that it has had in sight since the last call."""
+        self._rejected |= set() if is_cable else self._trail
+        self._trail = set()
 
     def _ticks(self, duration_s: float) -> int:
         return max(1, round(duration_s * self._pilot.rate_hz))

@@ -1,4 +1,6 @@
-"""How much cable a dive has followed. A line counts only once it has proved longer than debris."""
+"""How much of one cable a dive has followed, over its gaps."""
+
+import math
 
 from .routes import Waypoint
 
@@ -38,5 +40,6 @@ class Progress:
             self._counted_m, self.last_seen = self.way_m, self._line_seen
         self._gap_m = self.line_m = 0.0
 
-    def turn_back(self, facing: Waypoint) -> None:
+    def turn_back(self, at: Waypoint) -> None:
+        facing = at._replace(heading_rad=at.heading_rad + math.pi)
         self.out_m, self._counted_m, self.last_seen = self.way_m, 0.0, facing

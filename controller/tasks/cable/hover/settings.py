@@ -20,6 +20,7 @@ class Dive(Section):
         1.0, "The water is surely deeper than this: it may descend so far blind.", 0, 11_000
     )
     search_radius_m: float = key(7.0, "How far from the start to search for the cable.", 0, 200)
+    min_length_m: float = key(6.0, "A shorter line is not taken for the cable.", 0, 1000)
     max_gap_m: float = key(3.0, "The longest buried stretch to look beyond.", 0, 50)
     duration_s: float = key(900.0, "How long a dive may last without --duration.", 10, 86_400)
     ascent_s: float = key(120.0, "How long it may climb under power at the end.", 1, 3600)

@@ -44,7 +44,6 @@ class HoverFleet(Fleet):
         self.has_gyro, self.has_altimeter = extra.has_gyro, extra.has_altimeter
         self.altimeter_delay_s, self.is_featureless = extra.altimeter_delay_s, extra.is_featureless
         self.dropout_s = np.zeros(len(extra.has_gyro))
-        self._looks_ahead_altitudes = float(view.centre_ahead)
         self._too_low_m = TOO_LOW_M * view.camera.altitude_m
         self._start_altitude_m, self.too_low = self.altitude_m.copy(), zeros()
         self._depth_m = zeros() + START_DEPTH_M
@@ -83,8 +82,7 @@ class HoverFleet(Fleet):
 
     def _note_present(self) -> None:
         truth, in_view_m = self.truth, self.sight.along_m
-        looked_at_m = self.sight.progress_m + self._looks_ahead_altitudes * self.altitude_m
-        truth[SLOPE] = self._hills_m.slope_at(looked_at_m)
+        truth[SLOPE] = self._hills_m.slope_at(self.sight.progress_m)
         truth[THICKNESS] = self._diameter_m * (1 + self._growth.at(in_view_m)) / self.altitude_m
         truth[DEPTH], truth[YAW_RATE] = self._depth_m, self.velocity[YAW]
         truth[ALTITUDE] = self.altitude_m

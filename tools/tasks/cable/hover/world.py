@@ -13,9 +13,9 @@ from . import fleet as row
 from .fleet import HoverFleet
 from .scenarios import ALTIMETER_DELAYS_S, GAUGE_NOISE_M, HILLS, HoverScenario, draw_hover
 
-PICTURE_NOISE = (0.002, 0.002, 0.002, 0.001, 0.002, 0.03)
-"""For each frame, of the truths from AHEAD to SLOPE."""
-THICKNESS_NOISE, GYRO_NOISE_RAD_S, ALTIMETER_NOISE_M = 0.06, 0.005, 0.02
+PICTURE_NOISE = (0.0026, 0.002, 0.001, 0.0016, 0.0016, 0.025)
+"""For each frame, of the truths from AHEAD to SLOPE: the worse camera's, rocking by 2 degrees."""
+THICKNESS_NOISE, GYRO_NOISE_RAD_S, ALTIMETER_NOISE_M = 0.05, 0.005, 0.02
 MISSED_MOTION_SHARE, MISSED_THICKNESS_SHARE = 0.03, 0.1
 DROPOUTS_PER_S, LONGEST_DROPOUT_S = 0.1, 4.0
 COST_WEIGHTS = (8.0, 8.0, 15.0)
