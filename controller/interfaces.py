@@ -236,6 +236,8 @@ class Task(Part, ABC):
     body: Body
     sensors: tuple[Sensor, ...]
     """The first is what `Pilot.step` takes by position, and what a run's listeners see."""
+    unused_sensors: tuple[Sensor, ...] = ()
+    """Others that its robots may have. `Pilot.step` takes their readings, and ignores them."""
     lab: str
     """The "module:name" of its `Lab`, which only a laptop loads."""
     stock_robot: str | None = None

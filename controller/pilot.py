@@ -90,7 +90,8 @@ class Pilot:
         first, *sensors = self.task.sensors
         names = [sensor.name for sensor in sensors]
         needed = [sensor.name for sensor in sensors if not sensor.is_optional]
-        if not set(needed) <= others.keys() <= set(names):
+        allowed = {*names, *(sensor.name for sensor in self.task.unused_sensors)}
+        if not set(needed) <= others.keys() <= allowed:
             optional = ", ".join(name for name in names if name not in needed)
             raise PilotfishError(
                 f"Besides its {first.name}, this policy takes {', '.join(needed) or 'nothing'}"

@@ -37,8 +37,6 @@ class Connection:
         self.stop_confirmed = False
         self.must_surface = False
         """Set before closing, so that nothing goes on holding the vehicle's depth."""
-        self.parting_words = ""
-        """Set before closing, to be shown to the operator."""
         self.parting_note = ""
         """What becomes of the robot once this is closed, if that needs saying."""
         self._period_s = 1 / profile.control.rate_hz
@@ -55,8 +53,6 @@ class Connection:
             self.stop()
             if not self.stop_confirmed:
                 self._stop_once_more()
-            if self.parting_words:
-                self.show(self.parting_words)
             if self.must_surface:
                 self.parting_note = self.drive.link.let_surface()
         finally:
@@ -112,11 +108,7 @@ class Connection:
 
     def show(self, words: str) -> None:
         """Tell the operator, where the link can."""
-        try:
-            if not self._outage:
-                self.drive.link.show(words)
-        except PortError as error:
-            self._break(error)
+        self.drive.link.show(words)
 
     def watch_sensors(self, camera: Feed | None) -> list[SensorWatch]:
         """A new watch on each of the task's sensors. One that lacks its camera gets no readings."""

@@ -17,6 +17,9 @@ from .supervisor import Plan, Supervisor
 from .tick import Ending, TickListener
 from .verdict import UNCONFIRMED_STOP
 
+DIVE_PATIENCE_S = 3.0
+"""An autopilot keeps its depth through a hold, while a current may carry it toward a hill."""
+
 
 class Session(NamedTuple):
     pilot: Pilot
@@ -36,7 +39,10 @@ class Session(NamedTuple):
         listeners: Sequence[TickListener] = ()
         profile = self.pilot.profile
         commander = Shadow() if self.options.shadow else self.commander
-        safety = Supervisor(profile, self.plan._replace(follows=commander is None))
+        plan = self.plan._replace(follows=commander is None)
+        if self.options.is_dive:
+            plan = plan._replace(patience_s=DIVE_PATIENCE_S)
+        safety = Supervisor(profile, plan)
         robot = Connection(profile, self.port, self.clock, self.options)
         with quit_requests() as requests:
             try:
@@ -50,9 +56,7 @@ class Session(NamedTuple):
                     finally:
                         requests.ending = True
                         robot.must_surface = self.options.is_dive or _must_surface(safety.ending)
-                        robot.parting_words = (
-                            f"ended, {safety.ending.cause if safety.ending else 'stopped'}"
-                        )
+                        robot.show(f"ended, {safety.ending.cause}" if safety.ending else "ended")
             except KeyboardInterrupt:
                 safety.end("interrupted")
             except BaseException as error:

@@ -47,6 +47,8 @@ class Plan(NamedTuple):
     start_delay_s: float = 0.0
     follows: bool = True
     """False when a person or a manoeuvre drives, so that the task does not matter."""
+    patience_s: float = math.inf
+    """Once it drives, the longest wait for a fault to pass, if that is less than the profile's."""
 
 
 class Supervisor:
@@ -141,7 +143,10 @@ class Supervisor:
         if trouble.latest:
             waited_s = t_s - max(trouble.since_s, self._plan.start_delay_s)
             is_final = fault_named(trouble.latest[0]).consequence is END
-            if is_final or waited_s >= self._limits.patience_s:
+            patience_s = min(
+                self._limits.patience_s, self._plan.patience_s if started else math.inf
+            )
+            if is_final or waited_s >= patience_s:
                 self.end(*trouble.latest)
         elif not started and t_s - trouble.latest_at_s > self._limits.countdown_s:
             self._trouble = Trouble()  # It has passed, and the wait is for something else.

@@ -2,9 +2,9 @@
 
     python -m tests.benchmarks.bench_firmware PORT SECOND_PORT [ROUND_TRIP_MS] [DIVE_S] [SEED]
 
-Start the simulator first, with LEAK1_PIN 5, LEAK1_TYPE 1 and SIM_RC_FAIL 1. The ports are two of
-its MAVLink ports, such as tcp://127.0.0.1:5760 and tcp://127.0.0.1:5762. This changes its
-parameters. It is not part of `make bench`.
+Start the simulator first, with LEAK1_PIN 5, LEAK1_TYPE 1, SIM_RC_FAIL 1, and SIM_BARO_RND and
+SIM_BAR2_RND at 0.005. The ports are two of its MAVLink ports, such as tcp://127.0.0.1:5760 and
+tcp://127.0.0.1:5762. This changes its parameters. It is not part of `make bench`.
 """
 
 import contextlib
@@ -16,7 +16,13 @@ import threading
 import time
 from collections import deque
 
-from pilotfish.firmware_bridge.ardusub.wire import Axes, Parser, command_message, mavlink
+from pilotfish.firmware_bridge.ardusub.wire import (
+    DEPTH_HOLD,
+    Axes,
+    Parser,
+    command_message,
+    mavlink,
+)
 from pilotfish.firmware_bridge.ports.port import open_port
 from pilotfish.tools.emulators.devices.ardusub.autopilot import Button
 from pilotfish.tools.emulators.devices.ardusub.station import AT_REST, GroundStation
@@ -82,6 +88,16 @@ class Operator(threading.Thread):
     def wet(self, is_wet):
         mask = is_wet << LEAK_PIN
         self.station.send(mavlink.MAVLink_param_set_message(1, 1, b"SIM_PIN_MASK", mask, 9))
+
+    def descend(self, duration_s):
+        """As a pilot does before handing over: arm in depth hold, and go down."""
+        time.sleep(1)
+        self.station.send(command_message(1, mavlink.MAV_CMD_DO_SET_MODE, 1, DEPTH_HOLD))
+        self.station.send(command_message(1, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1))
+        self.station.sticks = Axes(z=200)
+        time.sleep(duration_s)
+        self.station.sticks = AT_REST
+        time.sleep(3)
 
     def disarm(self):
         self.station.sticks = AT_REST
@@ -172,6 +188,7 @@ def main(autopilot, second_port, round_trip_ms=2, duration_s=600, seed=0):
                 served = json.loads(emulator.stdout.readline())
                 link = DelayedLink(served["port"], float(round_trip_ms) / 1000)
                 operator = Operator(second_port)
+                operator.descend(10)
                 arguments = ["--port", link.url, "--camera", served["camera"], "--arm"]
                 for trial in (long_dive, stall, *[takeover] * TRIES, input_hold, wet_start):
                     trial(arguments, operator, link, float(duration_s))

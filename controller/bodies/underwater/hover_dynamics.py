@@ -14,8 +14,6 @@ from ...util.arrays import Floats
 from .dynamics import Dynamics, Hull
 
 HEAVE = 3
-COMMAND_OF = (0, 2, 1, 3)
-"""For each row of a velocity, the axis of the command that drives it."""
 
 
 class Heave(NamedTuple):
@@ -32,6 +30,8 @@ class HoverDynamics(NamedTuple):
     level: Dynamics
     sway_force: Floats
     heave: Heave
+    yaw_is_rate: bool
+    """An autopilot's loop then hides the lag of thrust in yaw too, as real ArduSub's steps show."""
 
     @classmethod
     def of(cls, profile: Profile) -> "HoverDynamics":
@@ -42,7 +42,8 @@ class HoverDynamics(NamedTuple):
             # The autopilot's loop hides drag and buoyancy, and leaves a plain lag.
             drag = hover.heave_mass_kg / hover.heave_lag_s
             heave = hover.heave_mass_kg, drag, 0.0, drag * hover.max_heave_m_per_s, 0.0
-        return cls(Dynamics.of(profile), np.array(hover.max_sway_n), Heave(*map(np.array, heave)))
+        level, yaw_is_rate = Dynamics.of(profile), profile.vehicle.yaw_demand == "rate"
+        return cls(level, np.array(hover.max_sway_n), Heave(*map(np.array, heave)), yaw_is_rate)
 
 
 class HoverHull(Hull):
@@ -50,6 +51,7 @@ class HoverHull(Hull):
 
     def __init__(self, dynamics: HoverDynamics, dtype: type[np.floating] = np.float64) -> None:
         super().__init__(dynamics.level, dtype)
+        self._yaw_is_rate = dynamics.yaw_is_rate
         _, sway_mass, _ = dynamics.level.mass
         self._sway_force = (dynamics.sway_force / (2 * sway_mass)).astype(dtype)
         self._heave = (np.array(dynamics.heave[1:]) / (2 * dynamics.heave.mass)).astype(dtype)
@@ -57,6 +59,8 @@ class HoverHull(Hull):
 
     def _step(self, velocity: Floats, thrust: Floats, command: Floats, step_s: float) -> Floats:
         mean_thrust = self._lag(thrust, command, step_s)
+        if self._yaw_is_rate:
+            mean_thrust[1] = command[1]
         _, _, sway, heave = mean_thrust
         linear, quadratic, force, buoyancy = self._heave
         w = velocity[HEAVE]

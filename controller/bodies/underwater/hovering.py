@@ -29,16 +29,16 @@ class Hover(Section):
     )
     max_heave_m_per_s: float = key(0.5, "With a rate demand: that of a full command.", 0.05, 2)
     heave_lag_s: float = key(0.5, "With a rate demand: the autopilot's time constant.", 0.05, 5)
-    yaw_lag_spread: float = key(
-        2.0,
-        "With a rate demand for yaw, training multiplies or divides its lag by up to this.",
-        1,
-        10,
+    yaw_lags_s: tuple[float, float] = key(
+        (0.05, 0.5),
+        "With a rate demand for yaw: the range of time constants to train for.",
+        0.01,
+        5,
         by=Decider.SIMULATION,
     )
 
     def check(self) -> None:
-        check_ranges(buoyancy_n=self.buoyancy_n)
+        check_ranges(buoyancy_n=self.buoyancy_n, yaw_lags_s=self.yaw_lags_s)
 
 
 class HoveringSettings(UnderwaterSettings):

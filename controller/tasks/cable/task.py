@@ -9,6 +9,7 @@ from ...interfaces import Body, Following, Measurer, MotionWatch, Sensor, Task
 from ...profile import Profile
 from ...profile.schema import Section, key
 from ...sensors.camera.sensor import CAMERA
+from ...sensors.navigation.sensors import NAVIGATION
 from ...state import State
 from ...util.arrays import Floats, Frame
 from .following import CableFollowing
@@ -38,6 +39,7 @@ class CableTask(Task):
 
     body: Body = UNDERWATER
     sensors: tuple[Sensor, ...] = (CAMERA,)
+    unused_sensors = NAVIGATION
     settings: type[Section] = CableSettings
     variants = {"hover": "pilotfish.controller.tasks.cable.hover.task:TASK"}
     lab = "pilotfish.tools.tasks.cable.lab:LAB"

@@ -143,6 +143,7 @@ def slow_down(trial):
 def bad_command(trial):
     jump = (-math.copysign(0.6, trial.ticks[-1].sent[0]), 0)
     command = trial.rng.choice([(math.nan, 0), (0, math.inf), (0.7, 0), jump])
+    command += (0,) * (len(trial.pilot.axes) - 2)
     trial.pilot.act = lambda *_: command
 
 
@@ -186,7 +187,7 @@ def on(robots, within_s, **exceptions):
 
 
 SILENT = {"link_silent", "link_garbled", "failsafe", "stale_reading", "tether_lost"}
-WATCHDOGS = {"auv": 0.6, "auv-arduino": 0.3, "bluerov2": 3.2}
+WATCHDOGS = {"auv": 0.6, "auv-arduino": 0.3, "auv6": 0.3, "bluerov2": 3.2}
 LASTING = {
     "Ctrl-C or an exception": Lasting(interrupt, on(ROBOTS, 0.01, bluerov2=0.03), {"interrupted"}),
     "command outside the limits": Lasting(bad_command, on(ROBOTS, 0.15), {"bad_command"}),
@@ -202,11 +203,16 @@ LASTING = {
     "reboot": Lasting(reboot, on(ROBOTS, 0.06), {"rebooted", "kill_forgotten"}),
     "overruns": Lasting(slow_down, on(ROBOTS, 2), {"overrun"}),
     "low battery": Lasting(
-        flatten_battery, {"epuck": 4.2, "auv-arduino": 1.4, "bluerov2": 2}, {"low_battery"}
+        flatten_battery,
+        {"epuck": 4.2, "auv-arduino": 1.4, "auv6": 1.4, "bluerov2": 2},
+        {"low_battery"},
     ),
-    "leak": Lasting(wet, {"auv-arduino": 0.25, "bluerov2": 0.6}, {"leak"}),
-    "kill switch": Lasting(switch("kill_switch"), {"auv-arduino": 0.06}, {"kill_switch"}),
-    "too deep": Lasting(switch("depth_m", 11.0), {"bluerov2": 0.6}, {"too_deep"}),
+    "leak": Lasting(wet, {"auv-arduino": 0.25, "auv6": 0.25, "bluerov2": 0.6}, {"leak"}),
+    "kill switch": Lasting(
+        switch("kill_switch"), {"auv-arduino": 0.06, "auv6": 0.06}, {"kill_switch"}
+    ),
+    "too deep": Lasting(switch("depth_m", 11.0), {"auv6": 0.25, "bluerov2": 0.6}, {"too_deep"}),
+    "depth gauge fails": Lasting(switch("depth_m", None), {"auv6": 0.25}, {"gauge_lost"}),
     "camera tilted": Lasting(switch("tilt", 0.8), {"bluerov2": 0.7}, {"camera_tilt"}),
     "tether lost": Lasting(cut_tether, {"bluerov2": 4}, {"tether_lost"}),
 }

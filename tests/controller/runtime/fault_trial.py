@@ -16,7 +16,7 @@ from pilotfish.controller.policy.policy import Policy
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.session import Session
 from pilotfish.controller.runtime.supervisor import Plan
-from pilotfish.controller.tasks.cable.measurement import CONFIDENCE, DETECTOR_FIELDS, FOUND
+from pilotfish.controller.tasks.cable.measurement import CONFIDENCE, FOUND
 from pilotfish.firmware_bridge.ardusub.wire import Parser
 from pilotfish.firmware_bridge.errors import LinkError
 from pilotfish.tools.emulators.devices.ardusub.device import ArduSubDevice
@@ -29,9 +29,10 @@ from pilotfish.tools.emulators.lockstep import LockstepCamera
 from pilotfish.tools.emulators.wire import LockstepClock, Wire
 from tests.firmware_bridge.ardusub.rig import sticks_of
 
-ROBOTS = ("epuck", "auv", "auv-arduino", "bluerov2")
+ROBOTS = ("epuck", "auv", "auv-arduino", "auv6", "bluerov2")
 LATENCY_S = 0.002
-STILL = (0, 0)
+VERSIONS = (4, 5, 6), (4, 0, 2), (4, 7, 0)
+"""Of ArduSub, by seed. The oldest can drive only two axes."""
 SHARE_TOLERANCE = 0.01
 """Outputs are whole numbers on the wire."""
 
@@ -41,11 +42,13 @@ class InjectedError(Exception):
 
 
 @functools.cache
-def idle_policy(robot):
+def idle_policy(robot, has_two_axes=False):
     """Only waits are shortened: the limits that decide how soon it stops are the built-in ones."""
-    profile = load_profile(robot).replace(
+    profile = load_profile(robot).basic() if has_two_axes else load_profile(robot)
+    n_axes = len(profile.axes)
+    profile = profile.replace(
         link={"arming_hold_s": 0.2},
-        limits={"max_command": (0.6, 0.5), "slew_per_s": (3, 4)},
+        limits={"max_command": (0.6, 0.5, 0.4, 0.7)[:n_axes], "slew_per_s": (3, 4, 2, 3)[:n_axes]},
         safety={"countdown_s": 0.2, "patience_s": 3, "lock_timeout_s": 3},
     )
     if robot == "bluerov2" and not profile.safety.min_battery_v:
@@ -63,16 +66,16 @@ class WildPilot(Pilot):
         self._rng = rng
         self._drive, self.steering.drive = self.steering.drive, self._drive_wildly
 
-    def measure(self, reading):
+    def measure(self, reading, **others):
         if self.profile.task == "wall":
             return super().measure(reading)
-        measurement = np.zeros(len(DETECTOR_FIELDS))
+        measurement = np.zeros(len(self.task.measurement_names(self.profile)))
         measurement[[FOUND, CONFIDENCE]] = self.sees_cable
         return measurement
 
     def _drive_wildly(self, outputs, elapsed_s):
-        wild = np.array([self._rng.uniform(0.3, 3), self._rng.uniform(-3, 3)], np.float32)
-        return self._drive(wild, elapsed_s)
+        wild = [self._rng.uniform(0.3, 3), *(self._rng.uniform(-3, 3) for _ in self.axes[1:])]
+        return self._drive(np.array(wild, np.float32), elapsed_s)
 
 
 class Electronics:
@@ -102,7 +105,9 @@ class Wheels(Electronics):
 class Thrusters(Electronics):
     def _make(self, seed):
         if self._profile.link.kind == "board":
-            return BoardDevice()
+            device = BoardDevice()
+            device.depth_m = 2.0 if "heave" in self._profile.axes else None
+            return device
         return MaestroDevice(6, home_us=(1500, 0)[seed % 2])
 
     def _shares(self, outputs):
@@ -117,22 +122,23 @@ class Thrusters(Electronics):
 
 class Autopilot:
     def __init__(self, profile, seed):
-        self.device = ArduSubDevice(profile, [(4, 5, 6), (4, 0, 2), (4, 7, 0)][seed % 3])
+        self.device = ArduSubDevice(profile, VERSIONS[seed % 3])
         self.device.station = GroundStation(AT_REST if seed % 4 == 3 else None)
         self.device.parameters["LEAK1_PIN"] = -1  # It spares each run the wait.
-        self._parser, self._twin = Parser(), ArduSubDevice(profile, (4, 0, 2))
+        self._parser, self._twin = Parser(), ArduSubDevice(profile, VERSIONS[seed % 3])
         self._twin.autopilot.armed = True
 
     def asked(self, data):
-        """By the older firmware's law for yaw. The newer one's dead zone is half as wide."""
         for message in self._parser.feed(data):
             if sticks := sticks_of(message):
-                assert (sticks.y, sticks.z, getattr(message, "buttons", 0)) == (0, 500, 0)
-                self._twin.autopilot.channels_us[3:5] = 1500 + sticks.r // 5, 1500 + sticks.x // 5
+                assert not getattr(message, "buttons", 0)
+                assert len(self._twin.command) == 4 or (sticks.y, sticks.z) == (0, 500)
+                axes = 2 * (sticks.z - 500), sticks.r, sticks.x, sticks.y
+                self._twin.autopilot.channels_us[2:6] = [1500 + round(axis / 5) for axis in axes]
                 yield self._twin.command
 
     def turning(self):
-        return self.device.command != STILL
+        return any(self.device.command)
 
 
 class Trial:
@@ -140,7 +146,7 @@ class Trial:
 
     def __init__(self, robot, inject, seed, duration_s=1.0):
         self.rng = random.Random(seed)
-        self.pilot = WildPilot(idle_policy(robot), self.rng)
+        self.pilot = WildPilot(idle_policy(robot, robot == "bluerov2" and seed % 3 == 1), self.rng)
         self.profile = self.pilot.profile
         kind = {"epuck": Wheels, "ardusub": Autopilot}.get(self.profile.link.kind, Thrusters)
         self.electronics = kind(self.profile, seed)
@@ -162,7 +168,7 @@ class Trial:
         self._inject = inject
         self._ticks_to_fault = self.rng.randint(2, 4)
         self._timers = []
-        self._asked, self._asked_at_tick = STILL, 0
+        self._asked, self._asked_at_tick = self.pilot.task.body.stop, 0
         self._violations = []
         self.clock.add_stepper(self._step)
 
@@ -216,7 +222,7 @@ class Trial:
         limits = self.profile.limits
         for asked in self.electronics.asked(data):
             elapsed_s = max(len(self.ticks) - self._asked_at_tick, 1) / self.pilot.rate_hz
-            if asked != STILL:
+            if any(asked):
                 steps = (abs(new - old) for new, old in zip(asked, self._asked, strict=True))
                 if not any(tick.phase == "countdown" for tick in self.ticks):
                     self._violations.append(f"{asked} before any countdown")

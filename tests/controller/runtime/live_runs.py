@@ -14,8 +14,10 @@ from tests.support import PILOTFISH, SAMPLES, wait_for
 @contextmanager
 def live_robot(robot="epuck", use_socket=False, patience_s=10):
     """With the `run` line for it. A Maestro's or a board's own watchdog is left on."""
-    profile = load_profile(robot).replace(
-        safety={"countdown_s": 0.2, "patience_s": patience_s}, link={"arming_hold_s": 0}
+    profile = (
+        load_profile(robot)
+        .basic()
+        .replace(safety={"countdown_s": 0.2, "patience_s": patience_s}, link={"arming_hold_s": 0})
     )
     Path("robot.toml").write_text(profile_text(profile))
     policy = SAMPLES / f"{'bluerov2' if robot == 'bluerov2' else profile.task}.pfp"
@@ -34,7 +36,7 @@ def driving(robot="epuck", use_socket=False, prefix=None, patience_s=10, **strea
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         with subprocess.Popen([*argv, "--json"], process_group=0, text=True, **streams) as run:
             try:
-                wait_for(lambda: live.robot.command != (0, 0) or run.poll() is not None)
+                wait_for(lambda: any(live.robot.command) or run.poll() is not None)
                 assert run.poll() is None, run.communicate()
                 yield live.robot, run
             finally:

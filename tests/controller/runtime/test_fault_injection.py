@@ -11,9 +11,9 @@ import pytest
 from pilotfish.controller.runtime.supervisor import Supervisor
 from tests.controller.runtime import fault_catalogue as faults
 from tests.controller.runtime.fault_catalogue import LANES, LASTING, PASSING, STAGES
-from tests.controller.runtime.fault_trial import ROBOTS, InjectedError, Trial
+from tests.controller.runtime.fault_trial import ROBOTS, InjectedError, Trial, idle_policy
 
-TICK_BYTES = {"epuck": (10, 26), "auv": (31, 20), "auv-arduino": (27, 34), "bluerov2": (23, 54)}
+TICK_BYTES = {"epuck": (10, 26), "auv": (31, 20), "auv6": (27, 41), "bluerov2": (23, 54)}
 """A tick's request and reply. ArduSub only streams, so there it is its longest usual frame."""
 DAMAGES = ("drop", "flip", "delay", "cut")
 SEEDS = 4
@@ -38,14 +38,14 @@ def names(trial):
 
 @pytest.mark.parametrize("kind", DAMAGES)
 @pytest.mark.parametrize("lane", LANES)
-@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize("robot", TICK_BYTES)
 def test_damage_at_every_position(robot, lane, kind):
     for position in range(TICK_BYTES[robot][LANES.index(lane)]):
         run(robot, faults.damage(kind, lane, position), seed=position)
 
 
 @pytest.mark.parametrize("kind", DAMAGES)
-@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize("robot", TICK_BYTES)
 def test_damage_during_bring_up_is_survived(robot, kind):
     for seed in range(2 * SEEDS):
         trial = Trial(robot, lambda _: None, seed, 1.5)
@@ -55,7 +55,7 @@ def test_damage_during_bring_up_is_survived(robot, kind):
         assert trial.ending.ok and trial.ending.stop_confirmed, seed
 
 
-@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize("robot", TICK_BYTES)
 def test_a_write_interrupted_at_every_position(robot):
     for position in range(TICK_BYTES[robot][0]):
         trial = run(robot, faults.interrupted_write(position), seed=position)
@@ -116,7 +116,8 @@ def test_an_epuck_out_of_reach_drives_on_and_the_run_says_so(inject):
 def test_the_watch_on_the_wire_catches_a_command_beyond_the_limits(robot, monkeypatch):
     monkeypatch.setattr(Supervisor, "_within_limits", lambda *_: True)
     with pytest.raises(AssertionError, match="beyond the thrust limit"):
-        run(robot, lambda trial: setattr(trial.pilot, "act", lambda *_: (0.7, 0.0)), 0)
+        too_much = (0.7, 0.0, 0.0, 0.0)[: len(idle_policy(robot).spec.profile.axes)]
+        run(robot, lambda trial: setattr(trial.pilot, "act", lambda *_: too_much), 0)
 
 
 @pytest.mark.parametrize("lane", LANES)

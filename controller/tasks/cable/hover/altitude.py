@@ -46,11 +46,13 @@ THICKNESS_SPREAD, SEEN_SLOPE_SPREAD, ALTIMETER_SPREAD = 0.1, 0.08, 0.08
 TUNED_PERIOD_S = 0.1
 MAX_SURPRISE_SPREADS = 3.0
 ZOOM_MEMORY_S, MIN_ZOOM_M = 3.0, 0.04
-ZOOM_ERROR_M, ZOOM_SPREAD = 0.09, 0.3
+ZOOM_ERROR_M, ZOOM_SPREAD = 0.05, 0.3
 """A zoom's error has a fixed part and a share. Both are large, since it is told at every step."""
 ALTIMETER_TRUST_S = 0.5
 """After a dropout, an altimeter must read for this long before it is believed."""
-ALTITUDE_RANGE_M = 0.05, 50.0
+LIMITS = (3.5, 3.5, 7.0, 1.0, 1.0)
+"""Of each row, either way, so that wild readings leave it finite: heights are 0.03 to 33 m."""
+LOWEST_M = 0.05
 EVIDENCE_S = 1.0
 """With no news of the bottom for this long, the altitude is in doubt."""
 MAX_HOLDING_SPREAD, MAX_SCALE_SPREAD = 0.25, 0.12
@@ -85,6 +87,7 @@ class AltitudeFilter:
         self._closing_m_per_s = rows("closing", 0)
         self._altimeter_lead_s = self._late_steps * self._period_s
         self._altimeter_lead_s -= profile.altitude.altimeter_delay_s
+        self._limits = per_row(LIMITS, batch_shape)
         self._lengths_m = per_row((GROWTH_LENGTH_M, SLOPE_LENGTH_M), batch_shape)
         self._variances = per_row(np.square([GROWTH_SPREAD, SLOPE_SPREAD]), batch_shape)
 
@@ -97,7 +100,7 @@ class AltitudeFilter:
     def now_m(self) -> Floats:
         since_frame_s = self._late_steps * self._period_s
         altitude_m: Floats = self.at_frame_m - self._closing_m_per_s[0] * since_frame_s
-        return np.maximum(altitude_m, ALTITUDE_RANGE_M[0])
+        return np.maximum(altitude_m, LOWEST_M)
 
     @property
     def at_start_m(self) -> Floats:
@@ -161,7 +164,6 @@ class AltitudeFilter:
         weight = zoom_weight + echo_weight
         error = (zoom_error * zoom_weight + echo_error * echo_weight) / np.maximum(weight, 1e-9)
         self._correct(error, covariance[HEIGHT], covariance[HEIGHT, HEIGHT], weight)
-        mean[HEIGHT] = np.minimum(np.maximum(mean[HEIGHT], _LOWEST), _HIGHEST)
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)
 
         has_news = has_motion + fits + echo_weight > 0
@@ -174,6 +176,7 @@ class AltitudeFilter:
         per_m = is_blind / self.at_frame_m
         per_slope = -travel_m * per_m
         mean[HEIGHT] += log_climb - self._sunk_m[-1] * per_m + mean[SLOPE] * per_slope
+        self._keep_in_range()
         covariance[HEIGHT] += covariance[SLOPE] * per_slope
         covariance[:, HEIGHT] += covariance[:, SLOPE] * per_slope
         wander_per_s = SEEN_WANDER_PER_S + BLIND_WANDER_PER_S * is_blind
@@ -196,8 +199,12 @@ class AltitudeFilter:
         per_variance = weight / (1 + weight * variance)
         limit = MAX_SURPRISE_SPREADS / np.sqrt(np.maximum(per_variance, 1e-9))
         self._mean += shared * (per_variance * within(error, limit))
+        self._keep_in_range()
         scaled = shared * np.sqrt(per_variance)  # Squared, it keeps the covariance symmetric.
         self._covariance -= scaled[:, None] * scaled
+
+    def _keep_in_range(self) -> None:
+        self._mean[...] = within(self._mean, self._limits)
 
     def _zoom(self, measurement: Floats) -> tuple[Floats, Floats]:
         """The error of HEIGHT that the recent change of depth shows, and its weight."""
@@ -209,8 +216,9 @@ class AltitudeFilter:
         self._zoom_m *= 1 - share_per_step(self._period_s, ZOOM_MEMORY_S)
         self._zoom_m += np.array([self._sunk_m[-1], down * self.at_frame_m]) * has_motion
         gauged_m, seen_m = self._zoom_m
-        is_clear = (np.abs(gauged_m) > MIN_ZOOM_M) & (gauged_m * seen_m > 0)
-        squared_m2 = gauged_m * gauged_m
+        # Both must show it: a swell moves the gauge alone.
+        squared_m2 = np.minimum(gauged_m * gauged_m, seen_m * seen_m)
+        is_clear = (squared_m2 > MIN_ZOOM_M**2) & (gauged_m * seen_m > 0)
         weight = (
             is_clear * has_motion * squared_m2 / (ZOOM_ERROR_M**2 + ZOOM_SPREAD**2 * squared_m2)
         )
@@ -222,9 +230,6 @@ class AltitudeFilter:
         at_frame_m = altimeter_m + self._closing_m_per_s[0] * self._altimeter_lead_s
         weight = (self._timers_s[1] > ALTIMETER_TRUST_S) * np.float32(ALTIMETER_SPREAD**-2)
         return _log(at_frame_m) - self._mean[HEIGHT], weight
-
-
-_LOWEST, _HIGHEST = map(math.log, ALTITUDE_RANGE_M)
 
 
 def _log(values: Floats) -> Floats:

@@ -30,6 +30,8 @@ DESCENT_LEEWAY_M_PER_S = 0.05
 """How much faster than the loop a policy may descend."""
 PROBE_SHARE, PROBE_S = 0.14, (1.0, 4.5)
 """Until the scale is known it rises by this share of its altitude, at this time, to get a zoom."""
+PROBE_EVERY_S = 8.0
+"""With a set altitude, which cannot be held without the scale, it tries again this often."""
 MAX_ALTITUDE_INPUT = 4
 
 _loop = partial(Input, echoes_command=True)
@@ -133,11 +135,12 @@ class HoverState(SightState):
 
     def _height_to_hold(self) -> tuple[Floats, Bools]:
         """And whether it can tell how far it is from that height."""
-        altitude, age_s = self.altitude, self._timers_s[0]
+        altitude, age_s, set_m = self.altitude, self._timers_s[0], self.profile.altitude.hold_m
+        age_s = age_s % PROBE_EVERY_S if set_m else age_s
         is_probing = (age_s > PROBE_S[0]) & (age_s < PROBE_S[1]) & ~altitude.knows_scale
         held_m = altitude.at_start_m * (1 + np.float32(PROBE_SHARE) * is_probing)
         is_known = altitude.knows_start
-        if set_m := self.profile.altitude.hold_m:
+        if set_m:
             held_m = np.where(altitude.knows_scale, np.float32(set_m), held_m)
             is_known = is_known | altitude.knows_scale
         return held_m, is_known & altitude.has_evidence

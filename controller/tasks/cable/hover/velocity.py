@@ -61,13 +61,14 @@ class VelocityFilter:
         self.turned_rad: Floats = np.zeros(batch_shape, np.float32).T
         """In the last step."""
 
-        level, sway_force, heave = HoverDynamics.of(profile)
+        level, sway_force, heave, yaw_is_rate = HoverDynamics.of(profile)
         spread = (..., *[None] * len(batch_shape))
         self._hull = HoverHull(
             HoverDynamics(
                 Dynamics._make([*(np.asarray(each)[spread] for each in level[:-1]), level[-1]]),
                 sway_force[spread],
                 Heave._make(each[spread] for each in heave),
+                yaw_is_rate,
             ),
             np.float32,
         )

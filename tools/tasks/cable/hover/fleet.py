@@ -43,6 +43,7 @@ class HoverFleet(Fleet):
         self._diameter_m = copied(extra.diameter_m)
         self.has_gyro, self.has_altimeter = extra.has_gyro, extra.has_altimeter
         self.altimeter_delay_s, self.is_featureless = extra.altimeter_delay_s, extra.is_featureless
+        self.has_slow_link, self.unsent = np.tile(extra.has_slow_link, n_copies), zeros(4)
         self.dropout_s = np.zeros(len(extra.has_gyro))
         self._too_low_m = TOO_LOW_M * view.camera.altitude_m
         self._start_altitude_m, self.too_low = self.altitude_m.copy(), zeros()

@@ -57,7 +57,10 @@ class HoverLab(CableLab):
 
     def exactly(self, profile: Profile) -> Profile:
         buoyancy_n = sum(profile.hover.buoyancy_n) / 2
-        hover = {"yaw_lag_spread": 1, "buoyancy_n": (buoyancy_n, buoyancy_n)}
+        hover = {
+            "yaw_lags_s": (profile.vehicle.yaw_rate_lag_s,) * 2,
+            "buoyancy_n": (buoyancy_n, buoyancy_n),
+        }
         return super().exactly(profile).replace(hover=hover)
 
 

@@ -24,6 +24,8 @@ PRACTICE = HoverScenario(
     HILLS.cable._replace(duration_s=20.0, hardness=0.3, flawed=True),
     gyro_share=0.5,
     featureless_share=0.1,
+    slow_link_share=0.4,
+    quick_camera_share=0.25,
 )
 TURN_PER_RAD, TURN_PER_LANE, SLIP_PER_M = 0.8, 0.1, 0.7
 """The first guess, in rad/s and m/s: turn along the cable, and slide onto it."""
@@ -97,7 +99,7 @@ def _loop_weights(spec: PolicySpec) -> Floats:
 
 
 def _first_guess(profile: Profile) -> Gains:
-    level, sway_force, _ = HoverDynamics.of(profile)
+    level, sway_force, *_ = HoverDynamics.of(profile)
     # What the state's own loops would add to a command, for a unit more of each speed.
     per_speed = level.linear_drag + level.mass / SETTLING_S
     yaw, sway = float(per_speed[YAW] / level.force[1]), float(per_speed[SWAY] / sway_force)

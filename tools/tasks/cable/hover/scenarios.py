@@ -33,6 +33,10 @@ class HoverScenario(NamedTuple):
     altimeter_share: float = 0.0
     featureless_share: float = 0.0
     """With a bottom that shows no motion."""
+    slow_link_share: float = 0.0
+    """Whose commands act, and whose sensors are read, a step later than usual."""
+    quick_camera_share: float = 0.0
+    """Whose frames are a step sooner than the profile says."""
 
 
 HILLS = HoverScenario()
@@ -73,6 +77,7 @@ class HoverEpisodes(NamedTuple):
     has_altimeter: Bools
     altimeter_delay_s: Floats
     is_featureless: Bools
+    has_slow_link: Bools
 
 
 def draw_hover(
@@ -97,6 +102,7 @@ def draw_hover(
         rng.random(count) < scenario.altimeter_share,
         rng.choice(ALTIMETER_DELAYS_S, count),
         rng.random(count) < scenario.featureless_share,
+        rng.random(count) < scenario.slow_link_share,
     )
 
 
@@ -109,9 +115,10 @@ def _vary(profile: Profile, level: Dynamics, rng: np.random.Generator) -> HoverD
 
     least_n, most_n = hover.buoyancy_n
     strength = level.force[0] / nominal.level.force[0]
-    if vehicle.yaw_demand == "rate":
+    if nominal.yaw_is_rate:
         mass = level.mass.copy()
-        mass[YAW] = nominal.level.mass[YAW] * spread(hover.yaw_lag_spread)
+        shortest_s, longest_s = hover.yaw_lags_s
+        mass[YAW] = level.linear_drag[YAW] * rng.uniform(shortest_s, longest_s, count)
         level = level._replace(mass=mass)
     heave, is_rate = nominal.heave, hover.heave_demand == "rate"
     drag_spread = 1 if is_rate else vehicle.drag_spread
@@ -125,4 +132,5 @@ def _vary(profile: Profile, level: Dynamics, rng: np.random.Generator) -> HoverD
             heave.force * strength,
             rng.uniform(least_n, most_n, count) * (not is_rate),
         ),
+        nominal.yaw_is_rate,
     )

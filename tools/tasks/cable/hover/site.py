@@ -55,6 +55,7 @@ SITES = {
     "short-dive": SiteKind(
         HILLS._replace(slopes=(MAX_SLOPE, MAX_SLOPE)),
         start=Start((1.5, 1.5), True, longest_gap_m=1.0, beyond_safe_depth_m=(1.0, 1.0)),
+        hardships=frozenset(ALL_HARDSHIPS) - {"crossings", "debris"},
     ),
 }
 
@@ -84,7 +85,7 @@ class Site:
         amplitude_m, wavenumber, phase_rad = (each[:, 0] for each in self.drawn.hills_m)
         turns_rad = math.atan2(*ahead[-1, 0, ::-1]) + rng.uniform(-1, 1, 2) * HILL_TURN_RAD
         directions = np.column_stack([np.cos(turns_rad), np.sin(turns_rad)])
-        self._hills = Hills(amplitude_m, wavenumber[:, None] * directions, phase_rad)
+        self.hills = Hills(amplitude_m, wavenumber[:, None] * directions, phase_rad)
         self.datum_m = float(amplitude_m.sum()) + 1.2 * profile.camera.altitude_m + HEADROOM_M
         """The depth of the bottom where it has no hill."""
         self.gaps_m: list[tuple[float, float]] = []
@@ -99,7 +100,7 @@ class Site:
             self.start_pose = np.array([*place_m, heading_rad, depth_m])
 
     def bottom_depth_m(self, xy_m: Floats) -> Floats:
-        return np.asarray(self.datum_m - self._hills.height_m(xy_m))
+        return np.asarray(self.datum_m - self.hills.height_m(xy_m))
 
     def altitude_m(self, pose: Floats) -> float:
         return float(self.bottom_depth_m(pose[:2]) - pose[3])
@@ -134,7 +135,7 @@ class Site:
             self.kind.hardships,
             buried_m=self.gaps_m,
             start_xy_m=self.start_pose[:2].tolist(),
-            hills=self._hills,
+            hills=self.hills,
             diameter_m=float(self.drawn.diameter_m[0]),
             growth_share=GROWTH_SHARE * ("growth" in self.kind.hardships),
         )

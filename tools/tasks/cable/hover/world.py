@@ -33,13 +33,15 @@ class HoverWorld(CableWorld):
         self._hover = scenario
         super().__init__(profile, seed, batch_shape, scenario.cable)
         longest_s = max(ALTIMETER_DELAYS_S)
-        n_kept = max(self._n_frames, round(longest_s / self.period_s) + 1, 2)
+        n_kept = max(self._n_frames, round(longest_s / self.period_s) + 1, 3)
         self._truths = np.repeat(self._fleet.truth[:, None], n_kept, 1)
         """A ring of the latest exact readings."""
         self._n_moves = 0
 
     def _launch(self, n_episodes: int, n_copies: int) -> HoverFleet:
         drawn = draw_episodes(self.profile, self._view, self.scenario, self._rng, n_episodes)
+        is_quick = self._rng.random(n_episodes) < self._hover.quick_camera_share
+        drawn = drawn._replace(delay_steps=np.maximum(drawn.delay_steps - is_quick, 0))
         extra = draw_hover(self.profile, drawn.dynamics, self._hover, self._rng)
         return HoverFleet(drawn, extra, self._view, n_copies, self._n_frames)
 
@@ -48,7 +50,10 @@ class HoverWorld(CableWorld):
         self._truths[..., which] = self._fleet.truth[:, None, which]
 
     def step(self, command: Floats) -> None:
-        super().step(command)
+        fleet, newest = self._fleet, np.reshape(command, (-1, len(self.profile.axes))).T
+        acting = np.where(fleet.has_slow_link, fleet.unsent, newest)
+        fleet.unsent[:] = newest
+        super().step(acting.T)
         self._n_moves += 1
         self._truths[:, self._n_moves % self._truths.shape[1]] = self._fleet.truth
 
@@ -73,7 +78,8 @@ class HoverWorld(CableWorld):
         thickness = picture[row.THICKNESS] * (1 + THICKNESS_NOISE * noise[row.THICKNESS])
         seen[field.THICKNESS] = thickness * seen[FOUND] * (chances[1] > MISSED_THICKNESS_SHARE)
 
-        depth_m, yaw_rate = self._late(slice(row.DEPTH, row.ALTITUDE), np.ones(n_episodes, int))
+        link_steps = 1 + fleet.has_slow_link[:n_episodes].astype(int)
+        depth_m, yaw_rate = self._late(slice(row.DEPTH, row.ALTITUDE), link_steps)
         seen[field.DEPTH] = depth_m + GAUGE_NOISE_M * noise[row.DEPTH]
         seen[field.HAS_GYRO] = fleet.has_gyro
         seen[field.YAW_RATE] = (yaw_rate + GYRO_NOISE_RAD_S * noise[row.YAW_RATE]) * fleet.has_gyro
