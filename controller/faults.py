@@ -122,6 +122,11 @@ def fault_named(name: str) -> Fault:
     return FAULTS.get(name) or Fault(END, f"The robot reports {name}", "See its link's page.")
 
 
+def without_pauses(faults: Faults) -> Faults:
+    """An operator who takes over for a while is nothing that went wrong."""
+    return tuple(fault for fault in faults if not fault_named(fault[0]).is_pause)
+
+
 def gravest(faults: Faults) -> tuple[str, str]:
     """By consequence and precedence, then those that bring a vehicle up, then as listed."""
 

@@ -130,6 +130,11 @@ class Body(Part):
     """The command that drives it straight ahead."""
     rightward: Command
     """The command that turns it to the right."""
+    starboard: Command | None = None
+    """The command that slides it to the right, if it can."""
+    own_keys: Mapping[str, Command] = {}
+    """For `run --manual`: keys besides those that drive ahead and turn, each with its command."""
+    own_keys_help = ""
     model_section: str
     """The profile's section on how it moves. A change there voids a learnt trim."""
     keeps_curve = False
@@ -138,6 +143,11 @@ class Body(Part):
     @property
     def stop(self) -> Command:
         return (0.0,) * len(self.axes)
+
+    @property
+    def handed(self) -> tuple[Command, ...]:
+        """The commands that change sign in a mirror."""
+        return (self.rightward, self.starboard) if self.starboard else (self.rightward,)
 
     def forwardness(self, command: Command) -> float:
         """Positive for a command that drives it ahead."""

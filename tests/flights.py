@@ -47,7 +47,7 @@ def step(pilot, number, **changes):
     measurement = changes.pop("measurement", measurement_at(pilot, number))
     if changes.get("restarted"):
         pilot.reset()
-    asked, state = (0.0, 0.0), None
+    asked, state = pilot.task.body.stop, None
     if measurement is not None:
         asked, state = pilot.act(measurement, t_s), pilot.state
     tick = Tick(

@@ -8,14 +8,14 @@ from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.policy import Policy
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
-from pilotfish.controller.registry import task_named
+from pilotfish.controller.state import default_state
 
 
 def random_policy(
     seed=0, robot="auv", hidden=(8,), activations=None, scale=1.0, actions=(), **profile_changes
 ):
     profile = load_profile(robot).replace(**profile_changes)
-    spec = PolicySpec(profile, next(iter(task_named(profile.task).states)), actions=actions)
+    spec = PolicySpec(profile, default_state(profile), actions=actions)
     sizes = [len(spec.input_names), *hidden, spec.n_outputs]
     rng = np.random.default_rng(seed)
     layers = [

@@ -60,17 +60,20 @@ class ScriptedPilot:
         return float(ahead - turn), float(ahead + turn)
 
 
-def record_in_shadow(path, pilot, duration_s, seed=0):
-    """A `run --shadow` in lockstep, while the person works the ground station's joystick."""
+def record_in_shadow(path, pilot, duration_s, seed=0, by_policy=False):
+    """A `run --shadow` in lockstep, while the person works the ground station's joystick.
+
+    With `by_policy`, that person does as the policy asks.
+    """
     rig, sticks = Rig(emulate(pilot.profile, seed, duration_s)), Sticks(pilot.profile)
     person, vehicle = ScriptedPilot(rig.robot, seed), rig.robot.device
     vehicle.station, vehicle.autopilot.armed = GroundStation(), True
 
     class Hands:
         def record(self, tick, reading):
-            offsets_us = sticks.offsets_us(person.command())
-            x, r = (round(1000 * offset_us / sticks.full_stick_us) for offset_us in offsets_us)
-            vehicle.station.sticks = Axes(x=x, y=0, z=500, r=r)
+            offsets_us = sticks.offsets_us(tick.asked if by_policy else person.command())
+            x, r, y, up = (round(1000 * us / sticks.full_stick_us) for us in (*offsets_us, 0, 0)[:4])
+            vehicle.station.sticks = Axes(x=x, y=y, z=500 + up // 2, r=r)
 
         def close(self, ending):
             pass

@@ -25,7 +25,11 @@ from .lab import lab_of
 from .training.request import training_seed
 from .training.trainer import spec_named
 
-ENVIRONMENTS = {"pilotfish/Cable-v0": ("cable", "auv"), "pilotfish/Wall-v0": ("wall", "epuck")}
+ENVIRONMENTS = {
+    "pilotfish/Cable-v0": ("cable", "auv"),
+    "pilotfish/CableHover-v0": ("cable", "auv6"),
+    "pilotfish/Wall-v0": ("wall", "epuck"),
+}
 """Each one's task and default robot."""
 PICTURE_PX = 400
 

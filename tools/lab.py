@@ -84,10 +84,6 @@ class Lab(ABC):
         """An exact robot set down for a calibration, whose `ruler` measures each run."""
         raise PilotfishError(f"{profile.name} has no wheels to set down. Leave out --start.")
 
-    def seen_speed(self, world: Any, true_m_per_s: Floats) -> Floats:
-        """What each robot of its world would measure, for a learning score that needs a speed."""
-        return true_m_per_s
-
     def outline_near(self, line_m: Floats, track_m: Floats) -> Floats:
         """The part of a world's outline that is worth drawing beside this track."""
         return line_m

@@ -11,6 +11,7 @@ from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
 from ..result import Calibration, Plot, Quantity, Series, judge, rounded
 from ..uncertainty import SIGMAS_COVERED, spread
+from .heave_fit import HeaveFit, fit_heave
 from .prediction import Predictor, Samples
 from .sea_trial import WHAT_TO_RECORD, SeaTrial
 from .vehicle_fit import AXES, MAX_DELAY_S, Fit, VehicleFitter
@@ -25,11 +26,15 @@ PARTS = 16
 HELD_BACK_EVERY = 4
 LEAST_SPREAD = 1.1
 LEAST_DELAY_MARGIN_S = 0.05
-_SPEED_LABELS = ("u, m/s", "r, rad/s")
+_SPEED_LABELS = ("u, m/s", "r, rad/s", "v, m/s")
+_POSITIVE_WAYS = ("ahead", "a turn to starboard", "to starboard")
+_TOP_SPEEDS = ("top_speed_seen_m_per_s", "top_turn_seen_rad_s", "top_slip_seen_m_per_s")
 
 
 def calibrate_dynamics(trials: Sequence[SeaTrial], profile: Profile) -> Calibration:
     trials = _long_enough(trials)
+    if "hover" in profile.KEYS:
+        trials = [trial.with_four_axes() for trial in trials]
     demand, *others = {trial.yaw_demand or profile.vehicle.yaw_demand for trial in trials}
     if others:
         raise PilotfishError(
@@ -47,7 +52,7 @@ def calibrate_dynamics(trials: Sequence[SeaTrial], profile: Profile) -> Calibrat
     fit = fitter.final_fit(judged, np.ones_like(held_back))
 
     keys = fitter.vehicle_keys(fit.values)
-    mass_error = max(fit.error(surge_mass=1), fit.error(yaw_mass=1), fit.error(yaw_lag=1))
+    mass_error = max(fit.error(yaw_lag=1), *(fit.error(**{f"{name}_mass": 1}) for name in AXES))
     drag_error = max(
         fit.error(yaw_rate=1),
         *(_drag_error(fit, AXES[axis], share) for axis in pushes for share in (1 / 3, 1)),
@@ -75,8 +80,20 @@ def calibrate_dynamics(trials: Sequence[SeaTrial], profile: Profile) -> Calibrat
         beyond = profile.control.cruise_m_per_s / fitter.top_speed[0]
         cruise_error = _drag_error(fit, "surge", beyond)
     # What the model missed counts as doubt too; an axis that was not fitted keeps its doubt.
-    is_whole = len(pushes) == 2 and demand == profile.vehicle.yaw_demand
-    for key, error in ("mass_spread", mass_error), ("drag_spread", max(drag_error, cruise_error)):
+    is_whole = pushes.keys() >= {0, 1} and demand == profile.vehicle.yaw_demand
+    doubts = {"mass_spread": mass_error, "drag_spread": max(drag_error, cruise_error)}
+    heave = None
+    if "hover" in profile.KEYS and profile.hover.heave_demand == "force":
+        heave = fit_heave(trials, profile)
+        notes += _remarks_on_heave(heave)
+        is_whole &= heave is not None
+    if "sway_mass" in fit.values:
+        error = math.hypot(max(doubts.values()), misfit / SIGMAS_COVERED)
+        changes["sway_spread"] = spread(error, LEAST_SPREAD)
+    if heave:
+        doubts["mass_spread"] = max(doubts["mass_spread"], heave.mass_error)
+        doubts["drag_spread"] = max(doubts["drag_spread"], heave.drag_error)
+    for key, error in doubts.items():
         width = spread(math.hypot(error, misfit / SIGMAS_COVERED), LEAST_SPREAD)
         changes[key] = width if is_whole else max(width, getattr(profile.vehicle, key))
     if all(trial.shows_delay for trial in trials):
@@ -96,13 +113,15 @@ def calibrate_dynamics(trials: Sequence[SeaTrial], profile: Profile) -> Calibrat
     return Calibration(
         [
             *_estimates(fit, fitter, profile.vehicle.to_table() | keys),
+            *(heave.estimates if heave else ()),
             Quantity("delay_s", delay_s, delay_error_s),
             Quantity("held_back_misfit", misfit),
         ],
         verdict,
         reason,
-        {"vehicle": changes},
-        [_plot(samples, judged.predicted, axis, shaded) for axis in pushes],
+        {"vehicle": changes} | ({"hover": heave.keys} if heave else {}),
+        [_plot(samples, judged.predicted, axis, shaded) for axis in pushes]
+        + ([heave.plot] if heave else []),
         notes,
     )
 
@@ -130,12 +149,12 @@ def _axes_to_fit(
     """Each measured axis with the size of its larger commands, and a note on any other."""
     commands = np.concatenate([trial.commands for trial in trials])
     pushes, notes = {}, []
-    for axis, name in enumerate(AXES):
+    for axis, name in enumerate(AXES[: trials[0].speeds.shape[1]]):
         speeds = samples.value[samples.axis == axis]
         if len(speeds) < MIN_SAMPLES:
             notes.append(
                 f"The recording has no {name} speeds to speak of, so the {name} values are the "
-                "profile's. `pilotfish run --identify` measures both speeds with the camera."
+                "profile's. `pilotfish run --identify` measures them with the camera."
             )
         elif commands[:, axis].std() < MIN_COMMAND_CHANGE or not np.ptp(speeds):
             raise PilotfishError(
@@ -163,7 +182,7 @@ def _check_sign(trials: Sequence[SeaTrial], axis: int) -> None:
     if np.cov(push, speed)[0, 1] < -0.3 * push.std() * speed.std():
         raise PilotfishError(
             f"The vehicle moves against its {AXES[axis]} command. Positive is "
-            f"{('ahead', 'a turn to starboard')[axis]} for both command and speed: check the "
+            f"{_POSITIVE_WAYS[axis]} for both command and speed: check the "
             "table's signs, or the thrusters' `reversed` and the camera's mounting in the profile."
         )
 
@@ -193,6 +212,8 @@ def _estimates(fit: Fit, fitter: VehicleFitter, vehicle: dict[str, Any]) -> list
         return Quantity(key, vehicle[key], error)
 
     estimates = [relative("surge_mass_kg", "surge_mass"), relative("yaw_inertia_kg_m2", "yaw_mass")]
+    if "sway_mass" in fit.values:
+        estimates.append(relative("sway_mass_kg", "sway_mass"))
     for axis, speed in fitter.top_speed.items():
         drag, share = f"{AXES[axis]}_drag", f"{AXES[axis]}_quadratic"
         if drag in fit.values:
@@ -202,7 +223,7 @@ def _estimates(fit: Fit, fitter: VehicleFitter, vehicle: dict[str, Any]) -> list
                 fit.error(**{drag: quadratic, share: total / speed**2}),
             )
             estimates.append(Quantity(drag, (linear, quadratic), errors))
-        estimates.append(Quantity(("top_speed_seen_m_per_s", "top_turn_seen_rad_s")[axis], speed))
+        estimates.append(Quantity(_TOP_SPEEDS[axis], speed))
     if "yaw_rate" in fit.values:
         estimates.append(relative("max_yaw_rate_rad_s", "yaw_rate"))
         estimates.append(relative("yaw_rate_lag_s", "yaw_lag"))
@@ -227,6 +248,17 @@ def _remarks(fit: Fit) -> list[str]:
     if max(currents) > 0.02:
         remarks.append(f"A current of {max(currents):.2f} m/s was found, and allowed for.")
     return remarks
+
+
+def _remarks_on_heave(heave: HeaveFit | None) -> list[str]:
+    if heave is None:
+        return [
+            "The recording shows no clear steps of depth, so heave and buoyancy are the profile's. "
+            "`pilotfish run --identify` makes them, if it starts at least 0.7 m deep."
+        ]
+    if heave.keys["buoyancy_n"][0] <= 0:
+        return ["The vehicle does not surely float. Before a dive, take out some ballast."]
+    return []
 
 
 def _plot(

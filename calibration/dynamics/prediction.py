@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...controller.bodies.underwater.dynamics import Dynamics, Hull
+from ...controller.bodies.underwater.hover_dynamics import COMMAND_OF, HoverDynamics, HoverHull
+from ...controller.profile import Profile
 from ...controller.util.arrays import Floats, Ints
 from .sea_trial import SeaTrial
 
@@ -27,7 +29,7 @@ class Samples(NamedTuple):
     """With the trials laid end to end."""
     trial: Ints
     axis: Ints
-    """0 for u, 1 for r."""
+    """0 for u, 1 for r, 2 for v."""
     value: Floats
     heading: Floats
 
@@ -37,6 +39,7 @@ class Predictor:
 
     def __init__(self, trials: Sequence[SeaTrial]) -> None:
         self._n_steps = round((RUN_UP_S + WINDOW_S + MAX_LEAD_S) / STEP_S)
+        axes = range(trials[0].speeds.shape[1])
         commands, starts, samples, windows, offsets_s = [], [], [], [], []
         elapsed_s, n_windows = 0.0, 0
         for number, trial in enumerate(trials):
@@ -47,8 +50,8 @@ class Predictor:
             duration_s = float(trial.command_t_s[-1])
             starts_s = np.arange(max(1, math.ceil((duration_s - RUN_UP_S) / WINDOW_S))) * WINDOW_S
             commands.append(_mean_commands(trial, starts_s, self._n_steps))
-            starts.append(np.array([_speed_at(trial, axis, starts_s) for axis in (0, 1)]))
-            for axis in (0, 1):
+            starts.append(np.array([_speed_at(trial, axis, starts_s) for axis in axes]))
+            for axis in axes:
                 used = np.isfinite(trial.speeds[:, axis]) & (trial.speed_t_s >= SETTLING_S)
                 t_s = trial.speed_t_s[used]
                 labels = np.full(len(t_s), number), np.full(len(t_s), axis)
@@ -63,23 +66,27 @@ class Predictor:
         self._starts = np.concatenate(starts, axis=-1)[:, None]
         self._window, self._offset_s = np.concatenate(windows), np.concatenate(offsets_s)
 
-    def histories(self, candidates: Sequence[Dynamics]) -> Floats:
-        """u and r through the water: (steps, 2, candidates, windows)."""
-        *arrays, lags_s = zip(*candidates, strict=True)
+    def histories(self, candidates: Sequence[Profile]) -> Floats:
+        """The speeds through the water: (steps, axes, candidates, windows)."""
+        *arrays, lags_s = zip(*map(Dynamics.of, candidates), strict=True)
         stacked = [np.stack(values, -1)[..., None] for values in arrays]
-        hull = Hull(Dynamics._make([*stacked, lags_s[0]]))
+        level, n_commands = Dynamics._make([*stacked, lags_s[0]]), self._commands.shape[1]
+        hull = Hull(level)
+        if n_commands > 2:
+            hull = HoverHull(HoverDynamics.of(candidates[0])._replace(level=level))
         batch_shape = len(candidates), self._starts.shape[-1]
-        velocity, thrust = np.zeros((3, *batch_shape)), np.zeros((2, *batch_shape))
-        velocity[::2], thrust[:] = self._starts, self._commands[0]
-        histories = np.empty((self._n_steps + 1, 2, *batch_shape))
-        histories[0] = velocity[::2]
+        velocity = np.zeros((max(n_commands, 3), *batch_shape))
+        thrust, rows = np.zeros((n_commands, *batch_shape)), list(COMMAND_OF[: len(self._starts)])
+        velocity[rows], thrust[:] = self._starts, self._commands[0]
+        histories = np.empty((self._n_steps + 1, len(rows), *batch_shape))
+        histories[0] = velocity[rows]
         for step, command in enumerate(self._commands, 1):
             hull.advance(velocity, thrust, command, STEP_S)
-            histories[step] = velocity[::2]
+            histories[step] = velocity[rows]
         return histories
 
     def sampled(self, history: Floats, delay_s: float) -> Floats:
-        """One candidate's history, (steps, 2, windows), as a late sensor would see it."""
+        """One candidate's history, (steps, axes, windows), as a late sensor would see it."""
         steps = ((self._offset_s - delay_s) / STEP_S).clip(0, self._n_steps - 1e-9)
         step = steps.astype(int)
         before, after = (history[step + ahead, self.samples.axis, self._window] for ahead in (0, 1))
@@ -88,7 +95,7 @@ class Predictor:
 
 
 def _mean_commands(trial: SeaTrial, starts_s: Floats, n_steps: int) -> Floats:
-    """(steps, 2, windows). Averaging keeps each change at its time, between steps too."""
+    """(steps, axes, windows). Averaging keeps each change at its time, between steps too."""
     edges_s = np.arange(n_steps + 1)[:, None] * STEP_S + starts_s
     t_s = np.append(trial.command_t_s, max(edges_s.max(), trial.command_t_s[-1]) + STEP_S)
     impulses = np.cumsum(trial.commands * np.diff(t_s)[:, None], axis=0)

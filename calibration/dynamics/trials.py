@@ -70,6 +70,7 @@ def unbroken(trial: SeaTrial) -> list[SeaTrial]:
                     commands=trial.commands[part],
                     speed_t_s=speed_t_s[inside],
                     speeds=speeds[inside],
+                    depth_m=None if trial.depth_m is None else trial.depth_m[part],
                 )
             )
     return stretches
@@ -126,17 +127,24 @@ def _from_log(log: Log, profile: Profile, altitude_m: float | None) -> list[SeaT
         )
     _check_same_thrust(log, profile)
     ticks = log.columns()
+    has_four_axes = "hover" in log.profile.KEYS
     if "u_m_per_s" in ticks.notes:
-        speeds = np.column_stack([ticks.notes["u_m_per_s"], ticks.notes["r_rad_per_s"]])
+        names = ("u_m_per_s", "r_rad_per_s", "v_m_per_s")[: 2 + has_four_axes]
+        speeds = np.column_stack([ticks.notes[name] for name in names])
         if altitude_m is not None:
-            speeds[:, 0] *= altitude_m / log.profile.camera.altitude_m
+            speeds[:, ::2] *= altitude_m / log.profile.camera.altitude_m
         # Motion between two frames is the speed halfway between them.
         speed_t_s = ticks.t_s - ticks.notes["motion_span_s"] / 2
         seen = np.isfinite(speed_t_s)
-        return unbroken(SeaTrial(ticks.t_s, ticks.sent, speed_t_s[seen], speeds[seen]))
+        trial = SeaTrial(ticks.t_s, ticks.sent, speed_t_s[seen], speeds[seen])
+        if has_four_axes:
+            # Before it drives, a vehicle that floats is held down by something unknown.
+            commands = np.where(ticks.phase[:, None] == "driving", ticks.sent, np.nan)
+            trial = trial._replace(commands=commands, depth_m=ticks.telemetry["depth_m"])
+        return unbroken(trial)
     if "yaw_rate_rad_per_s" in ticks.telemetry:
-        turn = ticks.telemetry["yaw_rate_rad_per_s"]
-        speeds = np.column_stack([np.full(len(turn), np.nan), turn])
+        speeds = np.full((len(ticks.t_s), 2 + has_four_axes), np.nan)
+        speeds[:, 1] = ticks.telemetry["yaw_rate_rad_per_s"]
         return unbroken(SeaTrial(ticks.t_s, ticks.sent, ticks.t_s, speeds, shows_delay=False))
     raise PilotfishError(f"{log.path} holds no speeds. {WHAT_TO_RECORD}")
 
@@ -146,9 +154,17 @@ def _check_same_thrust(log: Log, profile: Profile) -> None:
 
     def thrust(robot: Profile) -> object:
         vehicle = robot.vehicle
-        return robot.thrust_curve, vehicle.max_surge_n, vehicle.max_yaw_nm, vehicle.yaw_demand
+        level = robot.thrust_curve, vehicle.max_surge_n, vehicle.max_yaw_nm, vehicle.yaw_demand
+        if "hover" not in robot.KEYS:
+            return level
+        return level, robot.hover.max_sway_n, robot.hover.max_heave_n, robot.hover.heave_demand
 
-    if thrust(log.profile) != thrust(profile):
+    if len(log.profile.axes) > len(profile.axes):
+        raise PilotfishError(
+            f"{log.path} was driven on four axes, but this profile has no [hover], and so only "
+            "two. Give the profile that drove with --robot, or record again with this one."
+        )
+    if thrust(log.profile) != thrust(profile.for_axes(log.profile.axes)):
         raise PilotfishError(
             f"{log.path} was driven with another thrust curve or full force than this profile has, "
             "so its commands mean other forces. Give the profile that drove with --robot, or "

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from ...controller.bodies.underwater.dynamics import Dynamics
 from ...controller.profile import Profile
 from ...controller.util.arrays import Bools, Floats
 from ..uncertainty import covariance, robust_sigma
 from .prediction import MAX_LEAD_S, Predictor
 
-AXES = ("surge", "yaw")
+AXES = ("surge", "yaw", "sway")
+MASS_KEYS = ("surge_mass_kg", "yaw_inertia_kg_m2", "sway_mass_kg")
 MAX_DELAY_S = 2.0
 CURRENT_M_PER_S = 0.3
 GYRO_BIAS_RAD_PER_S = 0.02
@@ -83,10 +83,11 @@ class VehicleFitter:
         self._offsets: dict[str, Offset] = {}
         for trial in np.unique(samples.trial):
             # Speed is measured over the bottom, so a current comes and goes as the vehicle turns.
-            surge, yaw = ((samples.trial == trial) & (samples.axis == axis) for axis in (0, 1))
+            surge, yaw, sway = ((samples.trial == trial) & (samples.axis == i) for i in range(3))
+            cos, sin = np.cos(samples.heading), np.sin(samples.heading)
             self._offsets |= {
-                f"current_x_{trial}": Offset(surge * np.cos(samples.heading), CURRENT_M_PER_S),
-                f"current_y_{trial}": Offset(surge * np.sin(samples.heading), CURRENT_M_PER_S),
+                f"current_x_{trial}": Offset(surge * cos - sway * sin, CURRENT_M_PER_S),
+                f"current_y_{trial}": Offset(surge * sin + sway * cos, CURRENT_M_PER_S),
                 f"gyro_bias_{trial}": Offset(yaw * 1.0, GYRO_BIAS_RAD_PER_S),
             }
         self.unknowns |= dict.fromkeys(self._offsets, Unknown(0.0, -2, 2, optional=True))
@@ -115,7 +116,7 @@ class VehicleFitter:
     def vehicle_keys(self, values: Values) -> dict[str, Any]:
         """The profile's keys that these values stand for."""
         vehicle, keys = self._profile.vehicle, dict[str, Any]()
-        for axis, mass_key in enumerate(("surge_mass_kg", "yaw_inertia_kg_m2")):
+        for axis, mass_key in enumerate(MASS_KEYS):
             if f"{AXES[axis]}_mass" in values:
                 name, speed = AXES[axis], self.top_speed[axis]
                 drag, share = math.exp(values[f"{name}_drag"]), values[f"{name}_quadratic"]
@@ -132,14 +133,14 @@ class VehicleFitter:
         if any(vehicle.dead_zone):
             keys["dead_zone"] = tuple(
                 values.get(f"{name}_dead_zone", most)
-                for name, most in zip(AXES, vehicle.dead_zone, strict=True)
+                for name, most in zip(AXES, vehicle.dead_zone, strict=False)
             )
         return keys
 
     def _unknowns_of(self, axis: int, push: float) -> dict[str, Unknown]:
         vehicle, name, speed = self._profile.vehicle, AXES[axis], self.top_speed[axis]
         unknowns = {}
-        if vehicle.dead_zone[axis]:
+        if name != "sway" and vehicle.dead_zone[axis]:
             unknowns[f"{name}_dead_zone"] = Unknown(vehicle.dead_zone[axis], 0, 0.49, True)
         if name == "yaw" and vehicle.yaw_demand == "rate":
             return unknowns | {
@@ -150,9 +151,12 @@ class VehicleFitter:
             ratio = vehicle.port_thrust / vehicle.starboard_thrust
             least = 0.101 / max(vehicle.port_thrust, vehicle.starboard_thrust)
             unknowns["imbalance"] = _logarithm(ratio, least, 1 / least)._replace(optional=True)
-        drag = push * (vehicle.max_surge_n, vehicle.max_yaw_nm)[axis]
+        if name == "sway":
+            drag = push * self._profile.hover.max_sway_n
+        else:
+            drag = push * (vehicle.max_surge_n, vehicle.max_yaw_nm)[axis]
         return unknowns | {
-            f"{name}_mass": _logarithm(drag / speed, (0.11, 0.0011)[axis], 9e4),
+            f"{name}_mass": _logarithm(drag / speed, (0.11, 0.0011, 0.11)[axis], 9e4),
             f"{name}_drag": _logarithm(drag, drag / 1e3, min(drag * 100, 9e5 * min(speed, 1) ** 2)),
             f"{name}_quadratic": Unknown(0.5, 0, 1 - 2 * _NUDGE),
         }
@@ -212,7 +216,7 @@ class VehicleFitter:
         physical = [name for name in free if name != "delay" and name not in self._offsets]
         candidates = [values, *(values | {name: values[name] + _NUDGE} for name in physical)]
         histories = self._predictor.histories(
-            [Dynamics.of(self._profile.replace(vehicle=self.vehicle_keys(c))) for c in candidates]
+            [self._profile.replace(vehicle=self.vehicle_keys(c)) for c in candidates]
         )
         sampled, delay_s = self._predictor.sampled, values["delay"]
         predicted = sampled(histories[:, :, 0], delay_s)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from ...controller.bodies.underwater.mixing import Mixer
+from ...controller.links.pulses import PulseKind
 from ...controller.profile import Profile
 from ...controller.registry import link_of
 from ...controller.util.arrays import Floats
@@ -33,7 +35,7 @@ def calibrate_thrusters(
     force_n = np.array(weights) @ [np.interp(pulse_us, *curve) for curve in curves]
     pulse_us, force_n = _fewest_knots(pulse_us, force_n)
     table = {"pulse_us": rounded(pulse_us, 6), "force_n": rounded(force_n)}
-    full = _full_force(changed(profile, {"thrust_curve": table}))
+    full = _full_forces(changed(profile, {"thrust_curve": table}))
 
     scatter_n = max(map(_scatter_n, chosen, curves))
     scatter = scatter_n / max(force_n[-1], -force_n[0])
@@ -47,7 +49,11 @@ def calibrate_thrusters(
         Quantity("max_forward_n", float(force_n[-1]), scatter_n),
         Quantity("max_reverse_n", float(-force_n[0]), scatter_n),
         Quantity("dead_band_us", tuple(pulse_us[force_n == 0][[0, -1]].tolist())),
-        *(Quantity(key, value, value * scatter) for key, value in full.items()),
+        *(
+            Quantity(key, value, value * scatter)
+            for keys in full.values()
+            for key, value in keys.items()
+        ),
     ]
     notes = list(dict.fromkeys(note for test in chosen for note in test.notes))
     if chosen[0].voltage_v is not None:
@@ -64,16 +70,26 @@ def calibrate_thrusters(
         estimates,
         verdict,
         reason if verdict == "good" else f"{reason} {WHAT_TO_RECORD} Let each reading settle.",
-        {"thrust_curve": table, "vehicle": {key: rounded(value) for key, value in full.items()}},
+        {"thrust_curve": table}
+        | {name: {k: rounded(v) for k, v in keys.items()} for name, keys in full.items()},
         [Plot("One thruster", "pulse, µs", "force, N", [*measured, curve])],
         notes,
     )
 
 
-def _full_force(profile: Profile) -> dict[str, float]:
+def _full_forces(profile: Profile) -> dict[str, dict[str, float]]:
     """What a full command now amounts to, which is the force that training assumes."""
     surge_n, yaw_nm = link_of(profile).full_force(profile)
-    return {"max_surge_n": surge_n, "max_yaw_nm": yaw_nm}
+    full = {"vehicle": {"max_surge_n": surge_n, "max_yaw_nm": yaw_nm}}
+    if "hover" not in profile.KEYS:
+        return full
+    if not isinstance(link_of(profile), PulseKind):
+        # An autopilot's two level sticks work the same thrusters, and its heave is a rate.
+        return full | {"hover": {"max_sway_n": surge_n}}
+    sway_n, heave_n = (
+        Mixer(profile).most_both_ways(profile.axes.index(n)) for n in ("sway", "heave")
+    )
+    return full | {"hover": {"max_sway_n": sway_n, "max_heave_n": heave_n}}
 
 
 def _at_voltage(

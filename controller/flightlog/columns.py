@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime.modes.commander import FOLLOWING
 from ..util.arrays import Bools, Floats, Int16s, Ints
 from .records import Record
 
@@ -35,6 +36,20 @@ class Columns(NamedTuple):
     faults: list[tuple[tuple[str, str], ...]]
     notes: dict[str, Floats]
     """Only notes that are a number or a list of them; NaN on ticks without."""
+    doing: NDArray[np.object_]
+    """What a commander noted that it was doing, such as a dive's phase. Empty without."""
+    words: NDArray[np.object_]
+
+    @property
+    def is_at_task(self) -> Bools:
+        """False while a commander is doing something else, such as descending."""
+        is_at_task: Bools = (self.doing == "") | (self.doing == FOLLOWING)
+        return is_at_task
+
+    @property
+    def activities(self) -> NDArray[np.object_]:
+        """`doing`, and "paused" while the operator had the robot."""
+        return np.where(self.phase == "paused", self.phase, self.doing)
 
 
 def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int, n_axes: int) -> Columns:
@@ -73,6 +88,10 @@ def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int, n_axes
         if name != "faults"
     }
     notes = joined("notes")
+    words = (  # 0.1.0 logged none.
+        record.get("words") or [""] * length
+        for record, length in zip(records, lengths, strict=True)
+    )
     note_names = dict.fromkeys(name for note in notes if note for name in note)
     return Columns(
         np.repeat(firsts, lengths).astype(np.int64) + np.arange(n_ticks),
@@ -93,6 +112,8 @@ def to_columns(records: Sequence[Record], n_measured: int, n_inputs: int, n_axes
         _numeric(
             {name: [note.get(name) if note else None for note in notes] for name in note_names}
         ),
+        np.array([str(note.get("doing", "")) if note else "" for note in notes], object),
+        np.array(list(map(str, chain.from_iterable(words))), object).reshape(n_ticks),
     )
 
 

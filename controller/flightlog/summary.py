@@ -11,16 +11,19 @@ from .reader import Log
 def summarise(path: PathLike) -> dict[str, Any]:
     """What `inspect LOG` shows. `sha256` is that of the policy the run started with."""
     log = Log(path)
-    duration_s, fault_ticks = 0.0, Counter[str]()
+    duration_s, fault_ticks, doing_ticks = 0.0, Counter[str](), Counter[str]()
     for batch in log.batches():
         duration_s = float(batch.t_s[-1]) + 1 / log.rate_hz
         fault_ticks.update(name for faults in batch.faults for name, _ in faults)
+        doing_ticks.update(filter(None, batch.activities))
+    doing_s = {name: round(count / log.rate_hz, 3) for name, count in doing_ticks.items()}
     return {
         "kind": "log",
         "format": FORMAT_VERSION,
         "robot": log.profile.name,
         "task": log.profile.task,
         "state": log.policy.spec.state,
+        "axes": log.profile.axes,
         "sha256": log.policy.sha256,
         "about": log.about,
         "rate_hz": log.rate_hz,
@@ -28,6 +31,7 @@ def summarise(path: PathLike) -> dict[str, Any]:
         "duration_s": round(duration_s, 3),
         "frames": len(log.frame_places),
         "ticks_with_fault": dict(fault_ticks),
+        **({"doing_s": doing_s} if doing_s else {}),
         "ending": log.ending._asdict() if log.ending else None,
         "losses": losses(log),
     }

@@ -8,7 +8,6 @@ from pilotfish.calibration.wheels import calibrate as wheels
 from pilotfish.calibration.wheels.script import drive_legs
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.tasks.cable.identification import Identification
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.lab import emulate
 from pilotfish.tools.tasks.wall.workbench import FACING_GAP_M, Workbench
@@ -29,9 +28,10 @@ def identify(truth, profile, seed, duration_s, log=None, prepare=lambda rig: Non
     """`run --identify`. Returns the rig and the ending."""
     rig = Rig(emulate(truth, seed, min(duration_s, 30), is_exact=True))
     prepare(rig)
-    pilot = IncuriousPilot(Policy.idle(profile), profile)
+    # With four axes, the watch on motion reads the measurement.
+    pilot = (Pilot if "hover" in profile.KEYS else IncuriousPilot)(Policy.idle(profile), profile)
     observers = [LogWriter(log, pilot, {}, 0, wait=True)] if log else []
-    return rig, rig.run(pilot, duration_s, observers, Identification(profile))
+    return rig, rig.run(pilot, duration_s, observers, pilot.task.identification(profile))
 
 
 def measure_wheels(truth, profile, seed):

@@ -115,3 +115,19 @@ def test_a_malformed_action_is_refused(action):
     env.reset(seed=0)
     with pytest.raises(PilotfishError, match="surge, yaw"):
         env.step(action)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings", "n_axes"),
+    [
+        ("Cable-v0", {}, 2),
+        ("CableHover-v0", {}, 4),
+        ("Cable-v0", {"robot": "auv6"}, 4),
+        ("Cable-v0", {"robot": "bluerov2", "state": "observer"}, 2),
+    ],
+)
+def test_an_action_has_a_value_for_each_axis_that_the_state_steers(env_id, settings, n_axes):
+    env = gymnasium.make(f"pilotfish/{env_id}", render_mode="rgb_array", **settings)
+    env.reset(seed=0)
+    observation, *_ = env.step(np.full(n_axes, 0.1, np.float32))
+    assert observation in env.observation_space and env.render().min() == 0

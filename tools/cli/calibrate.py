@@ -227,8 +227,8 @@ def dynamics(files: tuple[Path, ...], altitude: float | None, **options: Any) ->
     """Masses, drags, delay and a weak thruster, from a log.
 
     FILES are logs of `pilotfish run --identify`, ArduSub .tlog files, or tables with the columns
-    t (s), surge and yaw (commands from -1 to 1), u (m/s) and r (rad/s). Thrust and sway are taken
-    from the profile.
+    t (s), surge and yaw (commands from -1 to 1), u (m/s) and r (rad/s). Thrust is taken from the
+    profile. So are sway, heave and buoyancy, except with a log of --identify on four axes.
     """
     from ...calibration.dynamics.calibrate import calibrate_dynamics
     from ...calibration.dynamics.trials import read_trials, recorded_by

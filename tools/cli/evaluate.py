@@ -19,7 +19,8 @@ TRACKS_PER_POLICY = 3
 @click.option(
     "--scenario",
     metavar="NAME",
-    help="Cable: survey or paper. Wall: course, stalls, open, pickup, long or paper.",
+    help="Cable: survey, or paper with two axes; with four also hills, hills-gyro, "
+    "hills-altimeter or hills-featureless. Wall: course, stalls, open, pickup, long or paper.",
 )
 @click.option(
     "--transform",

@@ -35,7 +35,8 @@ def command(
     """Turn a small dense network with tanh or ReLU into a policy, and score it before and after.
 
     Train it on the Gymnasium environment pilotfish/Cable-v0 or pilotfish/Wall-v0, with the same
-    robot and state: it takes that observation, and gives the two actions.
+    robot and state: it takes that observation, and gives an action for each axis. With only
+    surge and yaw, it steers just those of a vehicle that has four.
     """
     profile = load_profile(robot)
     check_output(output, POLICY, force, [model, robot])

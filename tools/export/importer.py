@@ -76,8 +76,11 @@ def import_network(
 
 
 def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None) -> PolicySpec:
-    """A model that pilotfish exported says what it was trained for."""
-    spec = PolicySpec(robot, default_state(robot))
+    """A model that pilotfish exported says what it was trained for. Of any other, the
+    number of outputs tells how many of the robot's axes it steers."""
+    is_basic = len(network.layers[-1].bias) == len(robot.basic().axes)
+    usual = robot.basic() if is_basic else robot
+    spec = PolicySpec(usual, default_state(usual))
     if SPEC_KEY in network.metadata:
         try:
             told = json.loads(network.metadata[SPEC_KEY])
@@ -85,6 +88,12 @@ def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None
                 raise PilotfishError(
                     f"{path} follows a {one_line(told['task'])}, but {robot.name} follows a "
                     f"{robot.task}. Give the --robot that it was trained for."
+                )
+            robot = robot.for_axes(axes := tuple(told["commands"]))
+            if axes != robot.axes:
+                raise PilotfishError(
+                    f"{path} steers {one_line(', '.join(axes))}, but {robot.name} only "
+                    f"{', '.join(robot.axes)}. Give the --robot that it was trained for."
                 )
             keys = {name: told[name.rpartition(".")[2]] for name in values_of(robot, *BY_POLICY)}
             spec = PolicySpec(
@@ -94,11 +103,12 @@ def _spec_of(network: OnnxNetwork, path: Path, robot: Profile, state: str | None
                 tuple(tuple(map(float, action)) for action in told["actions"]),
                 tuple(map(float, told.get("trim", NO_TRIM))),
             )
+            robot = spec.profile
         except (ValueError, TypeError, LookupError) as error:
             raise PilotfishError(
                 f"The {SPEC_KEY} metadata of {path} is damaged ({error}). Export it again."
             ) from None
-    named = spec_named(state or spec.state, spec.profile)
+    named = spec_named(state or spec.state, robot)
     return spec._replace(profile=named.profile, state=named.state)
 
 
@@ -116,7 +126,7 @@ def _check_sizes(network: OnnxNetwork, path: Path, spec: PolicySpec) -> None:
     if n_outputs != spec.n_outputs:
         raise PilotfishError(
             f"{path} has {n_outputs} outputs, but must have {spec.n_outputs}: "
-            f"{' and '.join(profile.axes)}. Export the deterministic actions alone, or "
+            f"{', '.join(profile.axes)}. Export the deterministic actions alone, or "
             "name the model's output that holds them with --model-output."
         )
 

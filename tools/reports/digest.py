@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...controller.faults import STOP_UNCONFIRMED
+from ...controller.faults import STOP_UNCONFIRMED, without_pauses
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.runtime.endings import PLANNED_ENDINGS
@@ -44,6 +44,8 @@ class Digest:
         self.unconfirmed_s = 0.0
         """How long in all the motors should have been stopped, and may not have been."""
         self.readings_at: dict[float, list[float]] = {}
+        self.stages: list[tuple[float, str]] = []
+        """When each of a dive's phases, each pause and each return from one began."""
         self._first_spans: list[FaultSpan] = []
         self._last_spans: deque[FaultSpan] = deque(maxlen=SPANS_KEPT_AT_EACH_END)
         self._open_spans: dict[str, FaultSpan] = {}
@@ -80,6 +82,7 @@ class Digest:
         self.measurer.add(batch)
         self._add_faults(batch)
         self._add_timings(batch)
+        self._add_stages(batch)
         signals = signals_of(self.log, batch, self.measurer.signals(batch))
         values = np.column_stack(list(signals.values()))
         if self.whole is None:
@@ -96,13 +99,20 @@ class Digest:
             self._keep_reading(self.measurer.started_at_s)
         self._close_in_on_first_fault(float(batch.t_s[-1]) - AFTER_S)
 
+    def _add_stages(self, batch: Columns) -> None:
+        is_driving = batch.phase == "driving"
+        names = np.where(is_driving & (batch.doing == ""), batch.phase, batch.activities)
+        for t_s, name in zip(batch.t_s.tolist(), names, strict=True):
+            if name and (not self.stages or name != self.stages[-1][1]):
+                self.stages.append((t_s, name))
+
     def _add_faults(self, batch: Columns) -> None:
         for row in [row for row, faults in enumerate(batch.faults) if faults]:
             t_s, number = float(batch.t_s[row]), int(batch.number[row])
             still_open = self._open_spans if number == self._last_faulty_number + 1 else {}
             self._open_spans = {
                 name: still_open.get(name) or self._new_span(name, detail, t_s)
-                for name, detail in batch.faults[row]
+                for name, detail in without_pauses(batch.faults[row])
             }
             for span in self._open_spans.values():
                 if span.name == STOP_UNCONFIRMED:

@@ -1,7 +1,9 @@
 """A log's ticks as CSV, and its frames as a video."""
 
 import csv
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import cv2
@@ -63,6 +65,7 @@ def _table(log: Log, batch: Columns) -> dict[str, NDArray[Any]]:
     for name, part in (("faults", 0), ("fault_details", 1)):
         texts = [" | ".join(fault[part] for fault in faults) for faults in batch.faults]
         table[name] = np.array(texts, object)
+    table |= {name: texts for name in ("doing", "words") if any(texts := getattr(batch, name))}
     for name, reported in (*batch.telemetry.items(), *batch.notes.items()):
         name = f"note_{name}" if name in table else name
         if reported.ndim == 1:
@@ -96,7 +99,7 @@ def export_video(log_path: PathLike, out_path: PathLike) -> list[str]:
             f"{log_path} is of a robot with no camera. Export it as CSV, or see its readings "
             "with `pilotfish report`."
         )
-    log.read_through()
+    captions = _captions(log)
     if not log.frame_places:
         raise PilotfishError(f"{log_path} holds no frames. Record a run that keeps some.")
     times_s = np.array([place.t_s for place in log.frame_places])
@@ -104,15 +107,31 @@ def export_video(log_path: PathLike, out_path: PathLike) -> list[str]:
     frames_per_s = round(float(np.clip(1 / gaps_s.min(), *VIDEO_FRAMES_PER_S)))
     gaps_s[-1] = 1 / frames_per_s
     repeats = np.diff(np.rint(gaps_s.cumsum() * frames_per_s), prepend=0).astype(int)
-    write_video(out_path, _pictures(log, repeats.tolist()), frames_per_s)
+    write_video(out_path, _pictures(log, repeats.tolist(), captions), frames_per_s)
     return losses(log)
 
 
-def _pictures(log: Log, repeats: list[int]) -> Iterator[Frame]:
+def _captions(log: Log) -> list[tuple[float, str]]:
+    """Each change in what the robot said of itself, with its time."""
+    captions = [(-np.inf, "")]
+    for batch in log.batches():
+        said = np.where(
+            batch.phase == "paused", batch.phase, batch.words * (batch.phase == "driving")
+        )
+        for t_s, words in zip(batch.t_s.tolist(), said, strict=True):
+            if words != captions[-1][1]:
+                captions.append((t_s, words))
+    return captions
+
+
+def _pictures(log: Log, repeats: list[int], captions: list[tuple[float, str]]) -> Iterator[Frame]:
     for frame, count in zip(log.frames(), repeats, strict=True):
         picture = picture_of(frame, log.profile)
         corner = 8, picture.shape[0] - 10
         picture[-32:, :130] //= 3
         font = cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(picture, clock(frame.t_s), corner, font, 0.6, (255,) * 3, 1, cv2.LINE_AA)
+        if words := captions[bisect_right(captions, frame.t_s, key=itemgetter(0)) - 1][1]:
+            picture[:22] //= 3
+            cv2.putText(picture, words, (8, 15), font, 0.4, (255,) * 3, 1, cv2.LINE_AA)
         yield from [picture] * count

@@ -2,6 +2,7 @@
 
 There is no true position or speed in a log, so a person and a policy are both judged by what the
 robot's own sensor saw, from the first driven tick to the last, stops included.
+A pause, in which the operator had the robot, is left out.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...controller.faults import STOP_UNCONFIRMED
+from ...controller.faults import STOP_UNCONFIRMED, without_pauses
 from ...controller.util.arrays import Bools, Floats
 
 if TYPE_CHECKING:  # Training and scoring load this through a lab, and read no log.
@@ -83,9 +84,12 @@ class LogMeasures:
         self._last_number, self._last_sent = batch.number[-1], batch.sent[-1:]
         if self.started_at_s is None:
             return
-        counted = batch.t_s >= self.started_at_s
+        counted = (batch.t_s >= self.started_at_s) & (batch.phase != "paused")
         self.tally.add("under_way_s", np.full(counted.sum(), self.period_s))
-        is_held = [bool(faults) and STOP_UNCONFIRMED not in dict(faults) for faults in batch.faults]
+        is_held = [
+            bool(without_pauses(faults)) and STOP_UNCONFIRMED not in dict(faults)
+            for faults in batch.faults
+        ]
         self.tally.add("held_share", (np.array(is_held, bool) & ~driving)[counted])
         self.tally.add("roughness", change[counted & follows_on])
         self.add_own(batch, counted)

@@ -15,7 +15,7 @@ from ...controller.util.files import PathLike, check_writable, write_atomically
 from ...firmware_bridge.errors import PilotfishError
 from . import charts
 from .digest import AFTER_S, BEFORE_S, Digest
-from .measures import Tally
+from .measures import Measure, Tally
 from .pictures import picture_of, telling_frames
 from .verdict import ReportVerdict, verdict_of
 
@@ -23,12 +23,13 @@ MAX_LOGS = 20
 MAX_PICTURES = 100
 PICTURE_SIDE_PX = 420
 PERSON_MODES = ("shadow", "manual")
-POLICY_MODES = ("policy", "learn")
+POLICY_MODES = ("policy", "learn", "dive")
 DRIVERS = {
     "policy": "a policy",
     "learn": "a learning policy",
     "shadow": "a person (shadow)",
     "manual": "a person (keyboard)",
+    "dive": "a policy, on a dive",
     "identify": "a test manoeuvre",
 }
 
@@ -80,7 +81,7 @@ def write_report(log_paths: Sequence[PathLike], out_path: PathLike) -> dict[str,
     own = [
         MeasureColumn(run.name, run.driver, run.digest.measurer.tally.values(known)) for run in runs
     ]
-    pooled = _people_against_policies(digests)
+    pooled = _people_against_policies(digests, known)
     page = _template().render(
         runs=runs,
         columns=pooled + own,
@@ -172,7 +173,9 @@ def _as_text(value: Any, separator: str = "\n") -> str:
     return "" if value is None else str(value)
 
 
-def _people_against_policies(digests: list[Digest]) -> list[MeasureColumn]:
+def _people_against_policies(
+    digests: list[Digest], known: dict[str, Measure]
+) -> list[MeasureColumn]:
     """Each side's runs as one, where there are both sides and more than a run of each."""
     if len(digests) <= 2 or len({digest.log.profile.task for digest in digests}) > 1:
         return []
@@ -182,9 +185,5 @@ def _people_against_policies(digests: list[Digest]) -> list[MeasureColumn]:
         if not side:
             return []
         count = "1 run" if len(side) == 1 else f"{len(side)} runs together"
-        columns.append(
-            MeasureColumn(
-                title, count, Tally(side).values(digests[0].measurer.known), is_pooled=True
-            )
-        )
+        columns.append(MeasureColumn(title, count, Tally(side).values(known), is_pooled=True))
     return columns

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...controller.faults import without_pauses
 from ...controller.flightlog.columns import Columns
 from ...controller.flightlog.reader import Log
 from ...controller.policy.fixed_point import ONE
@@ -17,7 +18,9 @@ ROBOT_SAYS = {
     "battery_v": "battery, V",
     "depth_m": "depth, m",
     "yaw_rate_rad_per_s": "yaw rate, rad/s",
+    "followed_m": "distance followed, m",
     "u_m_per_s": "speed from image motion, m/s",
+    "v_m_per_s": "speed to starboard from image motion, m/s",
     "r_rad_per_s": "yaw rate from image motion, rad/s",
 }
 
@@ -37,7 +40,7 @@ def signals_of(log: Log, batch: Columns, sensed: dict[str, Floats]) -> dict[Sign
     signals = {
         Signal("bands", "stopped"): (batch.phase != "driving").astype(float),
         Signal("bands", "blind"): (batch.status == "coasting") | (batch.status == "searching"),
-        FAULT_BAND: np.fromiter(map(bool, batch.faults), float),
+        FAULT_BAND: np.fromiter((bool(without_pauses(each)) for each in batch.faults), float),
     }
     for axis, name in enumerate(log.profile.axes):
         signals[Signal("commands", f"{name} command", "sent")] = batch.sent[:, axis]

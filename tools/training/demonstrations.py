@@ -10,6 +10,7 @@ from ...controller.flightlog.reader import Log
 from ...controller.policy.fit import values_of
 from ...controller.policy.spec import PolicySpec
 from ...controller.profile.schema import Decider
+from ...controller.registry import task_of
 from ...controller.state import Status, make_state
 from ...controller.util.arrays import Bools, Floats
 from ...firmware_bridge.errors import PilotfishError
@@ -82,7 +83,10 @@ def _check_suits(log: Log, spec: PolicySpec) -> None:
 def _following(ticks: Columns, spec: PolicySpec) -> Demonstration:
     state = make_state(spec.state, spec.profile)
     states = np.zeros((len(ticks.t_s), len(state.input_names)), np.float32)
-    tracking, sent = np.zeros(len(states), bool), ticks.sent.astype(np.float32)
+    tracking = np.zeros(len(states), bool)
+    # A log with more axes than the policy holds the policy's commands and fields first.
+    sent = ticks.sent[:, : len(spec.profile.axes)].astype(np.float32)
+    n_fields = len(task_of(spec.profile).measurement_names(spec.profile))
     restarted = ticks.restarted | (np.diff(ticks.number, prepend=-2) > 1)
     last_sent = np.vstack([np.zeros_like(sent, shape=(1, sent.shape[1])), sent])
     for index, measured in enumerate(ticks.measured):
@@ -90,13 +94,14 @@ def _following(ticks: Columns, spec: PolicySpec) -> Demonstration:
         if restarted[index] or state.status == Status.LOST:
             state.reset()
         if measured:
-            states[index] = state.update(ticks.measurement[index], last_sent[index])
+            states[index] = state.update(ticks.measurement[index, :n_fields], last_sent[index])
             tracking[index] = state.status == Status.TRACKING
 
     outputs = state.unguide(sent)
     span = round(MAX_REACTION_S * spec.sample_rate_hz) + 1
     resting = _in_stretch(np.abs(sent).max(-1) < MOVING_COMMAND, PAUSE_S * spec.sample_rate_hz)
     driven = (ticks.phase == "driving") & ~resting & ~restarted & np.isfinite(sent).all(-1)
+    driven &= ticks.is_at_task
     later = np.flatnonzero(tracking[: max(0, len(states) - span)])[:, None] + np.arange(span)
     later = later[driven[later].all(-1)]
     return Demonstration(states[later[:, 0]], outputs[later].astype(np.float32))

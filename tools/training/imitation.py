@@ -13,13 +13,16 @@ import numpy as np
 
 from ...controller.flightlog.reader import Log
 from ...controller.interfaces import Body
+from ...controller.policy.fit import why_unable
 from ...controller.policy.network import Architecture, Layer, forward
 from ...controller.policy.policy import Policy
 from ...controller.policy.spec import PolicySpec
+from ...controller.profile import Profile
 from ...controller.registry import task_of
 from ...controller.state import default_state, make_state
 from ...controller.util.arrays import Floats, Ints, projection
 from ...controller.util.files import PathLike
+from ...firmware_bridge.errors import PilotfishError
 from ..lab import lab_of, usual_world
 from .backprop import Adam, activations, gradient
 from .demonstrations import Demonstration, read_demonstration
@@ -38,9 +41,7 @@ TRIAL_EPISODES = 24
 
 def imitate(paths: Sequence[PathLike], request: Request, progress: Progress) -> Policy:
     logs = [Log(path) for path in paths]
-    for log in logs:
-        log.policy.spec_for(request.profile)
-    spec = PolicySpec(request.profile, request.state or _usual_state(logs))
+    spec = _spec_for(logs, request)
     shown, rng = read_demonstration(logs, spec), np.random.default_rng(request.seed)
     shown_s = len(shown.states) / spec.sample_rate_hz
     state = make_state(spec.state, spec.profile)
@@ -91,24 +92,45 @@ def _picked(layers: Sequence[Layer], which: Ints | int) -> list[Layer]:
 
 
 def _steering_times(factors: Floats, layers: Sequence[Layer], body: Body) -> list[Layer]:
-    change = np.eye(len(body.axes)) + (factors - 1)[:, None, None] * projection(body.rightward)
+    change = np.eye(len(body.axes)) + (factors - 1)[:, None, None] * _sideways(body)
     *hidden, (weights, bias, kind) = layers
     change = change.astype(np.float32)
     return [*hidden, Layer(change @ weights, (change @ bias[..., None])[..., 0], kind)]
 
 
-def _usual_state(logs: Sequence[Log]) -> str:
+def _sideways(body: Body) -> Floats:
+    """Keeps the part of a command that steers left or right."""
+    return np.asarray(sum(map(projection, body.handed)))
+
+
+def _spec_for(logs: Sequence[Log], request: Request) -> PolicySpec:
+    """With only the axes that the robot, the state asked for and every log have."""
+    for log in logs:
+        if log.profile.task != request.profile.task or log.profile.axes == request.profile.axes:
+            log.policy.spec_for(request.profile)
+        elif problem := why_unable(log.profile.basic(), request.profile):
+            raise PilotfishError(f"The policy in {log.path} {problem}. Give this robot's logs.")
+    simplest = min(logs, key=lambda log: len(log.profile.axes))
+    profile = request.profile.for_axes(simplest.profile.axes)
+    if request.state and request.state not in task_of(profile).states:
+        raise PilotfishError(
+            f"{simplest.path} holds only {' and '.join(profile.axes)}, but the state "
+            f"{request.state} steers more. Leave out --state, or that log."
+        )
+    return PolicySpec(profile, request.state or _usual_state(logs, profile))
+
+
+def _usual_state(logs: Sequence[Log], profile: Profile) -> str:
     """A policy's own, or the task's choice for a person."""
-    by_hand = any(log.about.get("mode") in ("manual", "shadow") for log in logs)
-    profile = logs[0].profile
-    if by_hand:
+    own = [log.policy.spec.state for log in logs if log.profile.axes == profile.axes]
+    if not own or any(log.about.get("mode") in ("manual", "shadow") for log in logs):
         return lab_of(profile).state_for_people or default_state(profile)
-    return logs[0].policy.spec.state
+    return own[0]
 
 
 def _with_mirror_image(shown: Demonstration, signs: Floats, body: Body) -> Demonstration:
     """A current from port then teaches about one from starboard too."""
-    mirror = (np.eye(len(body.axes)) - 2 * projection(body.rightward)).astype(np.float32)
+    mirror = (np.eye(len(body.axes)) - 2 * _sideways(body)).astype(np.float32)
     mirrored = shown.states * signs.astype(np.float32), shown.outputs @ mirror
     return Demonstration(*map(np.concatenate, zip(shown, mirrored, strict=True)))
 

@@ -13,12 +13,11 @@ from ...controller.state import Status
 from ...controller.steering import Steering
 from ...controller.util.arrays import Floats
 from ...firmware_bridge.errors import PilotfishError
-from ..lab import lab_of, usual_world
+from ..lab import usual_world
 from .request import Progress, Request, no_progress, training_seed
 
 DURATION_S = 1800.0
 RUNS = 32
-SPEED_NOISE_M_PER_S = 0.02
 
 
 class Practice(NamedTuple):
@@ -49,32 +48,24 @@ def practise(
     progress: Progress = no_progress,
 ) -> Practice:
     """The world is `robot`'s, whatever the policy's own profile believes."""
-    schedule, rng = LearningSchedule(start, duration_s, runs, seed), np.random.default_rng(seed)
+    schedule = LearningSchedule(start, duration_s, runs, seed)
     world = usual_world(robot.replace(control=start.spec.profile.control), seed, (runs,))
     steering = Steering(start.spec, (runs,))
     layers, rate_hz = schedule.knobs.layers(schedule.points), start.spec.sample_rate_hz
     status, mishaps = steering.state.status, np.zeros(runs)
-    distance_m: Floats = np.zeros(runs)
-    needs_speed = schedule.score.speedometer(robot) is not None
     for tick in range(round(duration_s * rate_hz)):
         measurement = world.measure()
         features = steering.observe(measurement)[:, None]
         command = steering.drive(forward(layers, features)[:, 0] if steering.action_due else None)
         world.step(command)
-        speed = None
-        if needs_speed:
-            before_m, distance_m = distance_m, world.measures()["distance_m"]
-            speed = lab_of(robot).seen_speed(world, (distance_m - before_m) * rate_hz)
-            speed += rng.normal(0, SPEED_NOISE_M_PER_S, runs)
         following = (status == Status.TRACKING) | (status == Status.COASTING)
-        if schedule.note(Sensed(measurement, command, following, speed), tick / rate_hz):
+        if schedule.note(Sensed(measurement, command, following), tick / rate_hz):
             layers = schedule.knobs.layers(schedule.points)
             steering.set_trim(schedule.knobs.trims(schedule.points))
             if not progress(tick / rate_hz / duration_s, f"score {schedule.recent.mean():.2f}"):
                 break
         if (over := world.failed | (status == Status.LOST)).any():
             mishaps += over
-            distance_m = distance_m * ~over
             for part in (world, steering, schedule.score):
                 part.reset(over)
     return Practice(schedule, mishaps)

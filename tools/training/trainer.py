@@ -9,6 +9,7 @@ from ...controller.policy.policy import Policy
 from ...controller.policy.spec import NO_TRIM, PolicySpec
 from ...controller.profile import Profile
 from ...controller.registry import task_of
+from ...controller.state import default_state
 from ...controller.util.files import PathLike
 from ...firmware_bridge.errors import PilotfishError
 from ..lab import lab_of
@@ -45,6 +46,13 @@ def train(request: Request, method: str | None = None, progress: Progress = no_p
         profile = profile.for_axes(request.start.spec.profile.axes)
     if method and method.lower() not in _methods(profile):
         profile = profile.basic()
+        start_axes = request.start.spec.profile.axes if request.start else profile.axes
+        if method.lower() in _methods(profile) and len(start_axes) > len(profile.axes):
+            raise PilotfishError(
+                f"--method {method} steers only {' and '.join(profile.axes)}, but the policy after "
+                f"--from steers {', '.join(start_axes)}. Make one with fewer axes: add --state "
+                f"{default_state(profile)} to the `train` that made it."
+            )
     request, methods = request._replace(profile=profile), _methods(profile)
     method = (method or next(iter(methods))).lower()
     require_known("method", method, profile.task, list(methods))

@@ -48,6 +48,9 @@ class HoveringSettings(UnderwaterSettings):
 class Hovering(Underwater):
     axes = ("surge", "yaw", "sway", "heave")
     ahead, rightward = (1, 0, 0, 0), (0, 1, 0, 0)
+    starboard = (0, 0, 1, 0)
+    own_keys = {"j": (0, 0, -1, 0), "l": (0, 0, 1, 0), "i": (0, 0, 0, -1), "k": (0, 0, 0, 1)}
+    own_keys_help = "J and L slide to port and starboard, I rises, K sinks."
     settings = HoveringSettings
 
 

@@ -93,8 +93,14 @@ class Mixer:
 
     def full_force(self) -> tuple[float, float]:
         """The most surge ahead in N, and the most yaw in N m that it can give both ways."""
-        yaw_load = max(self._load(self._forces_n(0, side)) for side in (1, -1))
-        return 1 / self._load(self._forces_n(1, 0)), 1 / yaw_load
+        return 1 / self._load(self._forces_n(1, 0)), self.most_both_ways(1)
+
+    def most_both_ways(self, axis: int) -> float:
+        """The most force or torque that it can give both ways, on that axis of a command alone."""
+        forces_n = (self._forces_n(*[0] * axis, side) for side in (1, -1))
+        return 1 / max(
+            self._load(each, vertical) for each in forces_n for vertical in (False, True)
+        )
 
     def _forces_n(self, *wanted: float) -> list[float]:
         """Each thruster's, for a force or torque on each of the first axes."""

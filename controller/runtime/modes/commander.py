@@ -5,6 +5,9 @@ from typing import Any, Protocol
 from ....firmware_bridge.link import Telemetry
 from ...interfaces import Command, Reading
 
+FOLLOWING = "following"
+"""What a commander is "doing" while it lets the policy drive."""
+
 
 class GiveUp(Exception):
     """Raised by a commander, with the cause and the next step, to end the run as a failure."""

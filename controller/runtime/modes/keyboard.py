@@ -27,7 +27,7 @@ _AHEAD_AND_RIGHT = {
     "e": (1.0, 0.5),
 }
 _ARROWS = {"A": "w", "B": "s", "C": "d", "D": "a", "H": "w", "P": "s", "M": "d", "K": "a"}
-_ARROW_CODE = re.compile("(?:\x1b[\\[O]|[\xe0\x00])(.)")
+_ARROW_CODE = re.compile("(?:\x1b[\\[O][0-9;]*|[\xe0\x00])(.)")
 
 
 class Keyboard:
@@ -36,7 +36,14 @@ class Keyboard:
     notes: dict[str, Any] | None = None
 
     def __init__(self, typed: Callable[[], str], profile: Profile) -> None:
-        self._typed, self._body = typed, task_of(profile).body
+        body = task_of(profile).body
+        self._typed, self._stop = typed, body.stop
+        self.help = f"{HELP} {body.own_keys_help}".strip()
+        weights = list(zip(body.ahead, body.rightward, strict=True))
+        self._commands = {
+            key: tuple(ahead * forward + right * turn for forward, turn in weights)
+            for key, (ahead, right) in _AHEAD_AND_RIGHT.items()
+        } | dict(body.own_keys)
         self._fresh_s = max(KEY_LASTS_S, 1.5 / profile.control.rate_hz)
         self._key, self._pressed_s, self._polled_s = "", 0.0, -math.inf
 
@@ -50,11 +57,9 @@ class Keyboard:
         if keys and driven_s - self._polled_s < self._fresh_s:
             self._key, self._pressed_s = keys[-1], driven_s
         self._polled_s = driven_s
-        if driven_s - self._pressed_s >= KEY_LASTS_S or self._key not in _AHEAD_AND_RIGHT:
-            return self._body.stop
-        ahead, right = (MANUAL_SHARE * share for share in _AHEAD_AND_RIGHT[self._key])
-        weights = zip(self._body.ahead, self._body.rightward, strict=True)
-        return tuple(ahead * forward + right * turn for forward, turn in weights)
+        if driven_s - self._pressed_s >= KEY_LASTS_S or self._key not in self._commands:
+            return self._stop
+        return tuple(MANUAL_SHARE * share for share in self._commands[self._key])
 
 
 @contextmanager

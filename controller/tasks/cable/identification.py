@@ -3,7 +3,8 @@
 import cmath
 import math
 import random
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,17 @@ RESPONSE_S = 1.5
 BLIND_STOP_S, BLIND_GIVE_UP_S = 1.0, 10.0
 
 
+class StepAxis(NamedTuple):
+    note: str
+    """The name under which its speed is logged."""
+    top_speed: float
+    largest: float
+    """Of its commands."""
+    hold_s: tuple[float, float]
+    need: Callable[[], float]
+    """Beyond 1 either way, the next step must have that sign."""
+
+
 class Identification:
     """The loop's commander for `run --identify`. It notes the speeds that the camera sees.
 
@@ -45,20 +57,11 @@ class Identification:
         self.notes: dict[str, Any] | None = None
         self._odometer = Odometer(profile.camera)
         self._random = random.Random(0)
-        speed = min(
-            profile.control.cruise_m_per_s,
-            MAX_SPEED_M_PER_S,
-            MAX_ALTITUDES_PER_S * profile.camera.altitude_m,
-        )
-        self._top_speeds = speed, TURN_RAD_PER_S
-        dynamics = Dynamics.of(profile)
-        drag = dynamics.linear_drag[YAW] + dynamics.quadratic_drag[YAW] * TURN_RAD_PER_S
-        yaw = float(drag * TURN_RAD_PER_S / dynamics.force[1] + dynamics.dead_zone[1])
-        surge = MAX_PUSH * dynamics.surge_to_hold(speed)
-        self._largest = min(surge, MAX_SHARE), min(yaw, MAX_SHARE)
-        self._command = [0.0, 0.0]
-        self._hold_until_s = [0.0, 0.0]
-        self._speeds, self._recent_command = np.zeros(2), np.zeros(2)
+        self._axes = self._step_axes(profile)
+        self._command, self._hold_until_s = [0.0] * len(self._axes), [0.0] * len(self._axes)
+        self._speeds, self._recent_command = np.zeros((2, len(self._axes)))
+        self._picture_scale = 1.0
+        """The altitude, over the profile's."""
         self._first_responses: list[list[float]] = []
         self._place_m, self._heading_rad = 0j, 0.0
         """From the start: ahead is the real part, and starboard the imaginary."""
@@ -74,25 +77,45 @@ class Identification:
         self._recent_command += (self._command - self._recent_command) * elapsed_s / RESPONSE_S
         self._check()
         if self._blind_s > BLIND_STOP_S:
-            return 0.0, 0.0
-        for axis, hold_s in enumerate((SURGE_HOLD_S, YAW_HOLD_S)):
-            if driven_s >= self._hold_until_s[axis]:
-                self._hold_until_s[axis] = driven_s + self._random.uniform(*hold_s)
-                self._command[axis] = self._step(axis)
-            if math.copysign(1, self._command[axis]) * self._speeds[axis] > self._top_speeds[axis]:
-                self._command[axis] = 0.0
-        return self._command[0], self._command[1]
+            return (0.0,) * len(self._axes)
+        for index, axis in enumerate(self._axes):
+            if driven_s >= self._hold_until_s[index]:
+                self._hold_until_s[index] = driven_s + self._random.uniform(*axis.hold_s)
+                self._command[index] = self._step(axis)
+            if math.copysign(1, self._command[index]) * self._speeds[index] > axis.top_speed:
+                self._command[index] = 0.0
+        return tuple(self._command)
+
+    def _step_axes(self, profile: Profile) -> list[StepAxis]:
+        """In the order of a command."""
+        speed = min(
+            profile.control.cruise_m_per_s,
+            MAX_SPEED_M_PER_S,
+            MAX_ALTITUDES_PER_S * profile.camera.altitude_m,
+        )
+        dynamics = Dynamics.of(profile)
+        drag = dynamics.linear_drag[YAW] + dynamics.quadratic_drag[YAW] * TURN_RAD_PER_S
+        yaw = float(drag * TURN_RAD_PER_S / dynamics.force[1] + dynamics.dead_zone[1])
+        surge = MAX_PUSH * dynamics.surge_to_hold(speed)
+        return [
+            StepAxis("u_m_per_s", speed, min(surge, MAX_SHARE), SURGE_HOLD_S, self._surge_need),
+            StepAxis(
+                "r_rad_per_s", TURN_RAD_PER_S, min(yaw, MAX_SHARE), YAW_HOLD_S, self._yaw_need
+            ),
+        ]
 
     def _observe(self, reading: Reading) -> dict[str, Any] | None:
         if not (moved := self._odometer.update(reading)):
             return None
         motion, span_s = moved
         course = cmath.rect(1, self._heading_rad + motion.turn_rad / 2)
-        self._place_m += course * complex(motion.forward_m, motion.starboard_m)
+        moved_m = complex(motion.forward_m, motion.starboard_m) * self._picture_scale
+        self._place_m += course * moved_m
         self._heading_rad += motion.turn_rad
-        u, r = motion.forward_m / span_s, motion.turn_rad / span_s
-        self._speeds += 0.5 * ((u, r) - self._speeds)
-        return {"u_m_per_s": u, "r_rad_per_s": r, "motion_span_s": span_s}
+        speeds = [each / span_s for each in (moved_m.real, motion.turn_rad, moved_m.imag)]
+        notes = {axis.note: speed for axis, speed in zip(self._axes, speeds, strict=False)}
+        self._speeds += 0.5 * (list(notes.values()) - self._speeds)
+        return notes | {"motion_span_s": span_s}
 
     def _check(self) -> None:
         if self._blind_s > BLIND_GIVE_UP_S:
@@ -123,15 +146,13 @@ class Identification:
         agreement = (commands * speeds).mean(0)
         return bool((agreement < -0.5 * commands.std(0) * speeds.std(0)).any())
 
-    def _step(self, axis: int) -> float:
-        size = self._largest[axis] * self._random.uniform(0.25, 1)
-        need = (self._surge_need, self._yaw_need)[axis]()
+    def _step(self, axis: StepAxis) -> float:
+        size, need = axis.largest * self._random.uniform(0.25, 1), axis.need()
         if abs(need) > 2:
-            size = max(size, 0.75 * self._largest[axis])
+            size = max(size, 0.75 * axis.largest)
         return math.copysign(size, need if abs(need) > 1 else self._random.uniform(-1, 1))
 
     def _surge_need(self) -> float:
-        """Beyond 1 either way, the next step must have that sign."""
         ahead_m = (self._place_m * cmath.rect(1, -self._heading_rad)).real
         return -(ahead_m + 2 * float(self._speeds[0])) / HOME_M
 

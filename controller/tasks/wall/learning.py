@@ -50,7 +50,7 @@ class WallScore(Score):
         self._as_set_down = np.zeros(shape)
 
     def __call__(self, sensed: Sensed) -> Floats:
-        readings, command, following, _ = sensed
+        readings, command, following = sensed
         self._ticks += 1
         smoothing = np.maximum(self._smoothing, 1 / self._ticks)[:, None]
         self._smooth += (readings - self._smooth) * smoothing

@@ -11,22 +11,26 @@ from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.flightlog.replay import replay
 from pilotfish.controller.flightlog.writer import LogWriter
-from pilotfish.controller.interfaces import Reading
 from pilotfish.controller.policy.network import Layer
 from pilotfish.controller.policy.store import Store
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.modes.learn.knobs import Knobs
 from pilotfish.controller.runtime.modes.learn.learner import Learner
-from pilotfish.controller.tasks.cable.learning import Speedometer
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.lab import emulate
-from tests.flights import cable_seen
-from tests.hidden_robots import hidden_epuck, hidden_vehicle
+from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
+from tests.hover_policies import plain_loops
 from tests.lockstep_commands import run_in_lockstep
 from tests.random_policies import random_policy
 from tests.support import SAMPLES, pilotfish
 
 LEARN = ("epuck", "--port", "emulated", "--learn", "--duration")
+
+
+def with_surge_trim(factor):
+    """As 0.1.0 learnt it."""
+    policy = Policy.load(SAMPLES / "cable.pfp")
+    return Policy.from_float(policy.spec._replace(trim=(factor, 1.0)), policy.float_layers, {})
 
 
 def test_a_weak_wheel_is_found_and_the_result_is_a_new_policy_that_replays():
@@ -55,8 +59,7 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
     profile = load_profile("auv").replace(
         limits={"max_command": (0.1, 0.3), "slew_per_s": (0.5, 1)}, safety={"countdown_s": 0.2}
     )
-    knobs = Knobs(Pilot.load(SAMPLES / "cable.pfp").policy)
-    policy = knobs.policy(np.array([7.0, 0, 2]), {})
+    policy = with_surge_trim(2.8)
     pilot = Pilot(policy, spec=policy.spec_for(profile))
     rig, learner = Rig(emulate(hidden_vehicle(), 1, 20, is_exact=True)), Learner(pilot, 10, seed=0)
 
@@ -79,36 +82,48 @@ def test_limits_bind_whatever_is_tried_and_a_fault_loses_nothing():
     assert "while still exploring" in result.as_text(Path("new.pfp"))
 
 
-def test_speed_comes_from_the_picture_and_from_the_profile_only_when_that_is_blank():
-    profile = load_profile("auv")
-    robot, speedometer = emulate(profile, 0, 10, is_exact=True), Speedometer(profile)
-    still = robot.frame()
+def test_what_is_learnt_high_above_the_bottom_is_not_too_fast_at_the_usual_height():
+    """From twice the height, the bottom slides by at half the speed."""
+    auv = load_profile("auv").replace(safety={"countdown_s": 0.2})
+    pilot = Pilot.load(SAMPLES / "cable.pfp", auv)
+    learner, start = Learner(pilot, 12), pilot.policy
+    high = emulate(auv.replace(camera={"altitude_m": 2.0}), 1, 12, is_exact=True)
+    assert Rig(high).run(pilot, 12, [learner]).ok
+    knobs = learner.schedule.knobs
+    furthest = [knobs.policy(point, {}) for point in (knobs.lowest - 1, knobs.highest + 1)]
+    usual, *learnt = (
+        task_score(policy, auv, 10)["speed_m_per_s"]
+        for policy in (start, learner.result().policy, *furthest)
+    )
+    assert max(learnt) < 1.05 * usual
 
-    def speed(frame, number):
-        reading = Reading(frame, number / 10, number)
-        return speedometer.along_cable(reading, cable_seen(), (0.5, 0))
 
-    slid = [speed(np.roll(still, 4 * number, axis=0), number) for number in range(3)]
-    metres_per_row = 2 * np.tan(np.radians(profile.camera.vertical_fov_deg / 2)) / len(still)
-    assert slid[-1] == pytest.approx(40 * metres_per_row, rel=0.1)
-    blank = [speed(np.full_like(still, 90), number) for number in range(3, 14)]
-    assert blank[-1] == pytest.approx(1.04, abs=0.01)
+def test_with_four_axes_it_learns_to_steer_and_leaves_surge_and_heave_alone():
+    start = plain_loops(safety={"countdown_s": 0.2})
+    start.save("start.pfp")
+    robot = emulate(start.spec.profile, 1, 10, is_exact=True)
+    words = "--port", "emulated", "--camera", "emulated", "--policy", "start.pfp", "--learn"
+    run_in_lockstep(robot, "auv6", *words, "--duration", 8, "--log", "a.pflog")
+    learnt = Policy.load("start-learnt.pfp")
+    (before,), (after,) = start.float_layers, learnt.float_layers
+    is_changed = (after.weights != before.weights).any(1) | (after.bias != before.bias)
+    assert is_changed.tolist() == [False, True, True, False] and learnt.spec.trims == (1,) * 4
+    assert replay(Log("a.pflog")).mismatches == 0
 
 
-def test_a_trim_is_void_once_the_robot_has_been_calibrated():
-    learnt = Knobs(Policy.load(SAMPLES / "cable.pfp")).policy(np.array([5.0, 0, 0]), {})
-    assert learnt.spec_for(load_profile("auv")).trim[0] == pytest.approx(np.exp(0.75))
-    pilot = Pilot(learnt, hidden_vehicle())
-    assert pilot.steering.spec.trims == (1, 1)
-    assert Learner(pilot, 60).schedule.knobs.trims(np.zeros(3)).tolist() == [1, 1]
+def test_a_stored_trim_of_speed_drives_until_the_robot_is_calibrated_and_is_not_handed_on():
+    stored = with_surge_trim(2.0)
+    assert Pilot(stored, load_profile("auv")).steering.spec.trims == (2, 1)
+    assert Pilot(stored, hidden_vehicle()).steering.spec.trims == (1, 1)
+    assert Knobs(stored).policy(np.ones(2), {}).spec.trims == (1, 1)
 
 
 def test_run_after_run_cannot_raise_a_trim_without_bound():
-    policy = Policy.load(SAMPLES / "cable.pfp")
+    policy = Policy.load(SAMPLES / "wall.pfp")
     for _ in range(3):
         knobs = Knobs(policy)
         policy = knobs.policy(knobs.highest, {})
-    assert policy.spec.trim[0] == pytest.approx(np.exp(1.05), rel=1e-4)
+    assert max(policy.spec.trim) == pytest.approx(1.75, abs=0.01)
 
 
 def test_what_cannot_be_saved_or_learnt_is_refused_before_the_port_opens():
@@ -159,6 +174,7 @@ def test_any_network_can_be_adjusted_and_the_origin_is_the_policy_itself(robot):
             start = Policy.from_float(spec, start.float_layers, {})
         knobs, states = Knobs(start), start.known_inputs
         same, far = (knobs.policy(share * knobs.highest, {}) for share in (0, 1))
-        assert same.spec == start.spec and far.spec.trim != start.spec.trim
+        assert same.spec == start.spec
+        assert (far.spec.trim != start.spec.trim) == bool(seed % 2 or robot == "epuck")
         assert np.allclose(same.outputs(states), start.outputs(states), atol=2e-3)
         assert (far.forward(states) == same.forward(states)).all() == bool(start.spec.actions)

@@ -9,9 +9,12 @@ import pytest
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.bodies.underwater.dynamics import SURGE
 from pilotfish.controller.policy.fixed_point import to_fixed
+from pilotfish.controller.tasks.cable.hover.measurement import AUTOPILOT_CLIMBS
 from pilotfish.tools.export.c_header import COMMAND_ONE
 from pilotfish.tools.tasks.cable.world.world import CableWorld
 from pilotfish.tools.tasks.wall.world.world import make_world
+from pilotfish.tools.lab import usual_world
+from tests.hover_policies import plain_loops
 from tests.support import SAMPLES, pilotfish
 from tests.tools.export import compiled
 
@@ -25,6 +28,10 @@ CASES = {
     "bluerov2": ("bluerov2.pfp", {}, (1.0, 1.0)),
     "table of actions": ("states-v1/cable-paper.pfp", {}, (1.0, 1.0)),
 }
+
+
+def _argument(value):
+    return value.ctypes if np.ndim(value) else int(value)
 
 
 class Header:
@@ -45,7 +52,7 @@ class Header:
         command = np.round(np.multiply(last, COMMAND_ONE)).astype(np.int16)
         if state is not None:
             self._library.pilotfish_forward(state.ctypes, self._out.ctypes)
-        self._library.pilotfish_command(self._out.ctypes, *map(int, extras), command.ctypes)
+        self._library.pilotfish_command(self._out.ctypes, *map(_argument, extras), command.ctypes)
         return command / COMMAND_ONE
 
 
@@ -79,6 +86,28 @@ def test_it_drives_as_the_pilot_does(name):
     if name != "table of actions":
         speed_m_per_s = world.measures()["speed_m_per_s"][0]
         assert not world.failed[0] and 0.5 < speed_m_per_s / profile.control.cruise_m_per_s < 1.5
+
+
+def test_with_four_axes_it_keeps_the_bounds_of_the_state_as_the_pilot_does():
+    """The network asks for too much surge and heave, and for a while the autopilot climbs."""
+    loops = plain_loops()
+    (layer,) = loops.float_layers
+    eager = layer._replace(bias=layer.bias + np.float32([0.5, 0, 0, 0.5]))
+    policy = Policy.from_float(loops.spec, [eager], {})
+    header, pilot = Header(policy), Pilot(policy)
+    world, sent, errors = usual_world(pilot.profile, 1, (1,)), (0.0,) * 4, []
+    for step in range(200):
+        measurement = world.measure()[0]
+        measurement[AUTOPILOT_CLIMBS] = 150 < step < 170
+        wanted = pilot.act(measurement, step / pilot.rate_hz)
+        state = np.ascontiguousarray(pilot.state)
+        ours = header.command(state, [state], sent)
+        sent = tuple(ours) if pilot.status in ("tracking", "coasting") else wanted
+        errors.append(np.abs(np.subtract(sent, wanted)).max())
+        pilot.note_sent(sent)
+        world.step(np.array([sent], np.float32))
+    assert 0 < max(errors) < 0.001 and not world.failed[0]
+    assert 0.2 < world.measures()["speed_m_per_s"][0] < 0.4
 
 
 @pytest.mark.parametrize("name", ["wall, trim and limits", "cable, slow, trim"])

@@ -10,6 +10,7 @@ from onnx import numpy_helper, parser
 from pilotfish.controller import PilotfishError, Policy
 from pilotfish.controller.policy.network import forward
 from pilotfish.tools.export.onnx_reader import OnnxNetwork
+from tests.hover_policies import plain_loops
 from tests.random_policies import random_policy
 from tests.support import SAMPLES, pilotfish
 
@@ -163,3 +164,21 @@ def test_a_damaged_model_is_read_or_refused():
         except PilotfishError:
             n_refused += 1
     assert n_refused > 10
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+@pytest.mark.parametrize("n_axes", [2, 4])
+def test_a_model_steers_as_many_of_a_vehicles_axes_as_it_has_outputs(n_axes, has_metadata):
+    given = plain_loops("bluerov2") if n_axes == 4 else Policy.load(SAMPLES / "bluerov2.pfp")
+    given.save("given.pfp")
+    pilotfish("export", "given.pfp", "-o", "model.onnx")
+    if not has_metadata:
+        model = onnx.load("model.onnx")
+        del model.metadata_props[:]
+        onnx.save(model, "model.onnx")
+    if n_axes == 4:
+        assert "--robot" in pilotfish("import", "model.onnx", "--robot", "auv", "-o", "no.pfp", status=1).stderr
+    import_model("model.onnx", robot="bluerov2")
+    imported = Policy.load("imported.pfp")
+    assert (imported.spec.state, imported.n_outputs) == (given.spec.state, n_axes)
+    assert imported.why_failed is None

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pilotfish.controller import Pilot, Policy
+from pilotfish.controller.profile import load_profile
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog import reader
 from pilotfish.controller.runtime.endings import ending
@@ -32,7 +34,8 @@ def report(*logs):
 def test_murky_water_does_not_put_a_tilted_camera_off_centre(robot, centred):
     near_stretch = cable_seen()
     near_stretch[YG] = -0.5
-    fly("run.pflog", 10, pilot_for(robot), lambda _: {"measurement": near_stretch})
+    pilot = Pilot(Policy.idle(load_profile(robot).basic()))
+    fly("run.pflog", 10, pilot, lambda _: {"measurement": near_stretch})
     assert report("run.pflog")["runs"][0]["measures"]["centred_share"] == centred
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,10 +12,11 @@ from ....controller.policy.policy import Policy
 from ....controller.profile import Profile
 from ....controller.util.arrays import Floats
 from ....controller.util.files import PathLike
+from ...lab import lab_of
 from ...plots.figures import save_figure
 from ...training.rollout import roll_out
+from .lab import CableLab
 from .world.scenarios import Scenario
-from .world.world import CableWorld
 
 EPISODES_PER_CELL = 100
 CURRENTS_M_PER_S = (0.0, 0.1, 0.2, 0.3, 0.4)
@@ -46,10 +47,12 @@ def lost_shares(policy: Policy, robot: Profile | None, grid: Grid, seed: int) ->
     """(delays, currents, bends). All else is drawn as in `survey`; the policy is not told."""
     spec = policy.spec_for(robot)
     sweep = tuple(product(grid.currents_m_per_s, grid.bends_per_m))
-    shares = []
+    lab, shares = cast(CableLab, lab_of(spec.profile)), []
     for delay_s in grid.delays_s:
         late = spec.profile.replace(vehicle={"delay_s": (delay_s, delay_s)})
-        world = CableWorld(late, seed, (EPISODES_PER_CELL * len(sweep),), Scenario(sweep=sweep))
+        world = lab.level_world(
+            late, Scenario(sweep=sweep), seed, (EPISODES_PER_CELL * len(sweep),)
+        )
         roll_out(world, spec, policy.decide)
         shares.append(world.failed.reshape(EPISODES_PER_CELL, -1, len(grid.bends_per_m)).mean(0))
     return np.array(shares)
@@ -61,7 +64,7 @@ def draw_failure_maps(
     grid = Grid.around(robot or next(iter(policies.values())).spec.profile)
     figure = Figure((13, 3.5 * len(policies) + 0.4))
     figure.set_layout_engine("constrained", hspace=0.1)
-    figure.suptitle(f"Percent of runs that lose the cable, of {EPISODES_PER_CELL} in each cell")
+    figure.suptitle(f"Percent of runs that fail, of {EPISODES_PER_CELL} in each cell")
     rows = figure.subplots(len(policies), len(grid.delays_s), squeeze=False, sharey=True)
     for (name, policy), row in zip(policies.items(), rows, strict=True):
         maps = lost_shares(policy, robot, grid, seed)

@@ -58,6 +58,12 @@ class CableLab(Lab):
     ) -> CableWorld:
         return CableWorld(profile, seed, batch_shape, SCENARIOS[scenario])
 
+    def level_world(
+        self, profile: Profile, scenario: cable_scenarios.Scenario, seed: int, batch_shape: Shape
+    ) -> CableWorld:
+        """Any scenario, over a flat bottom."""
+        return CableWorld(profile, seed, batch_shape, scenario)
+
     def emulate(
         self,
         profile: Profile,
@@ -77,11 +83,6 @@ class CableLab(Lab):
         delay_s = sum(profile.vehicle.delay_s) / 2
         spreads = dict.fromkeys(("mass_spread", "drag_spread", "sway_spread", "thrust_spread"), 1)
         return profile.replace(vehicle=spreads | {"delay_s": (delay_s, delay_s)})
-
-    def seen_speed(self, world: CableWorld, true_m_per_s: Floats) -> Floats:
-        """Image motion is in proportion to the altitude, which the vehicle only assumes."""
-        seen: Floats = true_m_per_s * world.profile.camera.altitude_m / world.altitude_m
-        return seen
 
     def outline_near(self, line_m: Floats, track_m: Floats) -> Floats:
         """The simulated cable is far longer than most runs, and would dwarf the track."""

@@ -29,6 +29,8 @@ class CableMeasures(LogMeasures):
     def add_own(self, batch: Columns, counted: Bools) -> None:
         """A tick without a frame says nothing of the cable."""
         add = self.tally.add
+        # A dive's descent, search and ascent are not meant to keep the cable in view.
+        counted = counted & batch.is_at_task
         add("surge", batch.sent[counted, 0])
         counted = counted & batch.measured
         if not counted.any():

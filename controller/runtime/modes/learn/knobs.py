@@ -19,15 +19,17 @@ class Knobs:
         self.start = start
         self._architecture = Architecture.of(start.float_layers)
         self._weights = flatten(start.float_layers)
-        self._n_weights, self._log_trim = len(self._weights), np.log(start.spec.trims)
+        self._n_weights = len(self._weights)
         self._score = task_of(start.spec.profile).learning_score()
         # The outputs of a network with a table of actions are no commands.
-        self.by_name = {
-            name: knob
-            for name, knob in self._score.knobs.items()
-            if knob.kind == "trim" or not start.spec.actions
-        }
+        self.by_name = dict(self._score.knobs)
+        if start.spec.actions:
+            self.by_name = {name: k for name, k in self.by_name.items() if k.kind == "trim"}
+            self.by_name |= self._score.table_knobs
         knobs = self.by_name.values()
+        # A trim that no knob turns is not handed on: an earlier release learnt one of speed.
+        is_trimmed = np.any([knob.axis for knob in knobs if knob.kind == "trim"], axis=0)
+        self._log_trim = np.log(start.spec.trims) * is_trimmed
         self._changes = np.array([knob.step * self._change(knob) for knob in knobs])
         trims = self._changes[:, self._n_weights :]
         taken = trims @ self._log_trim / np.maximum(np.square(trims).sum(-1), 1e-9)

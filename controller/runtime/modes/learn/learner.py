@@ -41,7 +41,6 @@ class Learner:
         self._next: Policy | None = None
         self._began_s: float | None = None
         self._driven_s = 0.0
-        self._speedometer = self.schedule.score.speedometer(pilot.profile)
 
     def record(self, tick: Tick, reading: Reading | None) -> None:
         if self._next is not None and tick.notes is self._pilot.notes:
@@ -51,11 +50,8 @@ class Learner:
         if self._began_s is None:
             self._began_s = tick.t_s
         self._driven_s = tick.t_s - self._began_s
-        speed = None
-        if self._speedometer is not None:
-            speed = np.array([self._speedometer(reading, tick.measurement, tick.sent)])
         following = np.array([tick.status in ("tracking", "coasting")])
-        sensed = Sensed(tick.measurement[None], np.array([tick.sent]), following, speed)
+        sensed = Sensed(tick.measurement[None], np.array([tick.sent]), following)
         if self.schedule.note(sensed, self._driven_s):
             self._announce(self.schedule.points[0])
 

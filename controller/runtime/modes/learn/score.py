@@ -4,10 +4,9 @@ Arrays have the runs first. Good driving earns about 1.5 a tick, and nothing to 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from ....interfaces import Command, Reading
 from ....profile import Profile
 from ....util.arrays import Bools, Floats
 
@@ -34,15 +33,12 @@ class Sensed(NamedTuple):
     command: Floats
     following: Bools
     """Whether the state has what it follows, and the network steers."""
-    speed_m_per_s: Floats | None = None
-
-
-SpeedSensor = Callable[[Reading, Floats, Command], float]
-"""From a real robot's reading, measurement and command to its speed along what it follows."""
 
 
 class Score(ABC):
     knobs: Mapping[str, Knob]
+    table_knobs: Mapping[str, Knob] = {}
+    """Further trims for a network with a table of actions, which no bias or gain can turn."""
     trims_only_raise = False
     """Whether the trims are scaled together so that the least is 1."""
     window_s: float
@@ -52,11 +48,6 @@ class Score(ABC):
 
     def __init__(self, profile: Profile, runs: int) -> None:  # noqa: B027
         """For so many robots."""
-
-    @staticmethod
-    def speedometer(profile: Profile) -> SpeedSensor | None:
-        """For a score that needs a measured speed."""
-        return None
 
     @abstractmethod
     def __call__(self, sensed: Sensed) -> Floats: ...

@@ -20,6 +20,7 @@ from .state import HoverState
 if TYPE_CHECKING:
     from ....pilot import Pilot
     from ....runtime.modes.commander import Commander
+    from ....runtime.modes.learn.score import Score
 
 HOVER = "cable-hover/1"
 MAX_TOO_LOW_SHARE = 0.05
@@ -56,6 +57,16 @@ class HoverTask(CableTask):
 
     def motion_watch(self, profile: Profile) -> MotionWatch:
         return HoverMotionWatch(profile)
+
+    def learning_score(self) -> type["Score"]:
+        from ..learning import HoverScore
+
+        return HoverScore
+
+    def identification(self, profile: Profile) -> "Commander":
+        from ..hover_identification import HoverIdentification
+
+        return HoverIdentification(profile)
 
     def dive(self, pilot: "Pilot", orders: DiveOrders) -> "Commander":
         from ..dive.dive import Dive

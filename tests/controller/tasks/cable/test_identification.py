@@ -42,3 +42,28 @@ def test_it_gives_up_on_a_vehicle_that_turns_the_wrong_way():
     assert not ending.ok
     assert "thrusters" in ending.cause + ending.next_step
     assert rig.clock.now_s() < 30
+
+
+def test_with_four_axes_it_keeps_its_depth_and_finds_sway_heave_and_buoyancy_too():
+    profile = load_profile("auv6").replace(safety={"countdown_s": 0.2})
+    hull = {"sway_mass_kg": 160, "sway_drag": (40, 130), "yaw_inertia_kg_m2": 12}
+    heave = {"heave_mass_kg": 160, "heave_drag": (45, 165), "buoyancy_n": (14, 14)}
+    rig, ending = identify(profile.replace(vehicle=hull, hover=heave), profile, 0, 40, "a.pflog")
+    assert ending.ok
+    start_m, *depths_m = (depth_m for _, depth_m, _ in rig.robot.world.side_view)
+    assert start_m - 0.45 < min(depths_m) < start_m - 0.15 and max(depths_m) < start_m + 0.01
+
+    calibrate("dynamics", "a.pflog", "--robot", own_profile("auv6"))
+    found = load_profile("mine.toml")
+    assert found.vehicle.sway_mass_kg == pytest.approx(160, rel=0.05)
+    assert np.polyval(found.vehicle.sway_drag[::-1], 0.2) == pytest.approx(66, rel=0.1)
+    assert found.hover.heave_mass_kg == pytest.approx(160, rel=0.1)
+    assert found.hover.heave_drag[0] == pytest.approx(45, rel=0.2)
+    assert np.mean(found.hover.buoyancy_n) == pytest.approx(14, abs=0.5)
+    assert "no [hover]" in refusal("dynamics", "a.pflog", "--robot", "auv")
+
+
+def test_it_gives_up_on_a_vehicle_too_heavy_to_hold_its_depth():
+    profile = load_profile("auv6").replace(safety={"countdown_s": 0.2})
+    rig, ending = identify(profile.replace(hover={"buoyancy_n": (-60, -60)}), profile, 0, 20)
+    assert not ending.ok and rig.clock.now_s() < 10

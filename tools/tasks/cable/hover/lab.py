@@ -1,5 +1,8 @@
 """The `Lab` of the cable task with four axes."""
 
+from pathlib import Path
+from typing import Any
+
 from .....controller.policy.policy import Policy
 from .....controller.profile import Profile
 from .....controller.util.arrays import Shape
@@ -7,6 +10,8 @@ from ....emulators.robots import EmulatedRobot
 from ....training.request import Progress, Request
 from ....training.search import search
 from ..lab import CableLab
+from ..world.scenarios import Scenario
+from .measures import HoverMeasures
 from .recipes import loops_recipe, network_recipe
 from .scenarios import SCENARIOS
 from .world import HoverWorld
@@ -24,6 +29,8 @@ class HoverLab(CableLab):
     scenarios = dict.fromkeys(SCENARIOS, 2000)
     sites = ("survey", "straight", "hills", "hills-1-in-5", "hills-altimeter", "dive", "short-dive")
     methods = {"pid": train_loops, "search": train_network}
+    log_measures = HoverMeasures
+    c_template = Path(__file__).with_name("policy.h.j2")
 
     def make_world(
         self,
@@ -34,6 +41,11 @@ class HoverLab(CableLab):
         transform: str = "none",
     ) -> HoverWorld:
         return HoverWorld(profile, seed, batch_shape, SCENARIOS[scenario])
+
+    def level_world(
+        self, profile: Profile, scenario: Scenario, seed: int, batch_shape: Shape
+    ) -> HoverWorld:
+        return HoverWorld(profile, seed, batch_shape, SCENARIOS["survey"]._replace(cable=scenario))
 
     def emulate(
         self,
@@ -59,6 +71,11 @@ class HoverLab(CableLab):
         buoyancy_n = sum(profile.hover.buoyancy_n) / 2
         hover = {"yaw_lag_spread": 1, "buoyancy_n": (buoyancy_n, buoyancy_n)}
         return super().exactly(profile).replace(hover=hover)
+
+    def c_constants(self, state: Any) -> dict[str, Any]:
+        """Where each input that `guide` reads lies in the state."""
+        names = "most_surge", "most_heave", "may_heave"
+        return {name: state.input_names.index(name) for name in names}
 
 
 LAB = HoverLab()
