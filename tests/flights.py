@@ -10,6 +10,7 @@ import numpy as np
 from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog.writer import LogWriter
 from pilotfish.controller.interfaces import Reading
+from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.runtime.tick import Tick
 from pilotfish.controller.tasks.cable.measurement import DETECTOR_FIELDS
@@ -20,6 +21,7 @@ from pilotfish.tools.lab import emulate
 from .random_policies import random_policy
 from .support import SAMPLES
 
+load_profile("auv")  # Its body declares the leak.
 DONE = ending("duration")._replace(stop_confirmed=True)
 LEAK = ending("leak", "aft probe")._replace(stop_confirmed=True)
 HOSTILE = "=1+1 <script>alert(1)</script><img src=x onerror=alert(2)>\"'&"

@@ -72,7 +72,9 @@ def record_in_shadow(path, pilot, duration_s, seed=0, by_policy=False):
     class Hands:
         def record(self, tick, reading):
             offsets_us = sticks.offsets_us(tick.asked if by_policy else person.command())
-            x, r, y, up = (round(1000 * us / sticks.full_stick_us) for us in (*offsets_us, 0, 0)[:4])
+            x, r, y, up = (
+                round(1000 * us / sticks.full_stick_us) for us in (*offsets_us, 0, 0)[:4]
+            )
             vehicle.station.sticks = Axes(x=x, y=y, z=500 + up // 2, r=r)
 
         def close(self, ending):

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from ..faults import without_pauses
 from ..util.files import PathLike
 from .blocks import FORMAT_VERSION
 from .reader import Log
@@ -14,7 +15,7 @@ def summarise(path: PathLike) -> dict[str, Any]:
     duration_s, fault_ticks, doing_ticks = 0.0, Counter[str](), Counter[str]()
     for batch in log.batches():
         duration_s = float(batch.t_s[-1]) + 1 / log.rate_hz
-        fault_ticks.update(name for faults in batch.faults for name, _ in faults)
+        fault_ticks.update(name for faults in batch.faults for name, _ in without_pauses(faults))
         doing_ticks.update(filter(None, batch.activities))
     doing_s = {name: round(count / log.rate_hz, 3) for name, count in doing_ticks.items()}
     return {

@@ -12,7 +12,7 @@ import time
 from collections import deque
 from typing import Any
 
-from ..faults import RECONNECT, STOP_UNCONFIRMED, describe, fault_named
+from ..faults import RECONNECT, STOP_UNCONFIRMED, describe, fault_named, without_pauses
 from ..flightlog.frames import shrink, to_jpeg
 from ..interfaces import Reading
 from ..pilot import Pilot
@@ -56,7 +56,9 @@ class LiveView:
         self._newest, self._recorded_at_s = (tick, reading), time.monotonic()
         self._recent.append(tick)
         if tick.faults or self._fault_names:
-            new = [fault for fault in tick.faults if fault[0] not in self._fault_names]
+            new = [
+                fault for fault in without_pauses(tick.faults) if fault[0] not in self._fault_names
+            ]
             self._faults.extendleft((tick.t_s, *fault) for fault in new)
             self._fault_names = {name for name, _ in tick.faults}
 

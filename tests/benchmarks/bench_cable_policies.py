@@ -28,7 +28,7 @@ WORST_OF = {"speed_m_per_s": min, "lost": max, "centred": min, "roughness": max,
 
 
 def robot(name, cruise):
-    return load_profile(name).replace(control={"cruise_m_per_s": cruise})
+    return load_profile(name).basic().replace(control={"cruise_m_per_s": cruise})
 
 
 def show(title, runs):

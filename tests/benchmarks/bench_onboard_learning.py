@@ -18,12 +18,17 @@ from pilotfish.tools.training.perturbation import practise
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train
 from tests.hidden_robots import hidden_epuck, hidden_vehicle, task_score
+from tests.hover_policies import plain_loops
 from tests.support import SAMPLES
 
 DURATION_S = 1800
 SEEDS = 10
 EPISODES = 200
-ROBOTS = {"auv": ("cable.pfp", hidden_vehicle), "epuck": ("wall.pfp", hidden_epuck)}
+ROBOTS = {
+    "auv": (lambda: Policy.load(SAMPLES / "cable.pfp"), hidden_vehicle),
+    "auv6": (plain_loops, hidden_vehicle),
+    "epuck": (lambda: Policy.load(SAMPLES / "wall.pfp"), hidden_epuck),
+}
 
 
 def in_batch(start, robot):
@@ -67,12 +72,9 @@ def trained_on(robot, folder):
 
 
 def measure(name, options):
-    sample, hide = ROBOTS[name]
-    start = Policy.load(SAMPLES / sample)
-    for is_hidden, robot in (
-        (True, hide()),
-        (False, lab_of(hide()).exactly(load_profile(name))),
-    ):
+    make_start, hide = ROBOTS[name]
+    start, profile = make_start(), load_profile(name)
+    for is_hidden, robot in ((True, hide(profile)), (False, lab_of(profile).exactly(profile))):
         print(name, "unlike its profile" if is_hidden else "unchanged")
         before = scored("default policy", [start], robot)[0]
         if is_hidden:

@@ -131,6 +131,17 @@ def test_training_and_the_loop_use_the_new_curve():
     assert thrust_n(pulses_us).sum() == pytest.approx(30, rel=0.01)
 
 
+def test_with_four_axes_the_full_forces_of_sway_and_heave_follow_the_curve():
+    path = table("pwm,force (N)", PULSES, thrust_n(PULSES))
+    calibrate("thrusters", path, "--robot", own_profile("auv6"))
+    hover = load_profile("mine.toml").hover
+    weakest_n = 0.8 * 30
+    assert hover.max_sway_n == pytest.approx(4 * weakest_n * 0.5**0.5, rel=0.01)
+    assert hover.max_heave_n == pytest.approx(2 * weakest_n, rel=0.01)
+    by_autopilot = calibrate("thrusters", path, "--robot", "bluerov2")
+    assert by_autopilot["max_sway_n"] == by_autopilot["max_surge_n"]
+
+
 def test_a_dry_run_draws_and_writes_nothing_else():
     robot = own_profile("bluerov2")
     before = Path(robot).read_text()

@@ -59,6 +59,8 @@ def test_an_episode_ends_with_the_tasks_measures_and_failing_costs_reward(env_id
     env = gymnasium.make(env_id)
     env.reset(seed=1)
     into_trouble = np.float32([1, 0.3] if "Cable" in env_id else [1, 0.7])
+    if "Hover" in env_id:
+        into_trouble = np.float32([1, 0, 1, 0.1])
     rewards, terminated = [], False
     while not terminated:
         observation, reward, terminated, truncated, info = env.step(into_trouble)
@@ -74,7 +76,7 @@ def test_a_batch_is_seeded_and_restarts_on_the_step_after_an_end(env_id):
         envs = gymnasium.make_vec(env_id, 5, max_episode_steps=3)
         envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
         envs.reset(seed=seed)
-        steps = [envs.step(np.full((5, 2), 0.1)) for _ in range(7)]
+        steps = [envs.step(np.full(envs.action_space.shape, 0.1)) for _ in range(7)]
         assert all(step[0] in envs.observation_space for step in steps)
         assert [step[3].all() for step in steps] == [0, 0, 1, 0, 0, 0, 1]
         assert not steps[3][1].any() and steps[6][4]["_speed_m_per_s"].all()

@@ -132,6 +132,6 @@ def _pictures(log: Log, repeats: list[int], captions: list[tuple[float, str]]) -
         font = cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(picture, clock(frame.t_s), corner, font, 0.6, (255,) * 3, 1, cv2.LINE_AA)
         if words := captions[bisect_right(captions, frame.t_s, key=itemgetter(0)) - 1][1]:
-            picture[:22] //= 3
-            cv2.putText(picture, words, (8, 15), font, 0.4, (255,) * 3, 1, cv2.LINE_AA)
+            picture[-52:-32] //= 3
+            cv2.putText(picture, words, (8, corner[1] - 28), font, 0.4, (255,) * 3, 1, cv2.LINE_AA)
         yield from [picture] * count

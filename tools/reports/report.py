@@ -84,6 +84,7 @@ def write_report(log_paths: Sequence[PathLike], out_path: PathLike) -> dict[str,
     pooled = _people_against_policies(digests, known)
     page = _template().render(
         runs=runs,
+        has_dive=any(digest.log.about.get("mode") == "dive" for digest in digests),
         columns=pooled + own,
         measures={k: v for k, v in known.items() if any(k in c.measures for c in own)},
         shared_style=files("pilotfish.controller.liveview").joinpath("page.css").read_text("utf-8"),

@@ -37,9 +37,10 @@ FAULT_BAND = Signal("bands", "fault")
 
 def signals_of(log: Log, batch: Columns, sensed: dict[str, Floats]) -> dict[Signal, Floats]:
     """The same signals in the same order for every batch of a log; NaN where there is no value."""
+    is_blind = (batch.status == "coasting") | (batch.status == "searching")
     signals = {
         Signal("bands", "stopped"): (batch.phase != "driving").astype(float),
-        Signal("bands", "blind"): (batch.status == "coasting") | (batch.status == "searching"),
+        Signal("bands", "blind"): is_blind & batch.is_at_task,
         FAULT_BAND: np.fromiter((bool(without_pauses(each)) for each in batch.faults), float),
     }
     for axis, name in enumerate(log.profile.axes):

@@ -12,6 +12,9 @@ from ...util.arrays import Bools, Floats
 from .measurement import THETA, YG
 from .rewards import CENTRED_HALF_FRAMES, CENTRED_RAD, risk, tracking_reward
 
+OFFSET_WEIGHT = 3.0
+"""With four axes, for a squared half-frame of offset: about what training charges."""
+
 
 class CableScore(Score):
     """The trainers' tracking reward at the working speed, with a soft edge to "centred" so that
@@ -52,3 +55,8 @@ class HoverScore(CableScore):
         "sway_gain": Knob("gain", (0, 0, 1, 0), 0.15, -3, 4),
     }
     table_knobs = {"yaw_trim": Knob("trim", (0, 1, 0, 0), 0.15, -3, 4)}
+
+    def __call__(self, sensed: Sensed) -> Floats:
+        reward = super().__call__(sensed)
+        _, xg = self._seen.T
+        return np.asarray(reward - OFFSET_WEIGHT * xg * xg * sensed.following)

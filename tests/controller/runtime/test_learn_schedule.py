@@ -8,7 +8,7 @@ from pilotfish.controller.runtime.modes.learn.score import Score, Sensed
 from tests.support import SAMPLES
 
 RUNS, WINDOWS = 40, 300
-BEST = np.array([4.0, -3.0, 0.0])
+BEST = np.array([4.0, -3.0])
 
 
 def coached(score_of):
@@ -46,7 +46,7 @@ def test_it_climbs_and_measures_both_policies_without_exploring():
 
 
 def test_exploration_stays_within_a_step_of_the_bounds():
-    tried, schedule = coached(lambda points, _: points @ (0.1, -0.1, 0.1))
+    tried, schedule = coached(lambda points, _: points @ (0.1, -0.1))
     lowest, highest = schedule.knobs.lowest, schedule.knobs.highest
     assert np.allclose(tried.max((0, 1))[::2], highest[::2] + 1)
     assert np.allclose(tried.min((0, 1))[1], lowest[1] - 1) and (tried >= lowest - 1).all()

@@ -11,9 +11,9 @@ from pilotfish.controller.bodies.underwater.dynamics import SURGE
 from pilotfish.controller.policy.fixed_point import to_fixed
 from pilotfish.controller.tasks.cable.hover.measurement import AUTOPILOT_CLIMBS
 from pilotfish.tools.export.c_header import COMMAND_ONE
+from pilotfish.tools.lab import usual_world
 from pilotfish.tools.tasks.cable.world.world import CableWorld
 from pilotfish.tools.tasks.wall.world.world import make_world
-from pilotfish.tools.lab import usual_world
 from tests.hover_policies import plain_loops
 from tests.support import SAMPLES, pilotfish
 from tests.tools.export import compiled

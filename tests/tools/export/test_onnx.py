@@ -177,7 +177,10 @@ def test_a_model_steers_as_many_of_a_vehicles_axes_as_it_has_outputs(n_axes, has
         del model.metadata_props[:]
         onnx.save(model, "model.onnx")
     if n_axes == 4:
-        assert "--robot" in pilotfish("import", "model.onnx", "--robot", "auv", "-o", "no.pfp", status=1).stderr
+        assert (
+            "--robot"
+            in pilotfish("import", "model.onnx", "--robot", "auv", "-o", "no.pfp", status=1).stderr
+        )
     import_model("model.onnx", robot="bluerov2")
     imported = Policy.load("imported.pfp")
     assert (imported.spec.state, imported.n_outputs) == (given.spec.state, n_axes)

@@ -10,6 +10,7 @@ import pytest
 from pilotfish.controller import Pilot
 from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.tasks.cable.hover import measurement as field
+from pilotfish.tools.tasks.cable.hover.measures import KNOWN_HEIGHT
 from tests.flights import cable_seen, fly
 from tests.hover_policies import plain_loops
 from tests.support import SAMPLES, pilotfish
@@ -48,12 +49,25 @@ def test_it_is_described_replayed_and_exported():
     assert rows[105]["phase"] == "paused" and {"sent_sway", "sent_heave"} <= rows[0].keys()
 
 
+def test_the_altitude_is_shown_only_once_the_state_knows_its_scale():
+    pilot, measurement = Pilot(plain_loops()), dive_at(50)["measurement"]
+    for altimeter_m, is_shown in ((0, False), (1.2, True)):
+        measurement[field.ALTIMETER] = altimeter_m
+        for _ in range(20):
+            pilot.observe(measurement)
+        assert bool(KNOWN_HEIGHT.search(f"tracking, {pilot.steering.state.in_words()}")) == is_shown
+
+
 def test_its_report_judges_only_the_following_and_takes_a_pause_for_no_fault():
     logs = "dive.pflog", SAMPLES / "cable-v1.pflog"
     run, _ = json.loads(pilotfish("report", *logs, "-o", "page.html", "--json").stdout)["runs"]
     assert (run["tone"], run["warnings"]) == ("good", []) and "surface" in run["cause"]
     measures = run["measures"]
-    assert (measures["in_view_share"], measures["sight_losses"], measures["held_share"]) == (1, 0, 0)
+    assert (measures["in_view_share"], measures["sight_losses"], measures["held_share"]) == (
+        1,
+        0,
+        0,
+    )
     assert measures["speed_m_per_s"] == pytest.approx(SPEED_M_PER_S, abs=0.05)
     assert measures["altitude_m"] == pytest.approx(ALTITUDE_M, abs=0.05)
     page = Path("page.html").read_text("utf-8")

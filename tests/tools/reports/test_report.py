@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot, Policy
-from pilotfish.controller.profile import load_profile
-from pilotfish.controller import Pilot
 from pilotfish.controller.flightlog import reader
+from pilotfish.controller.profile import load_profile
 from pilotfish.controller.runtime.endings import ending
 from pilotfish.controller.sensors.range.response import ir_signal
 from pilotfish.controller.tasks.cable.measurement import YG

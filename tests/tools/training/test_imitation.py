@@ -4,21 +4,19 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.flightlog.reader import Log
 from pilotfish.controller.policy.spec import PolicySpec
 from pilotfish.controller.profile import load_profile
+from pilotfish.tools.tasks.cable.hover.lab import HoverLab
+from pilotfish.tools.tasks.cable.lab import CableLab
 from pilotfish.tools.tasks.cable.paper.trainer import likeliest_action_trial, starting_point
 from pilotfish.tools.training.demonstrations import read_demonstration
 from pilotfish.tools.training.request import Request
 from pilotfish.tools.training.trainer import train_by_imitation
 from tests.flights import fly, pilot_for
 from tests.hover_policies import plain_loops
-from pilotfish.tools.cli import main
-from pilotfish.tools.tasks.cable.lab import CableLab
-from pilotfish.tools.tasks.cable.hover.lab import HoverLab
 from tests.scripted_pilot import record_by_hand, record_in_shadow
 from tests.support import SAMPLES, pilotfish
 
@@ -37,7 +35,9 @@ def test_half_a_minute_of_a_late_pilot_gives_a_cable_follower_and_a_start_for_ol
     policy = imitated("bluerov2", "a.pflog")
     assert policy.training["score"]["centred"] > 0.5
     lost = [
-        likeliest_action_trial(*starting_point(Request(profile.basic(), start=start), 2, rng), rng).failed
+        likeliest_action_trial(
+            *starting_point(Request(profile.basic(), start=start), 2, rng), rng
+        ).failed
         for start in (policy, None)
     ]
     assert lost[0].mean() < 0.5 * lost[1].mean()
@@ -50,14 +50,20 @@ def test_a_shadow_run_with_four_axes_is_copied_on_four_axes_or_on_two():
     record_in_shadow("a.pflog", Pilot(driver, quick), 12, seed=1, by_policy=True)
     assert (np.abs(Log("a.pflog").columns().sent).max(0) > 0.01).all()
     words = "train", "bluerov2", "--imitate", "a.pflog", "a.pflog", "a.pflog", "--effort", 0.3
-    with mock.patch.dict(HoverLab.scenarios, hills=60), mock.patch.dict(CableLab.scenarios, survey=60):
+    with (
+        mock.patch.dict(HoverLab.scenarios, hills=60),
+        mock.patch.dict(CableLab.scenarios, survey=60),
+    ):
         pilotfish(*words, "-o", "four.pfp")
-        CliRunner().invoke(main, [*map(str, words), "--state", "observer", "-o", "two.pfp"])
+        pilotfish(*words, "--state", "observer", "-o", "two.pfp")
     assert [Policy.load(name).n_outputs for name in ("four.pfp", "two.pfp")] == [4, 2]
     onward = "train", "bluerov2", "--from", "four.pfp", "--method", "olpomdp", "-o", "new.pfp"
     assert "--state cable-observer/1" in pilotfish(*onward, status=1).stderr
     two_axes = SAMPLES / "states-v1" / "cable-observer.pflog"
-    assert "Leave out --state" in pilotfish(*words, two_axes, "--state", "hover", "-o", "x.pfp", status=1).stderr
+    assert (
+        "Leave out --state"
+        in pilotfish(*words, two_axes, "--state", "hover", "-o", "x.pfp", status=1).stderr
+    )
 
 
 def test_a_person_at_the_wall_is_copied_from_several_logs():

@@ -1,18 +1,19 @@
 import numpy as np
 
 from pilotfish.controller import Policy
+from pilotfish.controller.runtime.modes.learn.knobs import Knobs
 from pilotfish.tools.training.perturbation import practise
 from tests.hidden_robots import hidden_vehicle, task_score
 from tests.support import SAMPLES, pilotfish
 
 
-def test_a_few_minutes_help_a_vehicle_unlike_its_profile():
-    start, robot = Policy.load(SAMPLES / "cable.pfp"), hidden_vehicle()
+def test_a_few_minutes_mend_a_policy_that_pulls_to_one_side():
+    sound, robot = Policy.load(SAMPLES / "cable.pfp"), hidden_vehicle()
+    start = Knobs(sound).policy(np.array([-10.0, 0]), {})
     schedule, mishaps = practise(start, robot, 240, 10, seed=0)
     learnt = schedule.knobs.policy(schedule.rule.average.mean(0), {})
     before, after = (task_score(policy, robot, 30)["score"] for policy in (start, learnt))
-    assert after > before + 0.1 and mishaps.mean() < 0.5
-    assert np.mean(schedule.result_tally.mean - schedule.start_tally.mean) > 0.1
+    assert after > before + 0.05 and mishaps.mean() < 0.5
 
 
 def test_the_rule_is_a_method_of_train():

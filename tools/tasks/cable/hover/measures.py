@@ -1,5 +1,7 @@
 """What a report shows of a real run with four axes."""
 
+import re
+
 import numpy as np
 
 from .....controller.flightlog.columns import Columns
@@ -11,12 +13,15 @@ from ....reports.measures import Measure
 from ..measures import CableMeasures
 
 INPUT_NAMES = [each.name for each in HoverState.inputs]
+KNOWN_HEIGHT = re.compile(r", [\d.]+ m up")
+"""In a tick's words, which alone tell a height that is known from a guess."""
 
 
 class HoverMeasures(CableMeasures):
     """Altitude and speed are the state's estimates, on the ticks when a sensor told of them."""
 
     own = CableMeasures.own | {
+        "speed_m_per_s": Measure("Speed", "{:.3f} m/s", "as the vehicle measured it"),
         "altitude_m": Measure("Altitude", "{:.2f} m", "mean of the vehicle's own estimate"),
     }
 
@@ -35,17 +40,18 @@ class HoverMeasures(CableMeasures):
         }
 
     def _altitude_m(self, batch: Columns) -> Floats:
-        altitude = _input(batch, "altitude", field.HAS_MOTION, field.THICKNESS, field.ALTIMETER)
-        altitude[altitude >= MAX_ALTITUDE_INPUT] = np.nan
+        altitude = _input(batch, "altitude")
+        is_known = np.array([bool(KNOWN_HEIGHT.search(words)) for words in batch.words], bool)
+        altitude[~is_known | (altitude >= MAX_ALTITUDE_INPUT)] = np.nan
         altitude_m: Floats = altitude * self.profile.camera.altitude_m
         return altitude_m
 
 
 def _speed_m_per_s(batch: Columns, name: str) -> Floats:
-    return _input(batch, name, field.HAS_MOTION, field.HAS_DVL)
+    is_measured = (batch.measurement[:, [field.HAS_MOTION, field.HAS_DVL]] > 0).any(1)
+    return np.where(is_measured, _input(batch, name), np.nan)
 
 
-def _input(batch: Columns, name: str, *evidence: int) -> Floats:
-    """NaN where none of those fields of the measurement has a reading."""
-    is_told = (batch.measurement[:, evidence] > 0).any(1)
-    return np.where(is_told, batch.state[:, INPUT_NAMES.index(name)] / ONE, np.nan)
+def _input(batch: Columns, name: str) -> Floats:
+    values: Floats = batch.state[:, INPUT_NAMES.index(name)] / ONE
+    return values
