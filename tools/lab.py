@@ -28,6 +28,8 @@ class Lab(ABC):
     """Each scenario's usual number of episodes. The first is the default."""
     sites: tuple[str, ...] = ()
     """Where its emulator can be set down, if there are several places. The first is usual."""
+    dive_site: str | None = None
+    """Where `demo` shows a whole dive, if its robots can make one."""
     transforms: tuple[str, ...] = ()
     """Changes to the sensors' response that `make_world` knows, besides "none"."""
     log_measures: type[LogMeasures] = LogMeasures
@@ -83,10 +85,6 @@ class Lab(ABC):
     def workbench(self, profile: Profile, seed: int, start: str) -> "EmulatedRobot":
         """An exact robot set down for a calibration, whose `ruler` measures each run."""
         raise PilotfishError(f"{profile.name} has no wheels to set down. Leave out --start.")
-
-    def seen_speed(self, world: Any, true_m_per_s: Floats) -> Floats:
-        """What each robot of its world would measure, for a learning score that needs a speed."""
-        return true_m_per_s
 
     def outline_near(self, line_m: Floats, track_m: Floats) -> Floats:
         """The part of a world's outline that is worth drawing beside this track."""

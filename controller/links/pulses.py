@@ -35,7 +35,7 @@ class PulseKind(LinkKind):
         mixer = Mixer(profile)
         return ThrusterDrive(self.open_link(profile, port, clock, mixer.channels), mixer, profile)
 
-    def full_force(self, profile: Profile) -> tuple[float, float]:
+    def full_force(self, profile: Profile) -> tuple[float, ...]:
         return Mixer(profile).full_force()
 
 

@@ -7,6 +7,7 @@ video that late, over a round trip of 30 ms. A pilot's joystick rests beside all
 which must come first. It is not part of `make bench`.
 """
 
+import functools
 import json
 import subprocess
 import sys
@@ -22,7 +23,13 @@ from tests.support import PILOTFISH
 ROUND_TRIP_S, DURATION_S, DISTANCE_M = 0.03, 60, 12
 
 
-def fly(autopilot, policy, site, delay_s, seed, folder):
+@functools.cache
+def pilot_at_depth(port):
+    """The simulator opens its second port only once its first is in use."""
+    Operator(port).descend(12)
+
+
+def fly(autopilot, second_port, policy, site, delay_s, seed, folder):
     truth = load_profile("bluerov2").replace(vehicle={"delay_s": (float(delay_s),) * 2})
     # Frames are late by whole ticks, so a finer tick gives the delay that was asked for.
     (path := Path(folder, "truth.toml")).write_text(
@@ -32,6 +39,8 @@ def fly(autopilot, policy, site, delay_s, seed, folder):
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen([*emulate, "--seed", seed], **quiet) as emulator:
         served = json.loads(emulator.stdout.readline())
+        if "dive" not in site:
+            pilot_at_depth(second_port)
         link = DelayedLink(served["port"], ROUND_TRIP_S)
         run = [*PILOTFISH, "run", "bluerov2", "--policy", policy, "--arm", "--json"]
         run += [
@@ -55,13 +64,9 @@ def fly(autopilot, policy, site, delay_s, seed, folder):
 
 
 def main(autopilot, second_port, policy, *runs):
-    operator = None
     with tempfile.TemporaryDirectory() as folder:
         for site, delay_s, seed in (run.split(":") for run in runs):
-            if operator is None and "dive" not in site:
-                operator = Operator(second_port)
-                operator.descend(12)
-            fly(autopilot, policy, site, delay_s, seed, folder)
+            fly(autopilot, second_port, policy, site, delay_s, seed, folder)
 
 
 if __name__ == "__main__":

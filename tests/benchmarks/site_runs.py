@@ -2,14 +2,18 @@
 
 import functools
 import math
+import time
 from concurrent.futures import ProcessPoolExecutor
 
 import cv2
 
 from pilotfish.controller import Pilot
 from pilotfish.controller.interfaces import DiveOrders
+from pilotfish.controller.profile import load_profile
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.tasks.cable.hover.emulated import HoveringVehicle
+from pilotfish.tools.training.request import Request
+from pilotfish.tools.training.trainer import train
 
 FLOATING_S = 200.0
 SURFACE_M = 0.3
@@ -46,6 +50,20 @@ def run_at(policy, profile, kind, seed, duration_s=60.0, hull=None, listener=Non
         result |= {name: float(values[0]) for name, values in world.measures().items()}
         result["surfaced"] = world.true_pose[3] <= SURFACE_M
     return result
+
+
+def in_parallel(jobs):
+    """Each job's result as it comes, in order."""
+    with ProcessPoolExecutor(2) as pool:
+        yield from pool.map(functools.partial.__call__, jobs)
+
+
+@functools.cache
+def trained(robot, seed, method="pid", cruise_m_per_s=0.5):
+    """The policy, and the seconds that its training took on two cores."""
+    profile = load_profile(robot).replace(control={"cruise_m_per_s": cruise_m_per_s})
+    began_s = time.perf_counter()
+    return train(Request(profile, seed, workers=2), method).policy, time.perf_counter() - began_s
 
 
 def run_all(jobs):

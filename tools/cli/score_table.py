@@ -8,6 +8,7 @@ from .text_table import format_table
 
 Scores = Mapping[str, Estimate]
 UNITS = {"_m_per_s": "m/s", "_deg_per_s": "deg/s", "_m": "m", "_s": "s"}
+YES_OR_NO = (*FAILURES, "reached_end")
 BOUNDED_SHARES = (*FAILURES, "centred", "in_band")
 SHARES = (*BOUNDED_SHARES, "retention", "_share")
 
@@ -25,7 +26,7 @@ def format_scores(columns: Mapping[str, Scores]) -> str:
 def format_measures(measures: Mapping[str, float]) -> str:
     """One episode's measures on one line."""
     words = {name: format_value(name, value) for name, value in measures.items()}
-    words |= {name: "yes" if measures[name] else "no" for name in FAILURES if name in measures}
+    words |= {name: "yes" if measures[name] else "no" for name in YES_OR_NO if name in measures}
     return "; ".join(f"{label(name)}: {word}" for name, word in words.items())
 
 

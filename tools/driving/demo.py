@@ -20,7 +20,7 @@ from ..emulators.live import LiveRobot
 from ..emulators.robots import EmulatedRobot
 from ..flashing.receiver import Receiver
 from ..flashing.sender import Flasher
-from ..lab import emulate
+from ..lab import emulate, lab_of
 from ..plots.tracks import Track, draw_tracks
 
 
@@ -45,11 +45,18 @@ def drive_emulated(
     duration_s: float,
     tell: Callable[[str], None],
 ) -> tuple[EmulatedRobot, Path, bool]:
-    """Returns the robot after its run, the log, and whether the run ended as planned."""
+    """Returns the robot after its run, the log, and whether the run ended as planned.
+
+    One that can dive does, and follows its cable for about `duration_s`.
+    """
     log = store.folder.parent / default_log_path(profile.name).name
-    with LiveRobot(emulate(profile, seed, duration_s)) as live:
+    site, bounds = lab_of(profile).dive_site, ["--duration", f"{duration_s:g}"]
+    if site:
+        distance_m = max(duration_s * profile.control.cruise_m_per_s, 1)
+        bounds = ["--dive", "--distance", f"{distance_m:g}"]
+    with LiveRobot(emulate(profile, seed, duration_s, site=site)) as live:
         arguments = ["run", robot, "--store", os.path.relpath(store.folder), *live.arguments]
-        arguments += ["--duration", f"{duration_s:g}", "--log", os.path.relpath(log)]
+        arguments += [*bounds, "--log", os.path.relpath(log)]
         tell(f"$ {command_line(*arguments)}")
         with subprocess.Popen([sys.executable, "-m", "pilotfish.tools.cli", *arguments]) as run:
             try:
@@ -63,8 +70,8 @@ def drive_emulated(
 
 def draw_track(robot: EmulatedRobot, path: Path) -> None:
     profile, measures = robot.profile, robot.measures()
-    title = (
-        f"Emulated {profile.name} following a {profile.task} at {measures['speed_m_per_s']:.2f} m/s"
-    )
-    track = Track(title, robot.world.outline(0), robot.track_m(), robot.failed)
+    title = f"Emulated {profile.name} following a {profile.task}"
+    if "speed_m_per_s" in measures:
+        title += f" at {measures['speed_m_per_s']:.2f} m/s"
+    track = Track(title, robot.world.outline(0), robot.track_m(), robot.failed, robot.side_view_m())
     draw_tracks([track], profile, path)

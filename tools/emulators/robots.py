@@ -85,6 +85,10 @@ class EmulatedRobot:
     def track_m(self) -> Floats:
         return np.array([pose[:2] for _, pose in self._poses])
 
+    def side_view_m(self) -> Floats | None:
+        """(points, 3): the distance gone, its depth and the bottom's. None if it stays level."""
+        return None
+
     def _follow_motors(self, now_s: float) -> None:
         self._now_s = now_s
         command = self._electronics.command(self.world, now_s)

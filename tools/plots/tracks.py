@@ -13,6 +13,7 @@ from ..lab import lab_of
 from .figures import save_figure
 
 TRACK_COLOUR, OUTLINE_COLOUR, FAILURE_COLOUR = "#0b6fc2", "#c9b48a", "#c62828"
+WATER_COLOUR, BOTTOM_COLOUR = "#e6f2fa", "#8f8574"
 MAX_COLUMNS = 3
 
 
@@ -21,15 +22,22 @@ class Track(NamedTuple):
     outline: Sequence[Floats]
     positions_m: Floats
     failed: bool
+    side_view_m: Floats | None = None
+    """(points, 3): the distance gone, the robot's depth and the bottom's."""
 
 
 def draw_tracks(tracks: Sequence[Track], profile: Profile, path: PathLike) -> None:
     columns = min(len(tracks), MAX_COLUMNS)
     rows = -(-len(tracks) // columns)
     width, height = (8.0, 4.5) if len(tracks) == 1 else (4.4 * columns, 3.8 * rows)
+    side_view_m = tracks[0].side_view_m if len(tracks) == 1 else None
+    if side_view_m is not None:
+        rows, height = 2, 6.5
     figure = Figure((width, height), layout="constrained")
     for index, track in enumerate(tracks, 1):
         _draw_track(figure.add_subplot(rows, columns, index), track, profile)
+    if side_view_m is not None:
+        _draw_side_view(figure.add_subplot(rows, columns, 2), side_view_m)
     handles = {
         name: handle
         for axes in figure.axes
@@ -37,6 +45,18 @@ def draw_tracks(tracks: Sequence[Track], profile: Profile, path: PathLike) -> No
     }
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=4, frameon=False)
     save_figure(figure, path)
+
+
+def _draw_side_view(axes: Axes, side_view_m: Floats) -> None:
+    gone_m, depth_m, bottom_m = side_view_m.T
+    lowest_m = bottom_m.max(initial=0) + 0.3
+    axes.fill_between(gone_m, 0, bottom_m, color=WATER_COLOUR, linewidth=0)
+    axes.fill_between(gone_m, bottom_m, lowest_m, color=BOTTOM_COLOUR, linewidth=0, label="bottom")
+    axes.plot(gone_m, depth_m, color=TRACK_COLOUR, linewidth=1.4)
+    axes.set(xlabel="distance gone, m", ylabel="depth, m", ylim=(lowest_m, 0))
+    axes.set_title("From the side", fontsize=10)
+    axes.margins(x=0.01)
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_track(axes: Axes, track: Track, profile: Profile) -> None:

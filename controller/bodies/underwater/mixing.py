@@ -91,10 +91,16 @@ class Mixer:
             )
         ]
 
-    def full_force(self) -> tuple[float, float]:
-        """The most surge ahead in N, and the most yaw in N m that it can give both ways."""
-        yaw_load = max(self._load(self._forces_n(0, side)) for side in (1, -1))
-        return 1 / self._load(self._forces_n(1, 0)), 1 / yaw_load
+    def full_force(self) -> tuple[float, ...]:
+        """The most surge ahead, and the most that it can give both ways on each other axis."""
+        others = map(self._most_both_ways, range(1, len(self._full)))
+        return 1 / self._load(self._forces_n(1, 0)), *others
+
+    def _most_both_ways(self, axis: int) -> float:
+        forces_n = (self._forces_n(*[0] * axis, side) for side in (1, -1))
+        return 1 / max(
+            self._load(each, vertical) for each in forces_n for vertical in (False, True)
+        )
 
     def _forces_n(self, *wanted: float) -> list[float]:
         """Each thruster's, for a force or torque on each of the first axes."""

@@ -24,6 +24,7 @@ supervisor's: they cut the thrust, and the vehicle floats up.
 import math
 from collections import deque
 from collections.abc import Callable
+from copy import copy
 from enum import Enum
 from typing import Any
 
@@ -54,8 +55,9 @@ TIME_MARGIN_S, ASCENT_ALLOWANCE = 8.0, 1.5
 WAYPOINT_REACHED_M = 0.45
 LINED_UP_RAD, LINING_UP_S = math.radians(15), 15.0
 LOST_S = 1.5
-SCRAP_M = 1.0
-"""Beyond a gap, a shorter line is debris."""
+SCRAP_M, DOUBTFUL_M = 1.0, 3.5
+"""Beyond a gap, a line shorter than the first is debris. One shorter than the second may only
+cross the cable, so it counts only if the cable is found beyond it."""
 
 
 class Phase(Enum):
@@ -93,6 +95,8 @@ class Dive:
         self._surface_m = self._blind_since_s = math.inf
         self._search = routes.ring(START, self._limits.search_radius_m)
         self._sweep: Route = deque()
+        self._before_doubt: tuple[Progress, Route] | None = None
+        """Where to carry on from, if a doubtful line leads nowhere."""
         self._has_tried_other_way = False
         self._result = "", ""
         """The ending and its detail, to be given at the surface."""
@@ -174,6 +178,10 @@ class Dive:
     def _bridge(self) -> Step:
         if step := self._look_along(self._sweep):
             return step
+        if self._before_doubt:
+            (self._progress, self._sweep), self._before_doubt = self._before_doubt, None
+            self._lookout.settle(is_cable=False)
+            return Phase.BRIDGING
         if self._is_cable:
             gap_m = self._limits.max_gap_m
             return self._end_way(f"the cable was not found again within {gap_m:g} m")
@@ -218,12 +226,21 @@ class Dive:
         if not self._is_out_of_sight:
             *level, _ = self._asked
             return *level, helm.heave()
-        is_scrap = progress.last_seen is not None and progress.line_m < SCRAP_M
-        progress.end_line(counts=not is_scrap)
-        if is_scrap or self._is_cable:
-            self._lookout.settle(is_cable=not is_scrap)
-        if is_scrap:
+        return self._lose_line()
+
+    def _lose_line(self) -> Phase:
+        progress, before = self._progress, copy(self._progress)
+        before.end_line(counts=False)
+        if progress.last_seen and progress.line_m < SCRAP_M:
+            self._progress = before
+            self._lookout.settle(is_cable=False)
             return self._look_on()
+        if progress.last_seen and progress.line_m < DOUBTFUL_M and not self._before_doubt:
+            self._before_doubt = before, self._sweep
+        elif self._is_cable:
+            self._before_doubt = None
+            self._lookout.settle(is_cable=True)
+        progress.end_line(counts=True)
         return self._start_sweep(float(self._state.latest("bend")) > 0)
 
     def _start_sweep(self, is_to_starboard_first: bool) -> Phase:
@@ -239,6 +256,7 @@ class Dive:
         if not self._orders.turns_back or self._progress.out_m:
             return self._succeed(why)
         self._lookout.settle(is_cable=True)
+        self._before_doubt = None
         self._progress.turn_back(self._progress.last_seen or START)
         return Phase.TURNING
 

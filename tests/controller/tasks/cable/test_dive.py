@@ -172,3 +172,16 @@ def test_what_cannot_dive_is_told_why(robot, policy, flags, status, message):
     emulated = emulate(load_profile(robot).basic())
     assert message in run_in_lockstep(emulated, *line, status=status).stderr
     assert not emulated.released
+
+
+def test_a_line_that_crosses_a_gap_does_not_lead_it_astray():
+    flight = Flight("auv6", NEAR._replace(is_straight=True), dive=SMALL | {"max_gap_m": 2.5})
+    flight.sight.lines_m = [
+        np.linspace((-4, 0), (5, 0), 200),
+        np.linspace((5.8, -0.2), (7.2, 1.2), 50),
+        np.linspace((7.4, 0), (13, 0), 200),
+    ]
+    furthest_m = []
+    flight.when["surfacing", 0] = lambda: furthest_m.append(flight.world.true_pose[0])
+    flight.run(300)
+    assert flight.phases.count("following") == 3 and flight.ending.ok and furthest_m[0] > 13

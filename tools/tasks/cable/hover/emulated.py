@@ -110,6 +110,9 @@ class HoveringVehicle(EmulatedRobot):
 
         super().__init__(profile, seed, make_world)
 
+    def side_view_m(self) -> Floats:
+        return np.array(self.world.side_view).reshape(-1, 3)
+
     def frame(self, transport_s: float = 0.0) -> Frame:
         self._move_until(self._now_s)
         return self.world.frame(self._now_s, transport_s)

@@ -1,15 +1,24 @@
 """The `Lab` of the cable task with four axes."""
 
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
 from .....controller.policy.policy import Policy
 from .....controller.profile import Profile
-from .....controller.util.arrays import Shape
+from .....controller.util.arrays import Floats, Shape
 from ....emulators.robots import EmulatedRobot
 from ....training.request import Progress, Request
 from ....training.search import search
 from ..lab import CableLab
+from ..world.scenarios import Scenario
+from .measures import HoverMeasures
 from .recipes import loops_recipe, network_recipe
 from .scenarios import SCENARIOS
 from .world import HoverWorld
+
+DRAWN_WITHIN_M = 2.0
 
 
 def train_loops(request: Request, progress: Progress) -> Policy:
@@ -23,7 +32,10 @@ def train_network(request: Request, progress: Progress) -> Policy:
 class HoverLab(CableLab):
     scenarios = dict.fromkeys(SCENARIOS, 2000)
     sites = ("survey", "straight", "hills", "hills-1-in-5", "hills-altimeter", "dive", "short-dive")
+    dive_site = "short-dive"
     methods = {"pid": train_loops, "search": train_network}
+    log_measures = HoverMeasures
+    c_template = Path(__file__).with_name("policy.h.j2")
 
     def make_world(
         self,
@@ -34,6 +46,11 @@ class HoverLab(CableLab):
         transform: str = "none",
     ) -> HoverWorld:
         return HoverWorld(profile, seed, batch_shape, SCENARIOS[scenario])
+
+    def level_world(
+        self, profile: Profile, scenario: Scenario, seed: int, batch_shape: Shape
+    ) -> HoverWorld:
+        return HoverWorld(profile, seed, batch_shape, SCENARIOS["survey"]._replace(cable=scenario))
 
     def emulate(
         self,
@@ -55,6 +72,11 @@ class HoverLab(CableLab):
             kind = kind._replace(scenario=kind.scenario._replace(cable=cable))
         return HoveringVehicle(profile, seed, duration_s, kind)
 
+    def outline_near(self, line_m: Floats, track_m: Floats) -> Floats:
+        apart_m = np.linalg.norm(line_m[:, None] - track_m[::10], axis=-1)
+        near: Floats = line_m[apart_m.min(1) < DRAWN_WITHIN_M]
+        return near
+
     def exactly(self, profile: Profile) -> Profile:
         buoyancy_n = sum(profile.hover.buoyancy_n) / 2
         hover = {
@@ -62,6 +84,11 @@ class HoverLab(CableLab):
             "buoyancy_n": (buoyancy_n, buoyancy_n),
         }
         return super().exactly(profile).replace(hover=hover)
+
+    def c_constants(self, state: Any) -> dict[str, Any]:
+        """Where each input that `guide` reads lies in the state."""
+        names = "most_surge", "most_heave", "may_heave"
+        return {name: state.input_names.index(name) for name in names}
 
 
 LAB = HoverLab()
