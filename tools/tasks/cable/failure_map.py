@@ -3,20 +3,21 @@
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ....controller.policy.policy import Policy
 from ....controller.profile import Profile
-from ....controller.util.arrays import Floats
+from ....controller.util.arrays import Floats, Shape
 from ....controller.util.files import PathLike
-from ...lab import lab_of
 from ...plots.figures import save_figure
 from ...training.rollout import roll_out
-from .lab import CableLab
+from .hover.scenarios import SCENARIOS
+from .hover.world import HoverWorld
 from .world.scenarios import Scenario
+from .world.world import CableWorld
 
 EPISODES_PER_CELL = 100
 CURRENTS_M_PER_S = (0.0, 0.1, 0.2, 0.3, 0.4)
@@ -47,15 +48,20 @@ def lost_shares(policy: Policy, robot: Profile | None, grid: Grid, seed: int) ->
     """(delays, currents, bends). All else is drawn as in `survey`; the policy is not told."""
     spec = policy.spec_for(robot)
     sweep = tuple(product(grid.currents_m_per_s, grid.bends_per_m))
-    lab, shares = cast(CableLab, lab_of(spec.profile)), []
+    shares = []
     for delay_s in grid.delays_s:
         late = spec.profile.replace(vehicle={"delay_s": (delay_s, delay_s)})
-        world = lab.level_world(
-            late, Scenario(sweep=sweep), seed, (EPISODES_PER_CELL * len(sweep),)
-        )
+        world = _level_world(late, Scenario(sweep=sweep), seed, (EPISODES_PER_CELL * len(sweep),))
         roll_out(world, spec, policy.decide)
         shares.append(world.failed.reshape(EPISODES_PER_CELL, -1, len(grid.bends_per_m)).mean(0))
     return np.array(shares)
+
+
+def _level_world(profile: Profile, scenario: Scenario, seed: int, shape: Shape) -> CableWorld:
+    """Over a flat bottom, so that the maps of policies with two and four axes compare."""
+    if "hover" in profile.KEYS:
+        return HoverWorld(profile, seed, shape, SCENARIOS["survey"]._replace(cable=scenario))
+    return CableWorld(profile, seed, shape, scenario)
 
 
 def draw_failure_maps(

@@ -58,12 +58,6 @@ class CableLab(Lab):
     ) -> CableWorld:
         return CableWorld(profile, seed, batch_shape, SCENARIOS[scenario])
 
-    def level_world(
-        self, profile: Profile, scenario: cable_scenarios.Scenario, seed: int, batch_shape: Shape
-    ) -> CableWorld:
-        """Any scenario, over a flat bottom."""
-        return CableWorld(profile, seed, batch_shape, scenario)
-
     def emulate(
         self,
         profile: Profile,

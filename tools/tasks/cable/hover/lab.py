@@ -10,7 +10,6 @@ from ....emulators.robots import EmulatedRobot
 from ....training.request import Progress, Request
 from ....training.search import search
 from ..lab import CableLab
-from ..world.scenarios import Scenario
 from .measures import HoverMeasures
 from .recipes import loops_recipe, network_recipe
 from .scenarios import SCENARIOS
@@ -41,11 +40,6 @@ class HoverLab(CableLab):
         transform: str = "none",
     ) -> HoverWorld:
         return HoverWorld(profile, seed, batch_shape, SCENARIOS[scenario])
-
-    def level_world(
-        self, profile: Profile, scenario: Scenario, seed: int, batch_shape: Shape
-    ) -> HoverWorld:
-        return HoverWorld(profile, seed, batch_shape, SCENARIOS["survey"]._replace(cable=scenario))
 
     def emulate(
         self,
