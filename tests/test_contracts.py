@@ -121,7 +121,7 @@ def driving(profile, command):
 
 
 def test_each_axis_moves_the_emulator_as_asked_and_a_stop_is_confirmed(profile):
-    for command in 0.3 * np.eye(len(profile.axes)) * [[1], [-1], [1]][: len(profile.axes)]:
+    for command in 0.3 * np.eye(len(profile.axes)) * [[1], [-1], [1], [-1]][: len(profile.axes)]:
         rig, link = driving(profile, command.tolist())
         assert rig.robot.command == pytest.approx(command, abs=0.06) and link.stop_doubt()
         assert link.stop() and not any(rig.robot.command) and link.stop_doubt() is None

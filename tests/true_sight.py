@@ -8,7 +8,7 @@ import random
 
 import numpy as np
 
-from pilotfish.controller import Pilot, Policy
+from pilotfish.controller import Pilot
 from pilotfish.controller.interfaces import DiveOrders
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.sensors.camera.geometry import View
@@ -16,16 +16,11 @@ from pilotfish.controller.sensors.camera.motion import Motion
 from pilotfish.controller.tasks.cable.measurement import CONFIDENCE, DETECTOR_FIELDS
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.tasks.cable.hover.emulated import HoveringVehicle
-from pilotfish.tools.tasks.cable.hover.recipes import loops_recipe
 from pilotfish.tools.tasks.cable.hover.site import SITES
 from pilotfish.tools.tasks.cable.seabed.scene import pose_at
+from tests.hover_policies import loops_for
 
 QUICK = {"control": {"cruise_m_per_s": 0.5}, "safety": {"countdown_s": 0.3}}
-
-
-def untrained_loops(profile):
-    recipe = loops_recipe(profile)
-    return Policy.from_float(recipe.spec, recipe.architecture.layers(recipe.initial), {})
 
 
 class TrueSight:
@@ -78,7 +73,7 @@ class Flight:
         self.rig = Rig(HoveringVehicle(true_profile, seed, 60, self.kind), step_s=0.05)
         self.world, self.device = self.rig.robot.world, self.rig.robot.device
         getattr(self.device, "parameters", {})["LEAK1_PIN"] = -1  # It spares the wait.
-        self.pilot, self.sight = Pilot(untrained_loops(self.profile)), TrueSight(self.world)
+        self.pilot, self.sight = Pilot(loops_for(self.profile)), TrueSight(self.world)
         self.pilot.measurer._tracker = self.pilot.measurer._motion = self.sight
         self.pilot.measurer._thickness.measure = lambda *_: 0.0
         noise = random.Random(seed)

@@ -1,19 +1,14 @@
 """Whole runs at rendered sites: the real loop, link and emulator, in simulated time."""
 
 import functools
-import math
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import cv2
 
 from pilotfish.controller import Pilot
 from pilotfish.controller.interfaces import DiveOrders
-from pilotfish.controller.profile import load_profile
 from pilotfish.tools.emulators.lockstep import Rig
 from pilotfish.tools.tasks.cable.hover.emulated import HoveringVehicle
-from pilotfish.tools.training.request import Request
-from pilotfish.tools.training.trainer import train
 
 FLOATING_S = 200.0
 SURFACE_M = 0.3
@@ -34,11 +29,11 @@ class Phases:
         pass
 
 
-def run_at(policy, profile, kind, seed, duration_s=60.0, hull=None, listener=None, **orders):
+def run_at(policy, profile, kind, seed, duration_s=60.0, hull=None, listener=None):
     """The emulator's measures, with the ending. `hull` is the true robot, if not `profile`."""
     cv2.setNumThreads(1)
     rig = Rig(HoveringVehicle(hull or profile, seed, duration_s, kind))
-    dive = DiveOrders(duration_s, **orders) if kind.start else None
+    dive = DiveOrders(duration_s) if kind.start else None
     phases = Phases()
     listeners = [phases, *([listener(rig)] if listener else [])]
     ending = rig.run(Pilot(policy, profile), duration_s, listeners, dive=dive)
@@ -56,21 +51,3 @@ def in_parallel(jobs):
     """Each job's result as it comes, in order."""
     with ProcessPoolExecutor(2) as pool:
         yield from pool.map(functools.partial.__call__, jobs)
-
-
-@functools.cache
-def trained(robot, seed, method="pid", cruise_m_per_s=0.5):
-    """The policy, and the seconds that its training took on two cores."""
-    profile = load_profile(robot).replace(control={"cruise_m_per_s": cruise_m_per_s})
-    began_s = time.perf_counter()
-    return train(Request(profile, seed, workers=2), method).policy, time.perf_counter() - began_s
-
-
-def run_all(jobs):
-    """Each job is a partial of `run_at`."""
-    with ProcessPoolExecutor(2) as pool:
-        return list(pool.map(functools.partial.__call__, jobs))
-
-
-def rms(values):
-    return math.sqrt(sum(value * value for value in values) / len(values))

@@ -101,7 +101,7 @@ def test_a_recording_moves_motors_only_with_bench():
     assert "The recording ended. The stop is confirmed." in done.stdout and live.robot.released
 
 
-@pytest.mark.parametrize("robot", ["auv", "epuck"])
+@pytest.mark.parametrize("robot", ["auv6", "epuck"])
 def test_demo_trains_flashes_drives_and_draws(robot):
     argv = [*PILOTFISH, "demo", robot, "--out", "out", "--duration", "3", "--effort", "0.25"]
     done = subprocess.run(argv, capture_output=True, text=True, timeout=250)

@@ -118,10 +118,10 @@ class RunRequest(NamedTuple):
         self, profile: Profile, stack: ExitStack, tell: Callable[[str], None]
     ) -> Commander | None:
         if self.mode == "manual":
-            from ...controller.runtime.modes.keyboard import HELP, Keyboard, terminal_keys
+            from ...controller.runtime.modes.keyboard import Keyboard, terminal_keys
 
             keyboard = Keyboard(stack.enter_context(terminal_keys()), profile)
-            tell(HELP)
+            tell(keyboard.help)
             return keyboard
         if self.dive is not None:
             return self.pilot.task.dive(self.pilot, self.dive)

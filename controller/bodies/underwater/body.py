@@ -38,8 +38,8 @@ class Underwater(Body):
         "wrong_way": Fault(
             END,
             "The vehicle does not move as it is told to",
-            "Check each thruster with `pilotfish doctor --pulse`, the camera's mounting in the "
-            "profile, and that no tether or current holds it.",
+            "Check each thruster with `pilotfish doctor --pulse`, the camera's mounting and any "
+            "buoyancy in the profile, and that no tether or current holds it.",
             True,
         ),
         "too_deep": Fault(

@@ -14,6 +14,8 @@ from ...util.arrays import Floats
 from .dynamics import Dynamics, Hull
 
 HEAVE = 3
+COMMAND_OF = (0, 2, 1, 3)
+"""For each row of a velocity, the axis of the command that drives it."""
 
 
 class Heave(NamedTuple):

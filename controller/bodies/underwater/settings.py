@@ -36,9 +36,7 @@ class Vehicle(Section):
         1.4, "Training multiplies or divides each mass by up to this.", 1, 10, by=Decider.SIMULATION
     )
     drag_spread: float = key(1.4, "The same for each drag.", 1, 10, by=Decider.SIMULATION)
-    sway_spread: float = key(
-        1.4, "In place of those two for sway, which is not measured.", 1, 10, by=Decider.SIMULATION
-    )
+    sway_spread: float = key(1.4, "In place of those two, for sway.", 1, 10, by=Decider.SIMULATION)
     thrust_spread: float = key(1.25, "The same for thrust.", 1, 10, by=Decider.SIMULATION)
 
     def check(self) -> None:

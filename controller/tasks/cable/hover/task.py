@@ -64,7 +64,7 @@ class HoverTask(CableTask):
         return HoverScore
 
     def identification(self, profile: Profile) -> "Commander":
-        from ..hover_identification import HoverIdentification
+        from .identification import HoverIdentification
 
         return HoverIdentification(profile)
 

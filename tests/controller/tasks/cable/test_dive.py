@@ -13,9 +13,10 @@ from pilotfish.firmware_bridge.ardusub.wire import Axes
 from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.lab import emulate
 from pilotfish.tools.tasks.cable.hover.site import SITES, Start
+from tests.hover_policies import loops_for
 from tests.lockstep_commands import run_in_lockstep
 from tests.support import SAMPLES, pilotfish
-from tests.true_sight import Flight, untrained_loops
+from tests.true_sight import Flight
 
 NEAR = SITES["short-dive"]
 SMALL = {"search_radius_m": 2.5, "max_gap_m": 1.0, "min_length_m": 2.0}
@@ -23,7 +24,7 @@ SMALL = {"search_radius_m": 2.5, "max_gap_m": 1.0, "min_length_m": 2.0}
 
 def test_a_whole_dive_from_rendered_frames_is_logged_and_replays():
     profile = load_profile("auv6").replace(control={"cruise_m_per_s": 0.5})
-    untrained_loops(profile).save("a.pfp")
+    loops_for(profile).save("a.pfp")
     robot = emulate(profile, 1, site="short-dive")
     Path("a.toml").write_text(profile_text(profile))
     line = "a.toml", "--policy", "a.pfp", "--port", "x", "--camera", "x", "--log", "a.pflog"
@@ -36,12 +37,12 @@ def test_a_whole_dive_from_rendered_frames_is_logged_and_replays():
     assert "every command matches" in pilotfish("replay", "a.pflog").stdout
 
 
-@pytest.mark.parametrize(("robot", "seed"), [("auv6", 3), ("bluerov2", 3)])
-def test_it_finds_the_cable_bridges_its_gaps_and_surfaces_at_its_end(robot, seed):
+@pytest.mark.parametrize("robot", ["auv6", "bluerov2"])
+def test_it_finds_the_cable_bridges_its_gaps_and_surfaces_at_its_end(robot):
     site = SITES["dive"]._replace(start=Start((3, 3), half_length_m=12))
-    flight = Flight(robot, site, seed, dive={"search_radius_m": 4.0}).run(300)
+    flight = Flight(robot, site, 3, dive={"search_radius_m": 4.0}).run(300)
     assert flight.ending.ok and "was not found again" in flight.ending.cause
-    assert flight.phases.count("following") >= 2 and flight.phases[-1] == "surfacing"
+    assert flight.measures["surveyed_m"] > 8 and flight.phases[-1] == "surfacing"
     assert flight.measures["reached_end"] and flight.measures["lowest_altitude_m"] > 0.8
     assert flight.depths_m[-1] < 0.3 and not any(flight.rig.robot.command)
 
@@ -178,8 +179,8 @@ def test_a_line_that_crosses_a_gap_does_not_lead_it_astray():
     flight = Flight("auv6", NEAR._replace(is_straight=True), dive=SMALL | {"max_gap_m": 2.5})
     flight.sight.lines_m = [
         np.linspace((-4, 0), (5, 0), 200),
-        np.linspace((5.8, -0.2), (7.2, 1.2), 50),
-        np.linspace((7.4, 0), (13, 0), 200),
+        np.linspace((6.1, -0.3), (8.1, 1.7), 50),
+        np.linspace((7.5, 0), (13, 0), 200),
     ]
     furthest_m = []
     flight.when["surfacing", 0] = lambda: furthest_m.append(flight.world.true_pose[0])

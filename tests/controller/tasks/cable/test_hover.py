@@ -18,9 +18,10 @@ from pilotfish.tools.tasks.cable.hover.recipes import PRACTICE
 from pilotfish.tools.tasks.cable.hover.scenarios import HILLS, SCENARIOS
 from pilotfish.tools.tasks.cable.hover.world import HoverWorld
 from tests.bluerov2_models import as_published
+from tests.hover_policies import loops_for
 from tests.pictures import cable_picture
 from tests.support import SAMPLES
-from tests.true_sight import Flight, untrained_loops
+from tests.true_sight import Flight
 
 AUV6 = load_profile("auv6").replace(control={"cruise_m_per_s": 0.5})
 LEVEL = SCENARIOS["survey"]
@@ -28,7 +29,7 @@ LEVEL = SCENARIOS["survey"]
 
 def fly(profile, scenario, hull=None, spoil=None, decide=None, steps=300):
     """The world after a batch of runs. `spoil` may change each step's measurement."""
-    policy = untrained_loops(profile)
+    policy = loops_for(profile)
     world, steering = HoverWorld(hull or profile, 0, (24,), scenario), Steering(policy.spec, (24,))
     world.depths_m = []
     for step in range(steps):
@@ -77,13 +78,13 @@ def test_with_no_evidence_no_policy_descends(robot):
         return policy.decide(features) + np.float32([0, 0, 0, 2])
 
     profile = load_profile(robot)
-    policy = untrained_loops(profile)
+    policy = loops_for(profile)
     depths_m = np.array(fly(profile, LEVEL, spoil=blind, decide=dives).depths_m)
     assert (depths_m[100:].max(0) - depths_m[100]).max() < 0.07
 
 
 def test_no_policy_can_dive_into_the_bottom_or_pass_the_cruise():
-    policy = untrained_loops(AUV6)
+    policy = loops_for(AUV6)
     world = fly(AUV6, HILLS, decide=lambda state: policy.decide(state) + np.float32([2, 0, 0, 2]))
     assert not world.measures()["too_low"].any() and world.measures()["speed_m_per_s"].max() < 0.6
 
@@ -103,7 +104,7 @@ def test_a_joint_in_the_cable_does_not_move_the_vehicle():
 
 
 def test_a_dvl_gives_the_speed_where_the_bottom_shows_no_motion():
-    policy, world = untrained_loops(AUV6), HoverWorld(AUV6, 0, (8,), LEVEL)
+    policy, world = loops_for(AUV6), HoverWorld(AUV6, 0, (8,), LEVEL)
     steering = Steering(policy.spec, (8,))
     for _ in range(300):
         measurement = world.measure()
@@ -118,7 +119,7 @@ def test_a_dvl_gives_the_speed_where_the_bottom_shows_no_motion():
 
 
 def test_heave_is_left_to_an_autopilot_that_follows_the_bottom():
-    pilot = Pilot(untrained_loops(load_profile("bluerov2")))
+    pilot = Pilot(loops_for(load_profile("bluerov2")))
     for tick in range(30):
         frame = cable_picture(0.1, seed=tick)
         surge, _, _, heave = pilot.step(frame, tick / 10, depth_m=3 + tick / 30, autopilot_climbs=1)
@@ -135,7 +136,7 @@ def test_on_a_featureless_bottom_it_says_that_speed_is_the_models():
 
 
 def test_step_takes_the_gauge_and_whichever_other_sensors_there_are():
-    pilot, frame = Pilot(untrained_loops(AUV6)), cable_picture(0.1)
+    pilot, frame = Pilot(loops_for(AUV6)), cable_picture(0.1)
     assert pilot.axes == ("surge", "yaw", "sway", "heave")
     assert (
         len(pilot.step(frame, 0, depth_m=8.2, yaw_rate_rad_s=0, heading_rad=1, altitude_m=None))
@@ -151,7 +152,7 @@ def test_a_policy_with_two_axes_drives_a_robot_with_four_but_not_the_reverse():
     pilot = Pilot.load(SAMPLES / "bluerov2.pfp", "bluerov2")
     assert len(pilot.step(cable_picture(0.1), 0, depth_m=8.2)) == 2
     with pytest.raises(PilotfishError, match="steers surge, yaw, sway, heave, but auv only"):
-        Pilot(untrained_loops(AUV6), load_profile("auv"))
+        Pilot(loops_for(AUV6), load_profile("auv"))
 
 
 @pytest.mark.parametrize(("kept", "lack"), [(slice(4), "vertical"), (slice(2, None), "sway")])

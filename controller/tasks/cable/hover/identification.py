@@ -5,15 +5,15 @@ import random
 
 import numpy as np
 
-from ....firmware_bridge.link import Telemetry
-from ...bodies.underwater.dynamics import SWAY
-from ...bodies.underwater.hover_dynamics import HEAVE, HoverDynamics
-from ...interfaces import Command, Reading
-from ...profile import Profile
-from ...runtime.modes.commander import GiveUp
-from .hover import measurement as field
-from .hover.state import HoverState
-from .identification import HOME_M, MAX_PUSH, MAX_SHARE, SURGE_HOLD_S, Identification, StepAxis
+from .....firmware_bridge.link import Telemetry
+from ....bodies.underwater.dynamics import SWAY
+from ....bodies.underwater.hover_dynamics import HEAVE, HoverDynamics
+from ....interfaces import Command, Reading
+from ....profile import Profile
+from ....runtime.modes.commander import GiveUp
+from ..identification import HOME_M, MAX_PUSH, MAX_SHARE, SURGE_HOLD_S, Identification, StepAxis
+from . import measurement as field
+from .state import HoverState
 
 CLEARANCE_M = 0.08
 """It rests this far above its start, so that no overshoot takes it below."""
@@ -60,7 +60,7 @@ class HoverIdentification(Identification):
 
     def _step_axes(self, profile: Profile) -> list[StepAxis]:
         surge, yaw = super()._step_axes(profile)
-        level, force_n, _ = HoverDynamics.of(profile)
+        level, force_n, *_ = HoverDynamics.of(profile)
         speed = surge.top_speed
         drag_n = (level.linear_drag[SWAY] + level.quadratic_drag[SWAY] * speed) * speed
         largest = min(MAX_PUSH * float(drag_n / force_n), MAX_SHARE)
