@@ -81,9 +81,8 @@ def hills():
         for run in runs:
             run["failed"] = run["lost"] or run["too_low"] or not run["ending"].ok
             if run["failed"]:
-                print(
-                    f"  site {run['seed']}: lost {run['lost']:g}, low {run['too_low']:g}. {run['ending'].cause}"
-                )
+                how = f"lost {run['lost']:g}, too low {run['too_low']:g}"
+                print(f"  site {run['seed']}: {how}. {run['ending'].cause}")
         worst_m = max(run["altitude_error_m"] for run in runs)
         title = f"{robot}, rendered hills, {len(started)} of {RUNS} started, worst {worst_m:.2f} m"
         show(title, by_seed(started), ("failed", "altitude_error_m", "offset_m", "speed_m_per_s"))

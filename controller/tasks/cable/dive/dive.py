@@ -35,7 +35,7 @@ from ....pilot import Pilot
 from ....runtime.modes.commander import Conclude
 from ..hover.measurement import AUTOPILOT_CLIMBS
 from ..hover.state import HoverState
-from ..measurement import FOUND
+from ..measurement import FOUND, THETA
 from . import routes
 from .helm import Helm
 from .lookout import CHECK_S, Lookout
@@ -219,7 +219,10 @@ class Dive:
 
     def _follow(self) -> Step:
         helm, progress = self._helm, self._progress
-        progress.advance(helm.ahead_m, helm.on_cable() if self._pilot.measurement[FOUND] else None)
+        is_found, theta_rad = self._pilot.measurement[[FOUND, THETA]].tolist()
+        if is_found and progress.is_another_line(helm.heading_rad + theta_rad):
+            return self._lose_line()
+        progress.advance(helm.ahead_m, helm.on_cable() if is_found else None)
         if progress.way_m >= (progress.out_m or self._orders.distance_m):
             progress.end_line(counts=True)
             return self._end_way("it was back" if progress.out_m else "that was the distance asked")

@@ -4,6 +4,8 @@ import math
 
 from .routes import Waypoint
 
+MIN_GAP_M, MAX_TURN_RAD = 0.1, math.radians(30)
+
 
 class Progress:
     def __init__(self) -> None:
@@ -28,6 +30,11 @@ class Progress:
     def begin_line(self, seen: Waypoint) -> None:
         self._gap_m = abs(seen.place - self.last_seen.place) if self.last_seen else 0.0
         self._line_seen, self._unseen_m = seen, 0.0
+
+    def is_another_line(self, heading_rad: float) -> bool:
+        """Whether a line that shows after a short gap has turned too far to be the one in hand."""
+        turn_rad = math.remainder(heading_rad - self._line_seen.heading_rad, math.pi)
+        return self._unseen_m > MIN_GAP_M and abs(turn_rad) > MAX_TURN_RAD
 
     def advance(self, ahead_m: float, seen: Waypoint | None) -> None:
         """A stretch without sight of the line counts only if the line shows again."""

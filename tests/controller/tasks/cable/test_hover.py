@@ -17,6 +17,8 @@ from pilotfish.tools.emulators.devices.ardusub.station import AT_REST, GroundSta
 from pilotfish.tools.tasks.cable.hover.recipes import PRACTICE
 from pilotfish.tools.tasks.cable.hover.scenarios import HILLS, SCENARIOS
 from pilotfish.tools.tasks.cable.hover.world import HoverWorld
+from pilotfish.tools.training.request import Request
+from pilotfish.tools.training.trainer import train
 from tests.bluerov2_models import as_published
 from tests.hover_policies import loops_for
 from tests.pictures import cable_picture
@@ -240,3 +242,14 @@ def test_training_covers_the_real_firmwares_steps_of_yaw(shared_data):
         share = step["yaw_rate_rad_s"] / step["yaw_rate_rad_s"][-1]
         real = np.interp([0.2, 0.5], step["t_s"] - step["t_s"][0], share)
         assert (shares[[1, 4]].min(1) < real).all() and (real < shares[[1, 4]].max(1) + 0.02).all()
+
+
+def test_a_trained_policy_does_not_ring_on_a_quick_autopilot_behind_a_slow_link():
+    profile = load_profile("bluerov2")
+    policy = train(Request(profile, effort=0.15)).policy
+    quick = {"delay_s": (0.1, 0.1), "dead_zone": (0, 0)}
+    hull = profile.replace(
+        vehicle=quick, hover={"yaw_lags_s": (0.05, 0.05)}, cable={"max_bend_per_m": 0}
+    )
+    scenario = LEVEL._replace(gyro_share=1, slow_link_share=1)
+    assert fly(profile, scenario, hull, decide=policy.decide).velocity[:, 2].std() < 0.04

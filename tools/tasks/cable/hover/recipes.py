@@ -70,7 +70,7 @@ def network_recipe(profile: Profile) -> Recipe:
     for first in range(n_axes, n_axes + 2 * FREE_PAIRS, 2):
         pair = slice(first, first + 2)
         for index, each in enumerate(spec.inputs):
-            if not each.echoes_command and each.name not in ("altitude", "may_heave"):
+            if not each.echoes_command and each.name not in ("altitude", "may_heave", "yaw_rate"):
                 start = 1.0 if each.name in ("theta", "offset") else 0.0
                 add(
                     hidden.weights[pair, index],
@@ -99,7 +99,7 @@ def _loop_weights(spec: PolicySpec) -> Floats:
 
 
 def _first_guess(profile: Profile) -> Gains:
-    level, sway_force, *_ = HoverDynamics.of(profile)
+    level, sway_force, _, yaw_is_rate = HoverDynamics.of(profile)
     # What the state's own loops would add to a command, for a unit more of each speed.
     per_speed = level.linear_drag + level.mass / SETTLING_S
     yaw, sway = float(per_speed[YAW] / level.force[1]), float(per_speed[SWAY] / sway_force)
@@ -107,13 +107,14 @@ def _first_guess(profile: Profile) -> Gains:
     return {
         "surge": {"most_surge": (1, 0), "astray": (0, 0.1)},
         "yaw": {
-            "steady_yaw": (1, 0.2),
+            # A second loop on the rate, around an autopilot's own, rings on real firmware.
+            "steady_yaw": (0.3, 0) if yaw_is_rate else (1, 0.2),
+            "yaw_rate": (0, 0 if yaw_is_rate else 0.15 * yaw),
             "theta": (TURN_PER_RAD * yaw, 0.2 * yaw),
             "offset": (TURN_PER_LANE * yaw, 0.08 * yaw),
             "offset_rate": (0, 0.08 * yaw),
             "theta_drift": (0, 0.2 * yaw),
             "bend": (0.5 * speed / BEND_LENGTH_M * yaw, 0.05 * yaw),
-            "yaw_rate": (0, 0.15 * yaw),
         },
         "sway": {
             "steady_sway": (1, 0.15),
