@@ -40,6 +40,8 @@ class Fault(NamedTuple):
     is_pause: bool = False
     """A person has the robot and means to give it back, so it is waited for however long."""
     precedence: Precedence = Precedence.USUAL
+    is_left_to_a_driver: bool = False
+    """A person who drives by hand may mean it, as on a test stand."""
 
 
 END, RECONNECT, HOLD = Consequence

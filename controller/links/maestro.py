@@ -3,6 +3,7 @@
 from ...firmware_bridge.clock import Clock
 from ...firmware_bridge.link import Link, Port
 from ...firmware_bridge.maestro import MaestroLink
+from ..errors import ProfileError
 from ..profile import Profile
 from ..profile.schema import Section, key
 from .pulses import EscKeys, PulseKind
@@ -19,6 +20,13 @@ class MaestroSettings(Section):
 class MaestroKind(PulseKind):
     settings = MaestroSettings
     emulator = "pilotfish.tools.emulators.devices.maestro:MaestroElectronics"
+
+    def check(self, profile: Profile) -> None:
+        if "heave" in profile.axes:
+            raise ProfileError(
+                "[hover] needs a depth gauge, and a Maestro reads none. Use the reference board "
+                '(link.kind = "board") with a Bar30, or start from a robot with two axes.'
+            )
 
     def open_link(
         self, profile: Profile, port: Port, clock: Clock, channels: tuple[int, ...]

@@ -12,6 +12,7 @@ from .connection import Connection
 from .endings import PLANNED_ENDINGS, ending
 from .loop import drive
 from .modes.commander import Commander, Shadow
+from .modes.keyboard import Keyboard
 from .signals import quit_requests
 from .supervisor import Plan, Supervisor
 from .tick import Ending, TickListener
@@ -39,7 +40,9 @@ class Session(NamedTuple):
         listeners: Sequence[TickListener] = ()
         profile = self.pilot.profile
         commander = Shadow() if self.options.shadow else self.commander
-        plan = self.plan._replace(follows=commander is None)
+        plan = self.plan._replace(
+            follows=commander is None, is_by_hand=isinstance(commander, Keyboard)
+        )
         if self.options.is_dive:
             plan = plan._replace(patience_s=DIVE_PATIENCE_S)
         safety = Supervisor(profile, plan)

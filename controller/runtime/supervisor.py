@@ -49,6 +49,7 @@ class Plan(NamedTuple):
     """False when a person or a manoeuvre drives, so that the task does not matter."""
     patience_s: float = math.inf
     """Once it drives, the longest wait for a fault to pass, if that is less than the profile's."""
+    is_by_hand: bool = False
 
 
 class Supervisor:
@@ -90,6 +91,8 @@ class Supervisor:
         """The command to send, or None to stand by."""
         if not self._plan.follows and self._task.body.forwardness(setpoint) <= 0:
             faults = tuple(fault for fault in faults if not fault_named(fault[0]).allows_retreat)
+        if self._plan.is_by_hand:
+            faults = tuple(each for each in faults if not fault_named(each[0]).is_left_to_a_driver)
         if self.has_started and self._waiting_since_s is not None:
             self._paused_s += t_s - self._t_s
         self._t_s, self.restart_due, self.waiting_for = t_s, False, ""

@@ -32,6 +32,7 @@ class Axis(NamedTuple):
     """The least speeds, in m/s or rad/s, that count. Both lie beyond a current or a bend."""
     patience_s: float
     is_seen_late: bool = True
+    fault: str = "wrong_way"
 
 
 TURN_BY_CABLE = Axis(YAW, ("turn to starboard", "turn to port"), 0.3, 0.3, 0.8)
@@ -60,11 +61,11 @@ class CableMotionWatch:
             return ()
         speeds = self._measured(last, measurement)
         for axis in self.axes:
-            if axis.row in speeds and (problem := self._judge(axis, speeds[axis.row])):
-                return (("wrong_way", problem),)
+            if axis.row in speeds and (faults := self._judge(axis, speeds[axis.row])):
+                return faults
         return ()
 
-    def _judge(self, axis: Axis, speed: float) -> str | None:
+    def _judge(self, axis: Axis, speed: float) -> Faults:
         told, moved = self._smoothed[axis]
         told += self._share * (self._past[0 if axis.is_seen_late else -1][axis.row] - told)
         moved += self._share * (speed - moved)
@@ -73,9 +74,10 @@ class CableMotionWatch:
         change_s = self._period_s if is_suspect else -self._period_s
         self._suspect_s[axis] = max(self._suspect_s[axis] + change_s, 0)
         if self._suspect_s[axis] < axis.patience_s:
-            return None
+            return ()
         wanted, other = axis.ways if told > 0 else axis.ways[::-1]
-        return f"it was told to {wanted}, and was seen to {other if axis.moved > 0 else 'stay'}"
+        seen = other if axis.moved > 0 else "stay"
+        return ((axis.fault, f"it was told to {wanted}, and was seen to {seen}"),)
 
     def _model(self, profile: Profile) -> tuple[Hull, int]:
         """And the number of rows in its velocity."""

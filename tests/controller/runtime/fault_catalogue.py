@@ -167,7 +167,7 @@ STAGES = {
 
 
 def exception_in(stage, error, monkeypatch):
-    def fail_once(*_):
+    def fail_once(*_, **__):
         monkeypatch.undo()
         raise error
 

@@ -34,7 +34,7 @@ LATENCY_S = 0.002
 VERSIONS = (4, 5, 6), (4, 0, 2), (4, 7, 0)
 """Of ArduSub, by seed. The oldest can drive only two axes."""
 SHARE_TOLERANCE = 0.01
-"""Outputs are whole numbers on the wire."""
+"""Outputs are whole numbers on the wire. A step between two of them has two roundings."""
 
 
 class InjectedError(Exception):
@@ -228,7 +228,8 @@ class Trial:
                     self._violations.append(f"{asked} before any countdown")
                 if _exceeds(map(abs, asked), limits.max_command):
                     self._violations.append(f"{asked} is beyond the thrust limit")
-                if _exceeds(steps, [slew * elapsed_s for slew in limits.slew_per_s]):
+                allowed = [slew * elapsed_s + SHARE_TOLERANCE for slew in limits.slew_per_s]
+                if _exceeds(steps, allowed):
                     self._violations.append(f"{asked} after {self._asked} is beyond the slew limit")
             self._asked, self._asked_at_tick = asked, len(self.ticks)
 

@@ -71,7 +71,7 @@ def test_a_run_is_scored_from_the_true_pose():
     assert not measures["lost"] and measures["speed_m_per_s"] == pytest.approx(0.25, abs=0.03)
     adrift = after((0, 1, 0), 5)[0].measures()
     assert adrift["lost"] and 0.1 < adrift["in_view_share"] < 0.6
-    assert after((0, 0, 0.1), 2)[0].measures()["yaw_rate_rms_deg_per_s"] == pytest.approx(
+    assert after((0, 0, 0.1), 14)[0].measures()["yaw_rate_rms_deg_per_s"] == pytest.approx(
         np.degrees(0.1), rel=0.1
     )
 

@@ -14,6 +14,7 @@
 |            |                                   | the sweep ends                | see below  |
 | TURNING    | turns where it last saw the cable | it faces back                 | BRIDGING   |
 | SURFACING  | climbs, for `dive.ascent_s`       | it is at the surface          | the end    |
+|            |                                   | it stops rising               | the end    |
 
 The way out ends in TURNING if that was ordered, and any way otherwise in SURFACING. So does any
 phase near the limit of time or depth. A way that is shorter than `dive.min_length_m` leads to
@@ -37,21 +38,19 @@ from ..hover.measurement import AUTOPILOT_CLIMBS
 from ..hover.state import HoverState
 from ..measurement import FOUND, THETA
 from . import routes
+from .ascent import ASCENT_M_PER_S, Ascent, time_to_surface_s
 from .helm import Helm
 from .lookout import CHECK_S, Lookout
 from .progress import Progress
 from .routes import Route, Waypoint
 
 START = Waypoint(0j, 0.0)
-DESCENT_M_PER_S, ASCENT_M_PER_S = 0.2, 0.3
+DESCENT_M_PER_S = 0.2
 ARRIVED_SHARE = 0.15
 """Of the altitude: this near to it, the descent is over."""
 SLOWING_S, BLIND_WAIT_S = 1.5, 6.0
 """It slows toward the safe depth with the first time, and hangs there for the second."""
-AFLOAT_M, SURFACE_MARGIN_M = 0.5, 0.15
-"""A dive that starts above the first takes that depth as the surface, since gauges are offset."""
 DEPTH_MARGIN_M = 0.5
-TIME_MARGIN_S, ASCENT_ALLOWANCE = 8.0, 1.5
 WAYPOINT_REACHED_M = 0.45
 LINED_UP_RAD, LINING_UP_S = math.radians(15), 15.0
 LOST_S = 1.5
@@ -92,7 +91,8 @@ class Dive:
         self.notes: dict[str, Any] | None = None
         self.phase, self._t_s, self._entered_s = Phase.DESCENDING, 0.0, 0.0
         self._asked: Command = ()
-        self._surface_m = self._blind_since_s = math.inf
+        self._blind_since_s = math.inf
+        self._ascent: Ascent | None = None
         self._search = routes.ring(START, self._limits.search_radius_m)
         self._sweep: Route = deque()
         self._before_doubt: tuple[Progress, Route] | None = None
@@ -119,18 +119,12 @@ class Dive:
         self._asked, self._t_s = asked, driven_s
         self._helm.reckon(self._pilot.measurement)
         self._lookout.note(self._helm.place)
-        if self._surface_m == math.inf:
-            self._surface_m = min(self._depth_m, AFLOAT_M)
         step = self._limit_reached() or self._steps[self.phase]()
         while isinstance(step, Phase):
             self.phase, self._entered_s = step, driven_s
             step = self._steps[step]()
         self.notes = {"doing": self.phase.value, "followed_m": round(self._progress.total_m, 2)}
         return step
-
-    @property
-    def _depth_m(self) -> float:
-        return float(self._state.velocity.depth_m)
 
     @property
     def _is_out_of_sight(self) -> bool:
@@ -145,12 +139,12 @@ class Dive:
     def _limit_reached(self) -> Phase | None:
         if self.phase is Phase.SURFACING:
             return None
-        ascent_s = ASCENT_ALLOWANCE * self._depth_m / ASCENT_M_PER_S + TIME_MARGIN_S
-        if self._t_s + ascent_s > self._orders.duration_s:
+        if self._t_s + time_to_surface_s(self._helm.depth_m) > self._orders.duration_s:
             if self._progress.total_m > SCRAP_M:
                 return self._succeed("its time was up")
             return self._fail(f"{self._orders.duration_s:g} s were too few to find the cable")
-        if self._depth_m > (limit_m := self._pilot.profile.safety.max_depth_m) - DEPTH_MARGIN_M:
+        limit_m = self._pilot.profile.safety.max_depth_m
+        if self._helm.depth_m > limit_m - DEPTH_MARGIN_M:
             followed = f"after {self._progress.total_m:.0f} m of cable"
             return self._fail(f"{followed} it neared safety.max_depth_m, which is {limit_m:g} m")
         return None
@@ -161,11 +155,11 @@ class Dive:
             self._blind_since_s = math.inf
             is_low = altitude.now_m < (1 + ARRIVED_SHARE) * helm.altitude_m
             return Phase.SEARCHING if is_low else helm.toward(START)
-        descent_m_per_s = max(self._limits.safe_depth_m - self._depth_m, 0) / SLOWING_S
+        descent_m_per_s = max(self._limits.safe_depth_m - helm.depth_m, 0) / SLOWING_S
         if descent_m_per_s < DESCENT_M_PER_S:
             self._blind_since_s = min(self._blind_since_s, self._t_s)
         if self._t_s - self._blind_since_s > BLIND_WAIT_S:
-            found = f"at {self._depth_m:.1f} m deep it could not measure its range to the bottom"
+            found = f"at {helm.depth_m:.1f} m deep it could not measure its range to the bottom"
             return self._fail(f"{found}, and dive.safe_depth_m lets it go no deeper blind")
         return helm.toward(START, min(descent_m_per_s, DESCENT_M_PER_S))
 
@@ -276,15 +270,16 @@ class Dive:
         return Phase.SURFACING
 
     def _fail(self, why: str) -> Phase:
-        self._result = "dive_failed", f"{why}. It is at the surface"
+        self._result = "dive_failed", why
         return Phase.SURFACING
 
     def _surface(self) -> Step:
-        if self._depth_m < self._surface_m + SURFACE_MARGIN_M:
-            raise Conclude(*self._result)
-        climbed_s = self._t_s - self._entered_s
-        is_late = self._t_s + 2 / self._pilot.rate_hz > self._orders.duration_s
-        if is_late or climbed_s > self._limits.ascent_s:
-            found = f"after a climb of {climbed_s:.0f} s it is {self._depth_m:.1f} m deep"
-            raise Conclude("dive_failed", f"{found}, and is left to float up")
-        return 0.0, 0.0, 0.0, self._helm.heave(-ASCENT_M_PER_S)
+        helm, (ending, story) = self._helm, self._result
+        if helm.is_afloat:
+            raise Conclude(ending, story if ending == "surfaced" else f"{story}. It is up")
+        deadline_s = self._orders.duration_s - 2 / self._pilot.rate_hz
+        self._ascent = self._ascent or Ascent(self._limits, deadline_s, helm.depth_m, self._t_s)
+        if why := self._ascent.why_give_up(helm.depth_m, self._t_s):
+            before = f"{story[0].lower()}{story[1:].rstrip('.')}"
+            raise Conclude("dive_failed", f"{before}. Then {why}. It is left to float up")
+        return 0.0, 0.0, 0.0, helm.heave(-ASCENT_M_PER_S)

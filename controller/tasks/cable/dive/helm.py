@@ -17,6 +17,10 @@ TURN_SETTLING_S, MAX_TURN_RAD_S = 1.2, 0.4
 PLACE_SETTLING_S = 0.8
 MAX_SPEED_ALTITUDES_PER_S = 0.5
 """Any faster, and a cable crosses the view before the vehicle can stop above it."""
+AFLOAT_M, SURFACE_MARGIN_M = 0.5, 0.15
+"""A dive that starts above the first takes that depth as the surface, since gauges are offset."""
+BLIND_CLIMB_SLOPE = 0.3
+"""Blind below the safe depth, it climbs this steeply as it goes, since the bottom may too."""
 
 
 class Helm:
@@ -33,6 +37,16 @@ class Helm:
         self._speed_m_per_s = min(profile.control.cruise_m_per_s, fastest)
         self._view_ahead_m = float(View(profile.camera).centre_ahead) * self.altitude_m
         self._compass_rad: float | None = None
+        self._surface_m = math.inf
+
+    @property
+    def depth_m(self) -> float:
+        """A gauge that began by reading above the water is corrected by as much."""
+        return float(self._state.velocity.depth_m) - min(self._surface_m, 0)
+
+    @property
+    def is_afloat(self) -> bool:
+        return bool(self._state.velocity.depth_m < self._surface_m + SURFACE_MARGIN_M)
 
     @property
     def theta_rad(self) -> float:
@@ -41,6 +55,8 @@ class Helm:
     def reckon(self, measurement: Floats) -> None:
         """Take one tick."""
         velocity = self._state.velocity
+        if self._surface_m == math.inf:
+            self._surface_m = min(float(velocity.depth_m), AFLOAT_M)
         compass_rad = float(measurement[field.HEADING]) if measurement[field.HAS_COMPASS] else None
         if compass_rad is None or self._compass_rad is None:
             self.heading_rad += float(velocity.turned_rad)
@@ -75,6 +91,9 @@ class Helm:
             altitude = self._state.altitude
             is_sure = altitude.has_evidence & altitude.knows_scale
             descent_m_per_s = float(self._state.descent_to(self.altitude_m, is_sure))
+            if not altitude.has_evidence and self.depth_m > self._state.profile.dive.safe_depth_m:
+                speed_m_per_s = math.hypot(*self._state.velocity.over_bottom[:YAW].tolist())
+                descent_m_per_s = min(descent_m_per_s, -BLIND_CLIMB_SLOPE * speed_m_per_s)
         return float(self._state.velocity.thrust_for(HEAVE, descent_m_per_s))
 
     @property

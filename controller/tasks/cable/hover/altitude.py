@@ -14,6 +14,10 @@ cable's thickness takes out. Without that motion, the gauge and SLOPE carry it. 
 of depth against the change of scale that it causes in the picture. HEIGHT and HELD share their
 error of scale, so their difference is known long before either is.
 
+An altimeter can freeze, or take a second echo for the first, and either would fly the vehicle into
+the bottom. So a ceiling is kept: the highest that it can be, by the earlier echoes and its motion
+since. An echo well above that is not believed.
+
 The filter runs at the time of the newest frame, and is carried on to the present when it is read.
 """
 
@@ -50,6 +54,13 @@ ZOOM_ERROR_M, ZOOM_SPREAD = 0.05, 0.3
 """A zoom's error has a fixed part and a share. Both are large, since it is told at every step."""
 ALTIMETER_TRUST_S = 0.5
 """After a dropout, an altimeter must read for this long before it is believed."""
+CEILING_LAG_S, CEILING_DRIFT_PER_S = 1.0, 0.002
+"""The ceiling sinks to a lower echo with this lag, and rises to a higher one by this share."""
+ECHO_LEEWAY_M, ECHO_LEEWAY_SHARE = 0.3, 0.02
+STEEPEST_SLOPE = 0.5
+"""Without the bottom's motion, the ceiling allows for a bottom that falls away this steeply."""
+MISLED_SPREAD = 1.0
+"""Of the scale, when the altimeter that gave it has proved wrong."""
 LIMITS = (3.5, 3.5, 7.0, 1.0, 1.0)
 """Of each row, either way, so that wild readings leave it finite: heights are 0.03 to 33 m."""
 LOWEST_M = 0.05
@@ -85,6 +96,10 @@ class AltitudeFilter:
         self._timers_s = rows("altitude_timers_s", EVIDENCE_S, 0)
         """Since the last evidence, and since the altimeter's last dropout."""
         self._closing_m_per_s = rows("closing", 0)
+        self._ceiling_m = rows("ceiling_m", 0)
+        """Zero until the first echo."""
+        self._is_led = rows("is_led_by_altimeter", 0)
+        self._scaled_rows = per_row((1, 1, not stated_m, 0, 0), batch_shape)
         self._altimeter_lead_s = self._late_steps * self._period_s
         self._altimeter_lead_s -= profile.altitude.altimeter_delay_s
         self._limits = per_row(LIMITS, batch_shape)
@@ -138,6 +153,7 @@ class AltitudeFilter:
         self._sunk_m[0] = sunk_m
         has_motion, thickness = measurement[field.HAS_MOTION], measurement[field.THICKNESS]
         self._predict(has_motion, measurement[field.LOG_CLIMB], speed_m_per_s * self._period_s)
+        self._move_ceiling(has_motion, measurement[field.LOG_CLIMB], speed_m_per_s * self._period_s)
         is_gone = self._state.missed > self._state.max_coasting
         self._covariance[DIAMETER, DIAMETER] += is_gone * self._diameter_wander
         predicted = self._mean[HEIGHT].copy()
@@ -228,8 +244,29 @@ class AltitudeFilter:
         """The same for the altimeter, whose reading is brought to the time of the frame."""
         self._timers_s[1] = (self._timers_s[1] + self._period_s) * (altimeter_m > 0)
         at_frame_m = altimeter_m + self._closing_m_per_s[0] * self._altimeter_lead_s
-        weight = (self._timers_s[1] > ALTIMETER_TRUST_S) * np.float32(ALTIMETER_SPREAD**-2)
-        return _log(at_frame_m) - self._mean[HEIGHT], weight
+        is_steady = self._timers_s[1] > ALTIMETER_TRUST_S
+        ceiling_m = np.where(self._ceiling_m[0] > 0, self._ceiling_m[0], at_frame_m * is_steady)
+        excess_m = at_frame_m - ceiling_m
+        is_believed = is_steady & (excess_m < ECHO_LEEWAY_M + ECHO_LEEWAY_SHARE * ceiling_m)
+        change_m = excess_m * share_per_step(self._period_s, CEILING_LAG_S)
+        drift_m = ceiling_m * CEILING_DRIFT_PER_S * self._period_s
+        self._ceiling_m[0] = ceiling_m + is_believed * np.minimum(change_m, drift_m)
+
+        error = _log(at_frame_m) - self._mean[HEIGHT]
+        # An echo that is too high, yet agrees with the estimate, has been leading it astray.
+        agrees = np.abs(error) < MAX_SURPRISE_SPREADS * ALTIMETER_SPREAD
+        is_misled = is_steady & ~is_believed & agrees & (self._is_led[0] > 0)
+        self._is_led[0] = np.maximum(self._is_led[0], is_believed) * ~is_misled
+        if is_misled.any():
+            doubt = self._scaled_rows * (np.float32(MISLED_SPREAD) * is_misled)
+            self._covariance += doubt[:, None] * doubt
+        return error, is_believed * np.float32(ALTIMETER_SPREAD**-2)
+
+    def _move_ceiling(self, has_motion: Floats, log_climb: Floats, travel_m: Floats) -> None:
+        ceiling_m = self._ceiling_m[0]
+        blind_rise_m = STEEPEST_SLOPE * np.abs(travel_m) - self._sunk_m[-1]
+        moved_m = ceiling_m * (1 + log_climb) + (1 - has_motion) * blind_rise_m
+        self._ceiling_m[0] = np.clip(moved_m, LOWEST_M, math.exp(LIMITS[HEIGHT])) * (ceiling_m > 0)
 
 
 def _log(values: Floats) -> Floats:

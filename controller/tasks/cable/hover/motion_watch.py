@@ -1,11 +1,19 @@
 """The watch on motion with four axes, each of which is measured."""
 
+import numpy as np
+
 from ....bodies.underwater.dynamics import SURGE, SWAY, YAW, Hull
 from ....bodies.underwater.hover_dynamics import HEAVE, HoverDynamics, HoverHull
+from ....faults import Faults
 from ....profile import Profile
 from ....util.arrays import Floats
 from ..motion_watch import TURN_BY_CABLE, Axis, CableMotionWatch
 from . import measurement as field
+
+STUCK = Axis(HEAVE, ("go down", "go up"), 0.25, -0.04, 2.0, False, "not_sinking")
+"""Its gauge has frozen, or it lies on the bottom. A climb is not judged: the surface stops it."""
+STUCK_SHARE_OF_FULL, SETTLED_S, MIN_TOLD_M_PER_S = 0.8, 8.0, 0.06
+"""A vehicle with little heave is stuck at this share of the descent that full heave settles at."""
 
 
 class HoverMotionWatch(CableMotionWatch):
@@ -15,18 +23,21 @@ class HoverMotionWatch(CableMotionWatch):
         TURN_BY_CABLE._replace(told=0.2, moved=0.2, patience_s=0.6),
         Axis(HEAVE, ("go down", "go up"), 0.1, 0.12, 0.5, is_seen_late=False),
     )
-    stuck = Axis(HEAVE, ("go down", "go up"), 0.25, -0.04, 2.0, is_seen_late=False)
-    """Its gauge has frozen, or it lies on the bottom. Only the surface may stop a climb."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
-        self._smoothed[self.stuck], self._suspect_s[self.stuck] = (0.0, 0.0), 0.0
+        velocity, thrust, full = np.zeros((3, HEAVE + 1))
+        full[HEAVE] = profile.limits.max_command[HEAVE]
+        for _ in range(round(SETTLED_S / self._period_s)):
+            self._hull.advance(velocity, thrust, full, self._period_s)
+        told = min(STUCK.told, max(STUCK_SHARE_OF_FULL * velocity[HEAVE], MIN_TOLD_M_PER_S))
+        self._stuck = STUCK._replace(told=told)
+        self._smoothed[self._stuck], self._suspect_s[self._stuck] = (0.0, 0.0), 0.0
 
-    def _judge(self, axis: Axis, speed: float) -> str | None:
+    def _judge(self, axis: Axis, speed: float) -> Faults:
         is_sinking = axis.row == HEAVE and self._velocity[HEAVE] > 0
-        return super()._judge(axis, speed) or (
-            super()._judge(self.stuck, speed) if is_sinking else None
-        )
+        faults = super()._judge(axis, speed)
+        return super()._judge(self._stuck, speed) if is_sinking and not faults else faults
 
     def _model(self, profile: Profile) -> tuple[Hull, int]:
         return HoverHull(HoverDynamics.of(profile)), HEAVE + 1

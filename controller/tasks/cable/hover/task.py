@@ -34,7 +34,15 @@ class HoverTask(CableTask):
     faults = CableTask.faults | {
         "dive_failed": Fault(
             END, "The dive failed", "Look at its report, and at [dive] in the profile.", True
-        )
+        ),
+        "not_sinking": Fault(
+            END,
+            "The vehicle does not go down",
+            "It lies on the bottom, its depth gauge has frozen, or it floats more than "
+            "hover.buoyancy_n says.",
+            must_surface=True,
+            is_left_to_a_driver=True,
+        ),
     }
 
     @property

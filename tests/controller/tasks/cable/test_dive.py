@@ -9,6 +9,7 @@ import pytest
 from pilotfish.controller import PilotfishError
 from pilotfish.controller.profile import load_profile
 from pilotfish.controller.profile.template import profile_text
+from pilotfish.controller.tasks.cable.hover.measurement import ALTIMETER
 from pilotfish.firmware_bridge.ardusub.wire import Axes
 from pilotfish.tools.emulators.devices.ardusub.station import GroundStation
 from pilotfish.tools.lab import emulate
@@ -106,26 +107,72 @@ def freeze_gauge(flight):
     flight.world.gauge_m = lambda: depth_m
 
 
+def test_a_frozen_gauge_is_noticed_on_a_vehicle_with_little_heave():
+    flight = Flight("auv6", NEAR, limits={"max_command": (1, 1, 1, 0.2)})
+    flight.when["descending", 1] = lambda: freeze_gauge(flight)
+    flight.run(120)
+    assert flight.ending.reason == "not_sinking" and flight.measures["lowest_altitude_m"] > 0.5
+
+
+def test_a_climb_under_power_ends_when_the_gauge_shows_none():
+    flight = Flight("auv6", NEAR)
+    flight.when["surfacing", 0] = lambda: freeze_gauge(flight)
+    flight.run(120, distance_m=1)
+    assert "followed 1.0 m" in flight.ending.cause and "stopped rising" in flight.ending.cause
+    assert sum((tick.notes or {}).get("doing") == "surfacing" for tick in flight.ticks) < 60
+
+
+@pytest.mark.parametrize("offset_m", [-2.0, -0.4, 0.35])
+def test_an_offset_gauge_takes_it_no_deeper_blind(offset_m):
+    flight = Flight("auv6", NEAR)
+    flight.sight.sees_within_m, gauge_m = 0, flight.world.gauge_m
+    flight.world.gauge_m = lambda: gauge_m() + offset_m
+    flight.run(120)
+    assert "It is up" in flight.ending.cause and flight.depths_m[-1] < 0.3
+    assert 0.5 < max(flight.depths_m) < 1.2
+
+
+@pytest.mark.parametrize("sees_within_m", [0, 4])
+@pytest.mark.parametrize("echo_m", [3.0, 8.0])
+def test_a_frozen_altimeter_does_not_lead_it_down(echo_m, sees_within_m):
+    flight = Flight("bluerov2", NEAR)
+    flight.sight.sees_within_m, flight.world.altimeter_m = sees_within_m, lambda: echo_m
+    flight.run(120, distance_m=2)
+    assert flight.pilot.measurement[ALTIMETER] == pytest.approx(echo_m)
+    assert flight.measures["lowest_altitude_m"] > 0.6 and flight.depths_m[-1] < 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_blind_in_its_search_it_climbs_clear_of_the_hills(seed):
+    site = NEAR._replace(start=NEAR.start._replace(beyond_safe_depth_m=(2.5, 2.5)))
+    flight = Flight("auv6", site, seed, dive={"search_radius_m": 5.0})
+    flight.sight.lines_m = []
+    flight.when["searching", 5] = lambda: setattr(flight.sight, "sees_within_m", 0)
+    flight.when["searching", 250] = lambda: FAULTS["leak"](flight)
+    flight.run(120)
+    assert flight.measures["lowest_altitude_m"] > 0.75 and flight.depths_m[-1] < 1.1
+
+
 FAULTS = {
     "leak": lambda flight: setattr(flight.device, "leak", True),
     "kill_switch": lambda flight: setattr(flight.device, "kill_switch", True),
     "low_battery": lambda flight: setattr(flight.device, "battery_v", 9.0),
     "stale_reading": lambda flight: setattr(flight.rig.camera, "stalled", True),
     "port_failed": lambda flight: flight.rig.wire.unplug(),
-    "wrong_way": freeze_gauge,
+    "not_sinking": freeze_gauge,
 }
 
 
 @pytest.mark.parametrize(
     ("robot", "phase", "fault"),
     [
-        ("auv6", "descending", "wrong_way"),
+        ("auv6", "descending", "not_sinking"),
         ("auv6", "descending", "leak"),
         ("auv6", "searching", "port_failed"),
         ("auv6", "checking a line", "low_battery"),
         ("auv6", "following", "stale_reading"),
         ("auv6", "surfacing", "kill_switch"),
-        ("bluerov2", "descending", "wrong_way"),
+        ("bluerov2", "descending", "not_sinking"),
         ("bluerov2", "following", "port_failed"),
         ("bluerov2", "following", "stale_reading"),
         ("bluerov2", "surfacing", "low_battery"),

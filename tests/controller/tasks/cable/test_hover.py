@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from pilotfish.controller import Pilot, PilotfishError, Policy
 from pilotfish.controller.profile import ProfileError, load_profile
+from pilotfish.controller.profile.robot import make_profile
+from pilotfish.controller.runtime.modes.keyboard import Keyboard
 from pilotfish.controller.steering import Steering
 from pilotfish.controller.tasks.cable.hover import measurement as field
 from pilotfish.controller.tasks.cable.measurement import CONFIDENCE, FOUND
@@ -96,6 +98,21 @@ def test_an_altimeter_is_not_believed_just_after_a_dropout():
         measurement[:, field.ALTIMETER] = 6.0 * (step % 8 < 4)
 
     assert fly(AUV6, LEVEL, spoil=wild_echoes).measures()["altitude_error_m"].max() < 0.12
+
+
+@pytest.mark.parametrize(("echo_m", "from_step"), [(8.0, 0), (8.0, 80), (1.0, 0), (1.0, 80)])
+def test_an_altimeter_that_freezes_or_reads_high_does_not_fly_it_into_a_hill(echo_m, from_step):
+    def wrong_echoes(measurement, step):
+        if step >= from_step:
+            measurement[:, field.ALTIMETER] = echo_m
+
+    steep = SCENARIOS["hills-altimeter"]._replace(slopes=(0.25, 0.25))
+    assert not fly(AUV6, steep, spoil=wrong_echoes).measures()["too_low"].any()
+
+
+def test_a_maestro_is_refused_four_axes_since_it_has_no_gauge():
+    with pytest.raises(ProfileError, match="needs a depth gauge"):
+        make_profile(AUV6.to_table() | {"link": {"kind": "maestro"}})
 
 
 def test_a_joint_in_the_cable_does_not_move_the_vehicle():
@@ -203,6 +220,13 @@ def test_motion_against_the_command_ends_the_run_within_seconds(hull, told):
     flight = Flight("auv6", "survey", 1, hull).run(30)
     assert flight.ending.reason == "wrong_way" and flight.ticks[-1].t_s < 6
     assert re.search(told, flight.ending.cause)
+
+
+def test_by_hand_it_may_be_pushed_down_while_it_is_held():
+    flight = Flight("auv6", "survey")
+    flight.world.move = lambda *_: None
+    ending = flight.rig.run(flight.pilot, 8, [flight], Keyboard(lambda: "k", flight.profile))
+    assert ending.ok and flight.ticks[-2].sent[3] > 0.25
 
 
 def test_a_takeover_pauses_until_the_button_hands_back_at_a_new_height():

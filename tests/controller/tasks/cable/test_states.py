@@ -134,7 +134,7 @@ def test_a_known_weak_thruster_is_cancelled():
 @settings(max_examples=6)
 @given(st.integers(0, 2**32), st.sampled_from(["auv", "bluerov2"]), st.sampled_from([1, 10, 200]))
 def test_one_robot_is_steered_like_a_batch_whatever_it_sees(name, seed, robot, rate_hz):
-    spec = PolicySpec(load_profile(robot).replace(control={"rate_hz": rate_hz}), name)
+    spec = PolicySpec(load_profile(robot).basic().replace(control={"rate_hz": rate_hz}), name)
     one, batch = Steering(spec), Steering(spec, (2, 3))
     for measurement in random_measurements(seed, (40, 2, 3)):
         features = batch.observe(measurement)

@@ -10,7 +10,8 @@ from collections import deque
 
 import numpy as np
 
-from .....controller.profile import Profile
+from .....controller.profile import Profile, load_profile
+from .....controller.profile.robot import make_profile
 from .....controller.util.arrays import Floats, Frame
 from .....firmware_bridge.ardusub.wire import (
     AUTOPILOT_COMPONENT,
@@ -59,7 +60,10 @@ class SimulatedArduSub:
     def place(self, seed: int) -> None:
         """Lay a new cable under the vehicle, wherever it is."""
         self.seed, self.released = seed, False
-        self._site = site = Site(self.profile, self._kind, seed, LONGEST_RUN_S)
+        # A site has hills and water, which only a profile with four axes describes.
+        limits = {"limits": load_profile("bluerov2").limits.to_table()}
+        hovering = make_profile({"hover": {}} | self.profile.to_table() | limits)
+        self._site = site = Site(hovering, self._kind, seed, LONGEST_RUN_S)
         self._score = score_of(site)
         self._measures = self._score.measures()
         self._poses = deque([(self._now_s, site.start_pose)], REMEMBERED_POSES)
