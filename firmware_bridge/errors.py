@@ -8,7 +8,7 @@ class PilotfishError(Exception):
 class LinkError(PilotfishError):
     """The robot cannot be reached, or is not fit to be driven.
 
-    `stage` names what failed, for `doctor`: port, link, firmware, failsafe, rate or arming.
+    `stage` names the line of `doctor` that failed, such as port, firmware, failsafe or gauge.
     """
 
     def __init__(self, message: str, stage: str = "link") -> None:
