@@ -38,7 +38,7 @@ class TrueSight:
         history = self._world.history
         self._before = self._pose
         self._pose = np.array(pose_at(history, history[-1][0] - self._site.delay_s))
-        altitude_m = self._site.altitude_m(self._pose)
+        self.altitude_m = altitude_m = self._site.altitude_m(self._pose)
         measurement = np.zeros(len(DETECTOR_FIELDS))
         for line_m in self.lines_m if altitude_m < self.sees_within_m / 2 else ():
             apart_m = self._in_own_axes(line_m - self._pose[:2])

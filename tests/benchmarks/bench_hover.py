@@ -62,7 +62,11 @@ def rendered(trained, site, n_runs, duration_s=60.0, hull=None, listener=None, *
         partial(run, trained[n % len(SEEDS)], seed=FIRST_SITE + n, listener=listener)
         for n in range(n_runs)
     )
-    return list(in_parallel(jobs))
+    runs = []
+    for each in in_parallel(jobs):
+        runs.append(each)
+        print(f"{len(runs)} of {n_runs}", end="\r", file=sys.stderr)
+    return runs
 
 
 def simulated():

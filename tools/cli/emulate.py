@@ -30,7 +30,8 @@ RULER = "It ended {ahead_mm} mm ahead and {left_mm} mm to the left, turned by {t
 @click.option(
     "--site",
     metavar="NAME",
-    help="With four axes: survey (a level bottom), straight, hills, or dive (from the surface).",
+    help="With four axes: survey (a level bottom), straight, hills, hills-1-in-5, "
+    "hills-altimeter, or from the surface dive or short-dive.",
 )
 @click.option(
     "--autopilot",

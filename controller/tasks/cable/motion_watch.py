@@ -17,7 +17,7 @@ from ...profile import Profile
 from ...util.arrays import Floats
 from .following import SMOOTH_TURN_RAD
 from .measurement import FOUND, THETA
-from .states.line import late_steps
+from .states.line import late_steps, share_per_step
 
 SMOOTHING_S = 0.4
 
@@ -33,9 +33,13 @@ class Axis(NamedTuple):
     patience_s: float
     is_seen_late: bool = True
     fault: str = "wrong_way"
+    must_move: bool = False
+    """It is suspect unless it moves the right way at `moved`, rather than if it moves the other."""
 
 
-TURN_BY_CABLE = Axis(YAW, ("turn to starboard", "turn to port"), 0.3, 0.3, 0.8)
+TURN_BY_CABLE = Axis(
+    YAW, ("turn to starboard", "turn to port"), told=0.3, moved=0.3, patience_s=0.8
+)
 
 
 class CableMotionWatch:
@@ -48,7 +52,7 @@ class CableMotionWatch:
         self._hull, n_rows = self._model(profile)
         self._velocity, self._thrust = np.zeros(n_rows), np.zeros(len(profile.axes))
         self._past = deque([[0.0] * n_rows], late_steps(profile) + 1)
-        self._share = -math.expm1(-self._period_s / SMOOTHING_S)
+        self._share = share_per_step(self._period_s, SMOOTHING_S)
         self._last: Floats | None = None
         self._smoothed = dict.fromkeys(self.axes, (0.0, 0.0))
         self._suspect_s = dict.fromkeys(self.axes, 0.0)
@@ -70,13 +74,15 @@ class CableMotionWatch:
         told += self._share * (self._past[0 if axis.is_seen_late else -1][axis.row] - told)
         moved += self._share * (speed - moved)
         self._smoothed[axis] = told, moved
-        is_suspect = abs(told) > axis.told and -math.copysign(1, told) * moved > axis.moved
+        onward = math.copysign(1, told) * moved
+        is_wrong = onward < (axis.moved if axis.must_move else -axis.moved)
+        is_suspect = abs(told) > axis.told and is_wrong
         change_s = self._period_s if is_suspect else -self._period_s
         self._suspect_s[axis] = max(self._suspect_s[axis] + change_s, 0)
         if self._suspect_s[axis] < axis.patience_s:
             return ()
         wanted, other = axis.ways if told > 0 else axis.ways[::-1]
-        seen = other if axis.moved > 0 else "stay"
+        seen = "stay" if axis.must_move else other
         return ((axis.fault, f"it was told to {wanted}, and was seen to {seen}"),)
 
     def _model(self, profile: Profile) -> tuple[Hull, int]:

@@ -24,8 +24,7 @@ class Ascent:
             self._highest_m, self._rose_at_s = depth_m, t_s
         if t_s - self._rose_at_s > STALL_S:
             return (
-                f"it stopped rising at {depth_m:.1f} m deep: it is caught, or its gauge has "
-                "failed or is offset"
+                f"it stopped rising at {depth_m:.1f} m deep (it is caught, or its gauge is wrong)"
             )
         if t_s > self._ends_s:
             return f"after a climb of {t_s - self._began_s:.0f} s it is {depth_m:.1f} m deep"

@@ -48,7 +48,7 @@ START = Waypoint(0j, 0.0)
 DESCENT_M_PER_S = 0.2
 ARRIVED_SHARE = 0.15
 """Of the altitude: this near to it, the descent is over."""
-SLOWING_S, BLIND_WAIT_S = 1.5, 6.0
+SLOWING_S, BLIND_WAIT_S = 1.5, 10.0
 """It slows toward the safe depth with the first time, and hangs there for the second."""
 DEPTH_MARGIN_M = 0.5
 WAYPOINT_REACHED_M = 0.45
@@ -98,8 +98,7 @@ class Dive:
         self._before_doubt: tuple[Progress, Route] | None = None
         """Where to carry on from, if a doubtful line leads nowhere."""
         self._has_tried_other_way = False
-        self._result = "", ""
-        """The ending and its detail, to be given at the surface."""
+        self._has_succeeded, self._why_up = False, ""
         self._steps: dict[Phase, Callable[[], Step]] = {
             Phase.DESCENDING: self._descend,
             Phase.SEARCHING: self._seek,
@@ -145,8 +144,7 @@ class Dive:
             return self._fail(f"{self._orders.duration_s:g} s were too few to find the cable")
         limit_m = self._pilot.profile.safety.max_depth_m
         if self._helm.depth_m > limit_m - DEPTH_MARGIN_M:
-            followed = f"after {self._progress.total_m:.0f} m of cable"
-            return self._fail(f"{followed} it neared safety.max_depth_m, which is {limit_m:g} m")
+            return self._fail(f"it neared safety.max_depth_m, which is {limit_m:g} m")
         return None
 
     def _descend(self) -> Step:
@@ -265,21 +263,22 @@ class Dive:
         return helm.toward(goal)
 
     def _succeed(self, why: str) -> Phase:
-        followed = f"It followed {self._progress.total_m:.1f} m of cable"
-        self._result = "surfaced", f"{followed}, and came up since {why}."
+        self._has_succeeded, self._why_up = True, why
         return Phase.SURFACING
 
     def _fail(self, why: str) -> Phase:
-        self._result = "dive_failed", why
+        self._why_up = why
         return Phase.SURFACING
 
     def _surface(self) -> Step:
-        helm, (ending, story) = self._helm, self._result
+        helm, followed = self._helm, f"followed {self._progress.total_m:.1f} m of cable"
+        if helm.is_afloat and self._has_succeeded:
+            raise Conclude("surfaced", f"It {followed}, and came up since {self._why_up}.")
         if helm.is_afloat:
-            raise Conclude(ending, story if ending == "surfaced" else f"{story}. It is up")
+            raise Conclude("dive_failed", f"{self._why_up}. It {followed}, and is up")
         deadline_s = self._orders.duration_s - 2 / self._pilot.rate_hz
         self._ascent = self._ascent or Ascent(self._limits, deadline_s, helm.depth_m, self._t_s)
         if why := self._ascent.why_give_up(helm.depth_m, self._t_s):
-            before = f"{story[0].lower()}{story[1:].rstrip('.')}"
-            raise Conclude("dive_failed", f"{before}. Then {why}. It is left to float up")
+            before = f"It had {followed}, and was on its way up since {self._why_up}"
+            raise Conclude("dive_failed", f"{why}, and it is left to float up. {before}")
         return 0.0, 0.0, 0.0, helm.heave(-ASCENT_M_PER_S)

@@ -14,10 +14,6 @@ cable's thickness takes out. Without that motion, the gauge and SLOPE carry it. 
 of depth against the change of scale that it causes in the picture. HEIGHT and HELD share their
 error of scale, so their difference is known long before either is.
 
-An altimeter can freeze, or take a second echo for the first, and either would fly the vehicle into
-the bottom. So a ceiling is kept: the highest that it can be, by the earlier echoes and its motion
-since. An echo well above that is not believed.
-
 The filter runs at the time of the newest frame, and is carried on to the present when it is read.
 """
 
@@ -27,10 +23,11 @@ import numpy as np
 
 from ....util.arrays import Bools, Floats, feature_array
 from ..states.base import per_row, within
-from ..states.line import late_steps
+from ..states.line import late_steps, share_per_step
 from ..states.sight import SightState
 from . import measurement as field
-from .velocity import SENSOR_LATE_STEPS, share_per_step
+from .echo import EchoGate
+from .velocity import SENSOR_LATE_STEPS
 
 HEIGHT, HELD, DIAMETER, GROWTH, SLOPE = range(5)
 
@@ -52,20 +49,16 @@ MAX_SURPRISE_SPREADS = 3.0
 ZOOM_MEMORY_S, MIN_ZOOM_M = 3.0, 0.04
 ZOOM_ERROR_M, ZOOM_SPREAD = 0.05, 0.3
 """A zoom's error has a fixed part and a share. Both are large, since it is told at every step."""
-ALTIMETER_TRUST_S = 0.5
-"""After a dropout, an altimeter must read for this long before it is believed."""
-CEILING_LAG_S, CEILING_DRIFT_PER_S = 1.0, 0.002
-"""The ceiling sinks to a lower echo with this lag, and rises to a higher one by this share."""
-ECHO_LEEWAY_M, ECHO_LEEWAY_SHARE = 0.3, 0.02
-STEEPEST_SLOPE = 0.5
-"""Without the bottom's motion, the ceiling allows for a bottom that falls away this steeply."""
-MISLED_SPREAD = 1.0
-"""Of the scale, when the altimeter that gave it has proved wrong."""
+UNKNOWN_SCALE_SPREAD = 1.0
+"""Before a first echo, which may be far from the guess, and after an altimeter has frozen."""
 LIMITS = (3.5, 3.5, 7.0, 1.0, 1.0)
 """Of each row, either way, so that wild readings leave it finite: heights are 0.03 to 33 m."""
 LOWEST_M = 0.05
 EVIDENCE_S = 1.0
 """With no news of the bottom for this long, the altitude is in doubt."""
+FORGET_S = 5.0
+"""After this long, a height of unknown scale is no lower than the guess. A blind descent would
+otherwise take it to zero, from where no zoom shows."""
 MAX_HOLDING_SPREAD, MAX_SCALE_SPREAD = 0.25, 0.12
 
 
@@ -93,12 +86,9 @@ class AltitudeFilter:
         """In each step, from now back to the newest frame's."""
         self._zoom_m = rows("zoom_m", 0, 0)
         """The recent descent by the gauge, and by the picture at the estimated scale."""
-        self._timers_s = rows("altitude_timers_s", EVIDENCE_S, 0)
-        """Since the last evidence, and since the altimeter's last dropout."""
+        self._unseen_s = rows("bottom_unseen_s", FORGET_S)
         self._closing_m_per_s = rows("closing", 0)
-        self._ceiling_m = rows("ceiling_m", 0)
-        """Zero until the first echo."""
-        self._is_led = rows("is_led_by_altimeter", 0)
+        self._guess, self._gate = np.float32(guess), EchoGate(state)
         self._scaled_rows = per_row((1, 1, not stated_m, 0, 0), batch_shape)
         self._altimeter_lead_s = self._late_steps * self._period_s
         self._altimeter_lead_s -= profile.altitude.altimeter_delay_s
@@ -129,7 +119,7 @@ class AltitudeFilter:
 
     @property
     def has_evidence(self) -> Bools:
-        is_fresh: Bools = self._timers_s[0] < EVIDENCE_S
+        is_fresh: Bools = self._unseen_s[0] < EVIDENCE_S
         return is_fresh
 
     @property
@@ -145,15 +135,13 @@ class AltitudeFilter:
         is_known: Bools = variance < MAX_HOLDING_SPREAD**2
         return is_known
 
-    def update(
-        self, measurement: Floats, speed_m_per_s: Floats, sunk_m: Floats, sinking_m_per_s: Floats
-    ) -> None:
-        """`sunk_m` is the gauge's change in this step."""
+    def update(self, measurement: Floats, over_bottom: Floats, sunk_m: Floats) -> None:
+        """`over_bottom` is the velocity, and `sunk_m` the gauge's change in this step."""
+        speed_m_per_s, slip_m_per_s, _, sinking_m_per_s = over_bottom
         self._sunk_m[1:] = self._sunk_m[:-1]
         self._sunk_m[0] = sunk_m
         has_motion, thickness = measurement[field.HAS_MOTION], measurement[field.THICKNESS]
         self._predict(has_motion, measurement[field.LOG_CLIMB], speed_m_per_s * self._period_s)
-        self._move_ceiling(has_motion, measurement[field.LOG_CLIMB], speed_m_per_s * self._period_s)
         is_gone = self._state.missed > self._state.max_coasting
         self._covariance[DIAMETER, DIAMETER] += is_gone * self._diameter_wander
         predicted = self._mean[HEIGHT].copy()
@@ -176,14 +164,14 @@ class AltitudeFilter:
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)
         predicted = mean[HEIGHT].copy()
         zoom_error, zoom_weight = self._zoom(measurement)
-        echo_error, echo_weight = self._echo(measurement[field.ALTIMETER])
+        echo_error, echo_weight = self._echo(measurement, np.hypot(speed_m_per_s, slip_m_per_s))
         weight = zoom_weight + echo_weight
         error = (zoom_error * zoom_weight + echo_error * echo_weight) / np.maximum(weight, 1e-9)
         self._correct(error, covariance[HEIGHT], covariance[HEIGHT, HEIGHT], weight)
         self._zoom_m[1] *= np.exp(mean[HEIGHT] - predicted)
 
         has_news = has_motion + fits + echo_weight > 0
-        self._timers_s[0] = (self._timers_s[0] + self._period_s) * ~has_news
+        self._unseen_s[0] = (self._unseen_s[0] + self._period_s) * ~has_news
         self._closing_m_per_s[0] = sinking_m_per_s + mean[SLOPE] * speed_m_per_s
 
     def _predict(self, has_motion: Floats, log_climb: Floats, travel_m: Floats) -> None:
@@ -192,6 +180,8 @@ class AltitudeFilter:
         per_m = is_blind / self.at_frame_m
         per_slope = -travel_m * per_m
         mean[HEIGHT] += log_climb - self._sunk_m[-1] * per_m + mean[SLOPE] * per_slope
+        is_forgotten = (self._unseen_s[0] >= FORGET_S) & ~self.knows_scale
+        mean[HEIGHT] = np.where(is_forgotten, np.maximum(mean[HEIGHT], self._guess), mean[HEIGHT])
         self._keep_in_range()
         covariance[HEIGHT] += covariance[SLOPE] * per_slope
         covariance[:, HEIGHT] += covariance[:, SLOPE] * per_slope
@@ -240,33 +230,16 @@ class AltitudeFilter:
         )
         return _log(np.abs(gauged_m)) - _log(np.abs(seen_m)), weight
 
-    def _echo(self, altimeter_m: Floats) -> tuple[Floats, Floats]:
-        """The same for the altimeter, whose reading is brought to the time of the frame."""
-        self._timers_s[1] = (self._timers_s[1] + self._period_s) * (altimeter_m > 0)
-        at_frame_m = altimeter_m + self._closing_m_per_s[0] * self._altimeter_lead_s
-        is_steady = self._timers_s[1] > ALTIMETER_TRUST_S
-        ceiling_m = np.where(self._ceiling_m[0] > 0, self._ceiling_m[0], at_frame_m * is_steady)
-        excess_m = at_frame_m - ceiling_m
-        is_believed = is_steady & (excess_m < ECHO_LEEWAY_M + ECHO_LEEWAY_SHARE * ceiling_m)
-        change_m = excess_m * share_per_step(self._period_s, CEILING_LAG_S)
-        drift_m = ceiling_m * CEILING_DRIFT_PER_S * self._period_s
-        self._ceiling_m[0] = ceiling_m + is_believed * np.minimum(change_m, drift_m)
-
-        error = _log(at_frame_m) - self._mean[HEIGHT]
-        # An echo that is too high, yet agrees with the estimate, has been leading it astray.
-        agrees = np.abs(error) < MAX_SURPRISE_SPREADS * ALTIMETER_SPREAD
-        is_misled = is_steady & ~is_believed & agrees & (self._is_led[0] > 0)
-        self._is_led[0] = np.maximum(self._is_led[0], is_believed) * ~is_misled
-        if is_misled.any():
-            doubt = self._scaled_rows * (np.float32(MISLED_SPREAD) * is_misled)
+    def _echo(self, measurement: Floats, speed_m_per_s: Floats) -> tuple[Floats, Floats]:
+        """The error of HEIGHT that the altimeter shows, and its weight."""
+        lead_m = self._closing_m_per_s[0] * self._altimeter_lead_s
+        at_frame_m = measurement[field.ALTIMETER] + lead_m
+        echo = self._gate.judge(measurement, at_frame_m, self._sunk_m[-1], speed_m_per_s)
+        if (is_scale_open := echo.has_just_frozen | (echo.is_first & ~self.knows_scale)).any():
+            doubt = self._scaled_rows * (np.float32(UNKNOWN_SCALE_SPREAD) * is_scale_open)
             self._covariance += doubt[:, None] * doubt
-        return error, is_believed * np.float32(ALTIMETER_SPREAD**-2)
-
-    def _move_ceiling(self, has_motion: Floats, log_climb: Floats, travel_m: Floats) -> None:
-        ceiling_m = self._ceiling_m[0]
-        blind_rise_m = STEEPEST_SLOPE * np.abs(travel_m) - self._sunk_m[-1]
-        moved_m = ceiling_m * (1 + log_climb) + (1 - has_motion) * blind_rise_m
-        self._ceiling_m[0] = np.clip(moved_m, LOWEST_M, math.exp(LIMITS[HEIGHT])) * (ceiling_m > 0)
+        weight = echo.is_believed * np.float32(ALTIMETER_SPREAD**-2)
+        return _log(at_frame_m) - self._mean[HEIGHT], weight
 
 
 def _log(values: Floats) -> Floats:

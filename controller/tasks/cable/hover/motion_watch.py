@@ -10,7 +10,10 @@ from ....util.arrays import Floats
 from ..motion_watch import TURN_BY_CABLE, Axis, CableMotionWatch
 from . import measurement as field
 
-STUCK = Axis(HEAVE, ("go down", "go up"), 0.25, -0.04, 2.0, False, "not_sinking")
+SINKING = Axis(
+    HEAVE, ("go down", "go up"), told=0.1, moved=0.12, patience_s=0.5, is_seen_late=False
+)
+STUCK = SINKING._replace(told=0.25, moved=0.04, patience_s=2.0, fault="not_sinking", must_move=True)
 """Its gauge has frozen, or it lies on the bottom. A climb is not judged: the surface stops it."""
 STUCK_SHARE_OF_FULL, SETTLED_S, MIN_TOLD_M_PER_S = 0.8, 8.0, 0.06
 """A vehicle with little heave is stuck at this share of the descent that full heave settles at."""
@@ -18,10 +21,10 @@ STUCK_SHARE_OF_FULL, SETTLED_S, MIN_TOLD_M_PER_S = 0.8, 8.0, 0.06
 
 class HoverMotionWatch(CableMotionWatch):
     axes = (
-        Axis(SURGE, ("go ahead", "go astern"), 0.35, 0.3, 1.0),
-        Axis(SWAY, ("go to starboard", "go to port"), 0.35, 0.3, 1.0),
+        Axis(SURGE, ("go ahead", "go astern"), told=0.35, moved=0.3, patience_s=1.0),
+        Axis(SWAY, ("go to starboard", "go to port"), told=0.35, moved=0.3, patience_s=1.0),
         TURN_BY_CABLE._replace(told=0.2, moved=0.2, patience_s=0.6),
-        Axis(HEAVE, ("go down", "go up"), 0.1, 0.12, 0.5, is_seen_late=False),
+        SINKING,
     )
 
     def __init__(self, profile: Profile) -> None:

@@ -18,7 +18,7 @@ from ....bodies.underwater.dynamics import SURGE, SWAY, YAW, Dynamics
 from ....bodies.underwater.hover_dynamics import HEAVE, Heave, HoverDynamics, HoverHull
 from ....util.arrays import Floats, feature_array
 from ..states.base import within
-from ..states.line import late_steps
+from ..states.line import late_steps, share_per_step
 from ..states.sight import SightState
 from . import measurement as field
 
@@ -34,10 +34,6 @@ SETTLING_S = 0.6
 """How quickly `thrust_for` brings a speed to what is wanted."""
 SENSOR_LATE_STEPS = 1
 """A link's readings come in answer to the command before."""
-
-
-def share_per_step(period_s: float, lag_s: float) -> float:
-    return -math.expm1(-period_s / lag_s)
 
 
 class VelocityFilter:

@@ -59,6 +59,11 @@ class Gains(NamedTuple):
     beta: tuple[float, float]
 
 
+def share_per_step(period_s: float, lag_s: float) -> float:
+    """How much of the way a first-order lag goes in one step."""
+    return -math.expm1(-period_s / lag_s)
+
+
 def late_steps(profile: Profile) -> int:
     """How many ticks old a frame usually is."""
     usual_delay_s: float = sum(profile.vehicle.delay_s) / 2

@@ -128,18 +128,48 @@ def test_an_offset_gauge_takes_it_no_deeper_blind(offset_m):
     flight.sight.sees_within_m, gauge_m = 0, flight.world.gauge_m
     flight.world.gauge_m = lambda: gauge_m() + offset_m
     flight.run(120)
-    assert "It is up" in flight.ending.cause and flight.depths_m[-1] < 0.3
+    assert "and is up" in flight.ending.cause and flight.depths_m[-1] < 0.3
     assert 0.5 < max(flight.depths_m) < 1.2
 
 
 @pytest.mark.parametrize("sees_within_m", [0, 4])
-@pytest.mark.parametrize("echo_m", [3.0, 8.0])
+@pytest.mark.parametrize("echo_m", [3.0, 8.0, 30.0])
 def test_a_frozen_altimeter_does_not_lead_it_down(echo_m, sees_within_m):
     flight = Flight("bluerov2", NEAR)
     flight.sight.sees_within_m, flight.world.altimeter_m = sees_within_m, lambda: echo_m
     flight.run(120, distance_m=2)
     assert flight.pilot.measurement[ALTIMETER] == pytest.approx(echo_m)
     assert flight.measures["lowest_altitude_m"] > 0.6 and flight.depths_m[-1] < 0.3
+
+
+def test_an_altimeter_frozen_at_a_long_range_takes_it_little_past_the_safe_depth():
+    flight = Flight("bluerov2", NEAR)
+    flight.sight.sees_within_m, flight.world.altimeter_m = 0, lambda: 30.0
+    assert max(flight.run(120).depths_m) < 1.15
+
+
+@pytest.mark.parametrize("robot", ["auv6", "bluerov2"])
+def test_after_a_long_blind_descent_it_finds_its_height_by_the_camera(robot):
+    flight = Flight(robot, NEAR, dive={"safe_depth_m": 8.0}, safety={"max_depth_m": 20})
+    assert flight.run(300, distance_m=2).ending.ok and flight.measures["lowest_altitude_m"] > 0.8
+
+
+@pytest.mark.parametrize(("water_m", "silent_for_s"), [(9, 0), (40, 0), (20, 20)])
+def test_an_altimeter_leads_it_down_through_deep_water_past_a_fish(water_m, silent_for_s):
+    start = NEAR.start._replace(beyond_safe_depth_m=(water_m - 5,) * 2)
+    site = NEAR._replace(start=start, scenario=NEAR.scenario._replace(altimeter_share=1))
+    flight = Flight("bluerov2", site, dive={"safe_depth_m": 5.0}, safety={"max_depth_m": 60})
+    altimeter_m = flight.world.altimeter_m
+
+    def echo_m():
+        t_s = len(flight.ticks) / 10
+        return None if t_s < silent_for_s else 1.5 if 26 < t_s < 26.4 else altimeter_m()
+
+    heights_m, flight.world.altimeter_m = [], echo_m
+    flight.when["searching", 0] = lambda: heights_m.append(flight.sight.altitude_m)
+    flight.when["searching", 1] = lambda: FAULTS["low_battery"](flight)
+    flight.run(900)
+    assert heights_m == [pytest.approx(1.1, abs=0.25)]
 
 
 @pytest.mark.parametrize("seed", range(3))

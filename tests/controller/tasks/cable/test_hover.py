@@ -110,6 +110,16 @@ def test_an_altimeter_that_freezes_or_reads_high_does_not_fly_it_into_a_hill(ech
     assert not fly(AUV6, steep, spoil=wrong_echoes).measures()["too_low"].any()
 
 
+def test_a_rock_that_only_the_altimeter_sees_does_not_put_it_out_of_use():
+    def rock(measurement, step):
+        measurement[:, field.ALTIMETER] *= 0.55 if 60 < step < 90 else 1
+
+    world = fly(
+        AUV6.replace(altitude={"hold_m": 1.0}), LEVEL._replace(altimeter_share=1), spoil=rock
+    )
+    assert world.altitude_m == pytest.approx(1.0, abs=0.06)
+
+
 def test_a_maestro_is_refused_four_axes_since_it_has_no_gauge():
     with pytest.raises(ProfileError, match="needs a depth gauge"):
         make_profile(AUV6.to_table() | {"link": {"kind": "maestro"}})
