@@ -2,9 +2,10 @@
 
     python -m tests.benchmarks.bench_firmware PORT SECOND_PORT [ROUND_TRIP_MS] [DIVE_S] [SEED]
 
-Start the simulator first, with LEAK1_PIN 5, LEAK1_TYPE 1, SIM_RC_FAIL 1, and SIM_BARO_RND and
-SIM_BAR2_RND at 0.005. The ports are two of its MAVLink ports, such as tcp://127.0.0.1:5760 and
-tcp://127.0.0.1:5762. This changes its parameters. It is not part of `make bench`.
+Start the simulator first, with its home at sea level, SIM_BATT_VOLTAGE 16.8, LEAK1_PIN 5,
+LEAK1_TYPE 1, SIM_RC_FAIL 1, and SIM_BARO_RND and SIM_BAR2_RND at 0.005. The ports are two of its
+MAVLink ports, such as tcp://127.0.0.1:5760 and tcp://127.0.0.1:5762. This changes its parameters.
+It is not part of `make bench`.
 """
 
 import contextlib

@@ -10,11 +10,12 @@ from functools import partial
 import cv2
 import numpy as np
 
-from pilotfish.controller import Policy
+from pilotfish.controller import Pilot, Policy
 from pilotfish.controller.policy.fixed_point import ONE, to_fixed
 from tests.benchmarks.peers import onnx_runtime, stable_baselines
 from tests.benchmarks.readings import driving_pilot, widened
 from tests.benchmarks.timing import Spread, compare, cpu_seconds, interleave, paced_seconds
+from tests.hover_policies import plain_loops
 from tests.support import SAMPLES
 
 ROUNDS, PACED_CALLS, TIGHT_CALLS, RATE_HZ = 15, 20, 300, 100
@@ -55,15 +56,19 @@ def race(name, policy, has_targets):
             compare(measure, times[OURS], peer, times[peer], "µs", has_targets and target)
 
 
-def whole_step(policy, n_readings=100, size=None):
+def whole_step(policy, n_readings=100, size=None, has_four_axes=False):
     """`Pilot.step` along a real track, which each round goes over again."""
     pilot, readings = driving_pilot(policy, n_readings)
+    gauge = {"depth_m": 2.0} if has_four_axes else {}
+    if has_four_axes:  # It has the same camera.
+        pilot = Pilot(plain_loops("auv6"))
+        pilot.checks_use = False
     if size:
         readings = [cv2.resize(frame, size) for frame in readings]
     start, times = pilot.save_memory(), itertools.count(1000, 1 / pilot.rate_hz)
 
     def step(reading):
-        pilot.step(reading, next(times))
+        pilot.step(reading, next(times), **gauge)
 
     def one_round():
         pilot.restore_memory(start)
@@ -89,6 +94,8 @@ def main():
         ("8 IR sensors, 64-wide network", widened(wall), {}),
         ("640 × 480 frames", cable, {}),
         ("4K frames", cable, {"n_readings": 20, "size": (3840, 2160)}),
+        ("640 × 480 frames, four axes", cable, {"has_four_axes": True}),
+        ("4K, four axes", cable, {"n_readings": 20, "size": (3840, 2160), "has_four_axes": True}),
     ):
         print(f"Pilot.step, {name}: {whole_step(policy, **settings)}", flush=True)
 

@@ -4,6 +4,7 @@ import functools
 from concurrent.futures import ProcessPoolExecutor
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from pilotfish.controller import Pilot
 from pilotfish.controller.interfaces import DiveOrders
@@ -32,6 +33,7 @@ class Phases:
 def run_at(policy, profile, kind, seed, duration_s=60.0, hull=None, listener=None):
     """The emulator's measures, with the ending. `hull` is the true robot, if not `profile`."""
     cv2.setNumThreads(1)
+    threadpool_limits(1)
     rig = Rig(HoveringVehicle(hull or profile, seed, duration_s, kind))
     dive = DiveOrders(duration_s) if kind.start else None
     phases = Phases()
