@@ -131,7 +131,7 @@ class HoverState(SightState):
         elif not self.altitude.has_evidence:
             height = "height unknown"
         source = "" if self._timers_s[1] < EVIDENCE_S else " by the model"
-        return f"{height}, {speed:.2f} m/s{source}"
+        return f"{height}, {speed:z.2f} m/s{source}"
 
     def _height_to_hold(self) -> tuple[Floats, Bools]:
         """And whether it can tell how far it is from that height."""
