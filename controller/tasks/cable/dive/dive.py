@@ -50,6 +50,8 @@ ARRIVED_SHARE = 0.15
 """Of the altitude: this near to it, the descent is over."""
 SLOWING_S, BLIND_WAIT_S = 1.5, 10.0
 """It slows toward the safe depth with the first time, and hangs there for the second."""
+CREEP_UP_M_PER_S = 0.05
+"""Blind below the safe depth. Merely holding still would let it drift lower."""
 DEPTH_MARGIN_M = 0.5
 WAYPOINT_REACHED_M = 0.45
 LINED_UP_RAD, LINING_UP_S = math.radians(15), 15.0
@@ -153,7 +155,8 @@ class Dive:
             self._blind_since_s = math.inf
             is_low = altitude.now_m < (1 + ARRIVED_SHARE) * helm.altitude_m
             return Phase.SEARCHING if is_low else helm.toward(START)
-        descent_m_per_s = max(self._limits.safe_depth_m - helm.depth_m, 0) / SLOWING_S
+        room_m = self._limits.safe_depth_m - helm.depth_m
+        descent_m_per_s = max(room_m / SLOWING_S, -CREEP_UP_M_PER_S)
         if descent_m_per_s < DESCENT_M_PER_S:
             self._blind_since_s = min(self._blind_since_s, self._t_s)
         if self._t_s - self._blind_since_s > BLIND_WAIT_S:
