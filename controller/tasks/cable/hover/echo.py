@@ -31,7 +31,7 @@ BLIND_SLOPE, BLIND_CURRENT_M_PER_S = 0.3, 0.25
 LEAST_M, MOST_M = 0.05, 1000.0
 
 
-class Verdict(NamedTuple):
+class EchoTrust(NamedTuple):
     is_believed: Bools
     is_first: Bools
     """Since the start, or since it was frozen."""
@@ -47,7 +47,7 @@ class EchoGate:
 
     def judge(
         self, measurement: Floats, at_frame_m: Floats, sunk_m: Floats, speed_m_per_s: Floats
-    ) -> Verdict:
+    ) -> EchoTrust:
         """`at_frame_m` is the echo, brought to the time of the frame. Take one step."""
         last_m, steady_s, expected_m, frozen_at_m, was_believed = self._memory
         echo_m, is_blind = measurement[field.ALTIMETER], 1 - measurement[field.HAS_MOTION]
@@ -72,4 +72,4 @@ class EchoGate:
         frozen_at_m = np.where(has_just_frozen, echo_m, frozen_at_m * ~has_thawed)
         is_believed = is_steady & ~is_high & (frozen_at_m == 0)
         self._memory[...] = echo_m, steady_s, expected_m, frozen_at_m, is_believed
-        return Verdict(is_believed, is_first, has_just_frozen)
+        return EchoTrust(is_believed, is_first, has_just_frozen)

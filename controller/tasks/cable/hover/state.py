@@ -71,8 +71,8 @@ class HoverState(SightState):
         velocity, altitude = self.velocity, self.altitude
         before_m = np.where(self._timers_s[0] > 0, velocity.depth_m, measurement[field.DEPTH])
         velocity.update(measurement, last_command, altitude.at_frame_m)
-        speed, slip, yaw_rate, sinking = velocity.over_bottom
-        altitude.update(measurement, velocity.over_bottom, velocity.depth_m - before_m)
+        speed, slip, yaw_rate, sinking = over_bottom = velocity.over_bottom
+        altitude.update(measurement, over_bottom, velocity.depth_m - before_m)
         self._timers_s += self.period_s
         self._timers_s[1] *= measurement[field.HAS_MOTION] + measurement[field.HAS_DVL] == 0
 

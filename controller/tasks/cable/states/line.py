@@ -93,7 +93,7 @@ class LineFilter:
         self._beta_per_s = per_row(beta_per_s, batch_shape)
         self._limits = per_row((MAX_ANGLE_RAD, MAX_OFFSET_LANES), batch_shape)
         self._bend_gain = 1 - (1 - BEND_GAIN) ** tuned_periods
-        self._fading = -math.expm1(-self.period_s / RATE_MEMORY_S)
+        self._fading = share_per_step(self.period_s, RATE_MEMORY_S)
 
         # A line is two rows: the cable's angle, then its offset.
         self._line_at_frame = state.remember("then", feature_array(batch_shape, 2)).T

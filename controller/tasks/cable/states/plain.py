@@ -7,6 +7,7 @@ from ....state import Input
 from ....util.arrays import Floats, Shape, feature_array
 from ..measurement import BEND, FOUND, THETA
 from .base import CableState, per_row, within, wrap_line_angle
+from .line import share_per_step
 from .sight import mirrored
 
 PAPER_SCALES = (3 / (math.pi / 2), 3.0, 1.0)
@@ -83,7 +84,7 @@ class PidState(_Differencing):
         theta, xg, _ = self.held
         _, last_yaw = last_command
         theta_rate, xg_rate = self.latest("theta_rate"), self.latest("xg_rate")
-        gain = -math.expm1(-self.period_s / RATE_FILTER_S) * measurement[FOUND]
+        gain = share_per_step(self.period_s, RATE_FILTER_S) * measurement[FOUND]
         return {
             "theta": theta,
             "xg": xg,

@@ -46,6 +46,9 @@ class SimulatedArduSub:
 
     def __init__(self, profile: Profile, seed: int, port: Port, site: str | None = None) -> None:
         self.profile, self._port, self._kind = profile, port, SITES[site or "survey"]
+        # A site has hills and water, which only a profile with four axes describes.
+        limits = {"limits": load_profile("bluerov2").limits.to_table()}
+        self._site_profile = make_profile({"hover": {}} | profile.to_table() | limits)
         self._parser = Parser()
         self._sender = Sender(profile.ardusub.vehicle_id, OWN_COMPONENT)
         self._is_armed = self._is_pushed = False
@@ -60,10 +63,7 @@ class SimulatedArduSub:
     def place(self, seed: int) -> None:
         """Lay a new cable under the vehicle, wherever it is."""
         self.seed, self.released = seed, False
-        # A site has hills and water, which only a profile with four axes describes.
-        limits = {"limits": load_profile("bluerov2").limits.to_table()}
-        hovering = make_profile({"hover": {}} | self.profile.to_table() | limits)
-        self._site = site = Site(hovering, self._kind, seed, LONGEST_RUN_S)
+        self._site = site = Site(self._site_profile, self._kind, seed, LONGEST_RUN_S)
         self._score = score_of(site)
         self._measures = self._score.measures()
         self._poses = deque([(self._now_s, site.start_pose)], REMEMBERED_POSES)
